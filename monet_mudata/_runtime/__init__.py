@@ -1,0 +1,1 @@
+"""What every computation needs: logging, compilation, parallel tasks, memory checks and seeds."""

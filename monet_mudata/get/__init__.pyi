@@ -1,0 +1,16 @@
+from ._findings import clinical as clinical
+from ._findings import cox as cox
+from ._findings import cross_validation as cross_validation
+from ._findings import enrichment as enrichment
+from ._findings import kaplan_meier as kaplan_meier
+from ._findings import markers as markers
+from ._findings import omic_dropping as omic_dropping
+from ._findings import stability as stability
+from ._findings import survival as survival
+from ._modules import assignments as assignments
+from ._modules import modules as modules
+from ._modules import scores as scores
+from ._monti import feature_genes as feature_genes
+from ._monti import monti_confusion as monti_confusion
+from ._monti import monti_factors as monti_factors
+from ._monti import monti_scores as monti_scores

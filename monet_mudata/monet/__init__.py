@@ -1,0 +1,1 @@
+"""MONET from omics to modules: weighting, search and significance under one estimator."""

@@ -1,0 +1,1 @@
+"""Matrices aligned by sample name, and their fitted preprocessing."""

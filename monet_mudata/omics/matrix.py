@@ -1,0 +1,115 @@
+"""One omic's matrix, read in blocks of rows whatever its storage."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from .._runtime.messages import examples
+
+Block = np.ndarray | sp.csr_matrix
+
+BLOCK_VALUES = 2**24
+
+
+@dataclass(frozen=True)
+class Omic:
+    """A samples x features matrix with its names. NaN is a missing value.
+
+    `values` is the user's own dense, sparse or file-backed matrix, and is never written to.
+    """
+
+    name: str
+    values: Any
+    samples: pd.Index
+    features: pd.Index
+    is_embedding: bool = False
+
+    def __post_init__(self) -> None:
+        if 0 in self.values.shape:
+            missing = "features" if self.values.shape[0] else "samples"
+            raise ValueError(f"Omic {self.name!r} has no {missing}. Leave it out with `mods`.")
+        if self.samples.has_duplicates:
+            repeated = examples(self.samples[self.samples.duplicated()].unique())
+            raise ValueError(
+                f"Omic {self.name!r} has more than one row for {repeated}. "
+                "Keep one row a sample, average the replicates, or give them names of their own."
+            )
+        if self.values.dtype.kind not in "biuf":
+            object.__setattr__(self, "values", self._as_numbers())
+        elif getattr(self.values, "format", "csr") != "csr":
+            # Rows of any other sparse layout cost a pass over the whole matrix each.
+            whole = self.values if sp.issparse(self.values) else self.values.to_memory()
+            object.__setattr__(self, "values", whole.tocsr())
+
+    def _as_numbers(self) -> np.ndarray:
+        table = pd.DataFrame(np.asarray(self.values))
+        numbers = table.apply(pd.to_numeric, errors="coerce")
+        text = np.argwhere((numbers.isna() & table.notna()).to_numpy())
+        if len(text):
+            row, column = text[0]
+            raise ValueError(f"{self._place(row, column)} is the text {table.iat[row, column]!r}.")
+        return numbers.to_numpy(dtype=np.float32, na_value=np.nan)
+
+    def _place(self, row: int, column: int) -> str:
+        return f"In omic {self.name!r}, feature {self.features[column]!r} of sample {self.samples[row]!r}"
+
+    def spans(self) -> list[slice]:
+        """Consecutive ranges of rows, each small enough to hold as a block."""
+        n_samples, n_features = self.values.shape
+        is_sparse = hasattr(self.values, "format")
+        step = max(1, BLOCK_VALUES * (4 if is_sparse else 1) // max(n_features, 512))
+        return [slice(start, min(start + step, n_samples)) for start in range(0, n_samples, step)]
+
+    def block(self, span: slice) -> Block:
+        """A private float32 copy of some rows: CSR if the matrix is sparse, else dense."""
+        rows = self.values[span]
+        with np.errstate(over="ignore"):
+            if sp.issparse(rows):
+                block = sp.csr_matrix(rows, dtype=np.float32, copy=True)
+                block.sum_duplicates()
+            else:
+                block = np.array(rows, dtype=np.float32, order="C")
+        if np.isinf(stored_values(block)).any():
+            found = sp.coo_matrix(abs(block) == np.inf)
+            raise ValueError(
+                f"{self._place(span.start + found.row[0], found.col[0])} is infinite or too large. "
+                "The log of zero is a common cause: use log(x + 1), or NaN for a missing value."
+            )
+        return block
+
+    def blocks(self) -> Iterator[tuple[slice, Block]]:
+        return ((span, self.block(span)) for span in self.spans())
+
+    def rows(self, positions: np.ndarray) -> Block:
+        """The rows at ascending `positions`, as one block."""
+        parts = []
+        for span in self.spans():
+            wanted = positions[slice(*np.searchsorted(positions, [span.start, span.stop]))]
+            if len(wanted):
+                block = self.block(span)
+                parts.append(block if len(wanted) == block.shape[0] else block[wanted - span.start])
+        if len(parts) == 1:
+            return parts[0]
+        return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.vstack(parts)
+
+    def subset(self, positions: np.ndarray) -> "Omic":
+        """The omic of the samples at ascending `positions`, in memory."""
+        return replace(self, values=self.rows(positions), samples=self.samples[positions])
+
+    def transposed(self) -> "Omic":
+        """The same omic with features in the role of samples."""
+        whole = self.rows(np.arange(len(self.samples)))
+        return replace(self, values=whole.T, samples=self.features, features=self.samples)
+
+
+def stored_values(block: Block) -> np.ndarray:
+    """The writable array of a block's explicit values."""
+    return block if isinstance(block, np.ndarray) else block.data
+
+
+def dense(block: Block) -> np.ndarray:
+    return block if isinstance(block, np.ndarray) else block.toarray()

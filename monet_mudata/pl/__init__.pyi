@@ -1,0 +1,15 @@
+from ._embedding import embedding as embedding
+from ._heatmaps import graph as graph
+from ._heatmaps import markers as markers
+from ._modules import coverage as coverage
+from ._modules import scores as scores
+from ._monti import monti_confusion as monti_confusion
+from ._monti import monti_embedding as monti_embedding
+from ._monti import monti_factors as monti_factors
+from ._monti import monti_gene as monti_gene
+from ._monti import monti_gene_overlap as monti_gene_overlap
+from ._monti import monti_omic_subsets as monti_omic_subsets
+from ._monti import monti_rank as monti_rank
+from ._stability import stability as stability
+from ._survival import survival as survival
+from ._volcano import volcano as volcano

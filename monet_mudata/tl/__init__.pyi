@@ -1,0 +1,15 @@
+from ._classify import classify as classify
+from ._clinical import clinical as clinical
+from ._enrichment import enrichment as enrichment
+from ._markers import markers as markers
+from ._monet import monet as monet
+from ._monti import monti as monti
+from ._monti_evaluation import monti_cv as monti_cv
+from ._monti_evaluation import monti_omic_subsets as monti_omic_subsets
+from ._monti_evaluation import monti_rank as monti_rank
+from ._monti_evaluation import monti_screen as monti_screen
+from ._monti_evaluation import monti_search as monti_search
+from ._stability import cross_validate as cross_validate
+from ._stability import drop_omics as drop_omics
+from ._stability import stability as stability
+from ._survival import survival as survival
