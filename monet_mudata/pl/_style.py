@@ -1,0 +1,168 @@
+"""What all figures share: the `ax` and `show` convention, the colours of groups, and plain text.
+
+A figure function takes `ax=None, show=None`, draws on `new_axes(...)` or `new_panels(...)`,
+passes every name that came from the user through `plain`, and ends with `return finish(...)`.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from .._surface import slots
+from .._surface.reading import Axis, Data, read_column
+
+Drawn = TypeVar("Drawn")
+Panels = Axes | Sequence[Axes] | np.ndarray | None
+
+# Okabe and Ito's six strong colours. Each later one is the farthest in CIELAB from those before it
+# and from grey, taking the worst of normal vision, protanopia, deuteranopia and tritanopia.
+PALETTE = re.findall(
+    r"#\w+",
+    """#0072b2 #e69f00 #009e73 #cc79a7 #56b4e9 #d55e00 #662200 #553355 #eecc77 #332288 #aa5533 #9988ff
+    #99cc99 #bb9955 #880033 #992288 #6655cc #ee3366 #885577 #00ddee #aa3300 #660066 #115544 #cccc44
+    #7788dd #559922 #bb44bb #77aacc #007755 #ee7799 #bbaa77 #cc0055 #5533aa #ddaa55 #884433 #dd2288
+    #8877aa #446611 #663399 #ff77cc #5577ee #ee99ff #ee7733 #dd8888 #334411 #ffbbff #665599 #668844""",
+)
+LONELY = "#c4c4c4"
+NOT_MEASURED = "#e4e4e4"
+INK = "#333333"
+DIVERGING = "RdBu_r"
+SEQUENTIAL = "Blues"
+SMALL = 8  # points, for tick labels and legends
+
+_offscreen = ContextVar("offscreen", default=False)
+
+
+def palette_for(groups: Sequence[str]) -> list[str]:
+    """Module Mk always gets the k-th colour, whichever other modules are present."""
+    are_modules = all(re.fullmatch(r"M[1-9][0-9]*", group) for group in groups)
+    places = [int(group[1:]) - 1 for group in groups] if are_modules else range(len(groups))
+    return [PALETTE[place % len(PALETTE)] for place in places]
+
+
+def group_colors(data: Data, key: str, axis: Axis = "obs") -> dict[str, str]:
+    """The colour of each group in a column, by name, kept where scanpy looks for it.
+
+    Colours already in `uns["<key>_colors"]` win if there is one for each category.
+    """
+    groups = [str(group) for group in read_column(data, key, axis).astype("category").cat.categories]
+    colors = list(data.uns.get(slots.colors(key), []))
+    if len(colors) != len(groups):
+        colors = palette_for(groups)
+        if not getattr(data, "is_view", False) and "/" not in key:
+            data.uns[slots.colors(key)] = np.array(colors, dtype=object)
+    return {group: to_hex(color) for group, color in zip(groups, colors, strict=True)}
+
+
+def plain(text: object, longest: int = 32) -> str:
+    """A user's text as a label that matplotlib neither parses as mathematics nor hides from a legend."""
+    label = " ".join(str(text).split())
+    if len(label) > longest:
+        # Names often differ only at their end.
+        tail = longest // 3
+        label = f"{label[: longest - tail - 1]}…{label[-tail:]}"
+    return (" " if label.startswith("_") else "") + label.replace("$", r"\$")
+
+
+@contextmanager
+def offscreen() -> Iterator[None]:
+    """Make figures that pyplot knows nothing of, so that they need no screen and no closing."""
+    token = _offscreen.set(True)
+    try:
+        yield
+    finally:
+        _offscreen.reset(token)
+
+
+def new_figure(width: float, height: float) -> Figure:
+    if _offscreen.get():
+        return Figure(figsize=(width, height), layout="constrained")
+    import matplotlib.pyplot as plt
+
+    return plt.figure(figsize=(width, height), layout="constrained")
+
+
+def new_axes(ax: Axes | None, width: float, height: float) -> Axes:
+    """The user's axes, or those of a new figure of this size in inches."""
+    return _tidy(new_figure(width, height).add_subplot() if ax is None else ax)
+
+
+def new_panels(ax: Panels, count: int, width: float, height: float, columns: int = 3) -> list[Axes]:
+    """`count` axes: the user's, or a grid on a new figure with panels of this size in inches."""
+    if ax is None:
+        rows = math.ceil(count / columns)
+        columns = math.ceil(count / rows)
+        figure = new_figure(width * columns, height * rows)
+        grid = figure.add_gridspec(rows, columns)
+        return [_tidy(figure.add_subplot(grid[place])) for place in range(count)]
+    given = [ax] if isinstance(ax, Axes) else list(np.ravel(np.asarray(ax, dtype=object)))
+    if len(given) != count:
+        raise ValueError(f"This figure has {count} panel(s), but `ax` holds {len(given)} axes.")
+    return [_tidy(panel) for panel in given]
+
+
+def _tidy(ax: Axes) -> Axes:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(labelsize=SMALL)
+    ax.grid(False)
+    return ax
+
+
+def finish(drawn: Drawn, ax: Panels, show: bool | None) -> Drawn | None:
+    """As in scanpy: show the figure, or else return its axes. `ax` is the user's own argument.
+
+    By default a figure is shown unless it was drawn on the user's axes.
+    """
+    if not (ax is None and not _offscreen.get() if show is None else show):
+        return drawn
+    import matplotlib.pyplot as plt
+
+    plt.show()
+    return None
+
+
+def say_empty(ax: Axes, message: str) -> None:
+    """Stand in for a figure that has nothing to show."""
+    ax.text(0.5, 0.5, message, ha="center", va="center", color=INK, transform=ax.transAxes)
+    ax.set_axis_off()
+
+
+def name_ticks(ax: Axes, axis: str, names: Iterable[object], at: Iterable[float] | None = None) -> None:
+    """Label the "x" or "y" axis with users' names, at 0, 1, ... unless placed by `at`."""
+    labels = [plain(name) for name in names]
+    places = list(range(len(labels)) if at is None else at)
+    if axis == "y":
+        ax.set_yticks(places, labels)
+        return
+    inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
+    crowded = max(map(len, labels), default=0) * len(labels) * 0.085 > inches
+    ax.set_xticks(places, labels, rotation=90 if crowded else 0)
+
+
+def group_legend(ax: Axes, colors: Mapping[str, str], rows: int = 16) -> None:
+    """A dot and a name for each group, to the right of the axes."""
+    ax.legend(
+        [Line2D([], [], marker="o", linestyle="", color=color) for color in colors.values()],
+        [plain(group) for group in colors],
+        loc="center left",
+        bbox_to_anchor=(1, 0.5),
+        ncols=max(1, math.ceil(len(colors) / rows)),
+        fontsize=SMALL,
+        frameon=False,
+        handletextpad=0.1,
+        columnspacing=0.6,
+    )
+
+
+def dot_size(n_samples: int) -> float:
+    """The area of a dot, in square points, at which this many stay apart."""
+    return float(np.clip(9000 / max(n_samples, 1), 1.0, 22.0))
