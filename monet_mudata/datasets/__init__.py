@@ -1,0 +1,5 @@
+"""Example data: two small public sets that ship with the package, and simulations."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
