@@ -1,0 +1,1 @@
+"""Signed graphs become modules."""

@@ -1,0 +1,156 @@
+"""One climb to a local optimum: seeds, greedy actions, and kicks out of the optimum reached."""
+
+import numpy as np
+
+from . import actions
+from .actions import Action
+from .graph import Graph
+from .state import LONELY, reassign, relocate, state_of, sums_to_modules
+from .sweep import sweep
+
+N_SEEDS = 15
+FRUITLESS_KICKS = 6
+
+# An implied graph's table has a column for each module, whether in use or not.
+MOST_IMPLIED_MODULES = 500
+
+
+class Climb:
+    """A state and the ways to improve it. The loops are compiled; each call into them is short."""
+
+    def __init__(self, graph: Graph, labels: np.ndarray, min_size: int, tolerance: float, seed: int) -> None:
+        self.graph, self.min_size, self.tolerance = graph, min_size, tolerance
+        self.rng = np.random.default_rng(seed)
+        capacity = graph.n_samples // min_size
+        if not graph.is_held:
+            capacity = min(capacity, MOST_IMPLIED_MODULES)
+        self.state = state_of(graph, labels, max(capacity, labels.max() + 1) + 1)
+        self._unsplittable: set[bytes] = set()
+
+    @property
+    def _has_room(self) -> bool:
+        """One module always stays free, for measuring a pivot's edges."""
+        return np.count_nonzero(self.state.sizes) < len(self.state.sizes) - 1
+
+    def plant_seeds(self) -> None:
+        """The paper's seeds: a random lonely sample and its best lonely neighbours over all omics."""
+        size = max(self.graph.n_samples // N_SEEDS + 1, self.min_size)
+        every_omic = np.ones(self.graph.n_omics)
+        failures = 0
+        while failures < N_SEEDS and self._has_room:
+            lonely = self.state.members(LONELY)
+            if len(lonely) < self.min_size:
+                break
+            failures += not self._plant(lonely, every_omic, size)
+
+    def _plant(self, candidates: np.ndarray, omics: np.ndarray, size: int) -> bool:
+        graph, state = self.graph, self.state
+        at = self.rng.integers(len(candidates))
+        pivot, free = candidates[at : at + 1], int(state.sizes.argmin())
+        home = int(state.labels[pivot[0]])
+        relocate(graph, state, pivot, free)
+        outside = np.full(len(candidates), LONELY)
+        edges = omics @ sums_to_modules(graph, state.table, candidates, outside, free + 1)[:, :, free]
+        edges[at] = np.inf
+        nearest = np.argsort(-edges, kind="stable")[:size]
+        seed = candidates[nearest[edges[nearest] > 0]]
+        if len(seed) < self.min_size:
+            relocate(graph, state, pivot, home)
+            return False
+        relocate(graph, state, seed, free)
+        return True
+
+    def move_samples(self) -> None:
+        """Sweep until no sample has a better place."""
+        # In a large graph memory order matters more than a fresh order does.
+        n = self.graph.n_samples
+        order = self.rng.permutation(n) if n < 2**14 else np.arange(n)
+        sums = np.empty_like(self.state.weights)
+        while sweep(self.graph, self.state, order, self.min_size, self.tolerance, sums)[1]:
+            pass
+
+    def settle(self) -> None:
+        """Apply the cheap actions until none gains."""
+        while True:
+            self.move_samples()
+            if not self.dissolve_unfit() and not self._take(actions.merge(self.graph, self.state)):
+                return
+
+    def ascend(self) -> None:
+        """Apply every action until none gains."""
+        while True:
+            self.settle()
+            if not (self._gather_lonely() or self._split() or self._discard()):
+                return
+
+    def explore(self) -> None:
+        """Disturb the optimum and settle again, keeping what is heavier, until that stops paying."""
+        failures = 0
+        while failures < FRUITLESS_KICKS and len(self.state.modules):
+            labels, objective = self.state.labels.copy(), self.state.objective
+            self._kick()
+            self.settle()
+            if self.state.objective > objective + self.tolerance:
+                failures = 0
+            else:
+                reassign(self.graph, self.state, labels)
+                failures += 1
+
+    def _kick(self) -> None:
+        graph, state = self.graph, self.state
+        if self.rng.random() < 1 / 3 or not self._has_room:
+            relocate(graph, state, state.members(self.rng.choice(state.modules)), LONELY)
+        else:
+            omics = self.rng.random(graph.n_omics) < 0.5
+            omics[self.rng.integers(graph.n_omics)] = True
+            self._plant(np.arange(graph.n_samples), omics.astype(float), graph.n_samples)
+            self.dissolve_unfit()
+
+    def _take(self, action: Action) -> bool:
+        if action.gain <= self.tolerance or (action.targets is None and not self._has_room):
+            return False
+        actions.perform(self.graph, self.state, action)
+        return True
+
+    def _gather_lonely(self) -> bool:
+        return self._take(actions.gather_lonely(self.graph, self.state, self.min_size))
+
+    def _split(self) -> bool:
+        gained = False
+        for module in self.state.modules:
+            members = self.state.members(module).tobytes()
+            if members in self._unsplittable:
+                continue
+            if self._take(actions.split(self.graph, self.state, module, self.min_size)):
+                gained = True
+            else:
+                self._unsplittable.add(members)
+        return gained
+
+    def _discard(self) -> bool:
+        return any(self._take(actions.discard(self.graph, self.state, m)) for m in self.state.modules)
+
+    def dissolve_unfit(self) -> bool:
+        """Make lonely the members of modules that are too small or cover no omic."""
+        state = self.state
+        unfit = (state.sizes < self.min_size) | (state.weights.max(axis=0) <= self.tolerance)
+        modules = np.flatnonzero(unfit & (state.sizes > 0))
+        for module in modules:
+            relocate(self.graph, state, state.members(module), LONELY)
+        return len(modules) > 0
+
+    def reach_count(self, count: int) -> None:
+        """Take the least harmful actions until there are `count` modules, or none is possible."""
+        graph, state = self.graph, self.state
+        for _ in range(2 * abs(len(state.modules) - count)):
+            if len(state.modules) > count:
+                choices = [actions.merge(graph, state)]
+                choices += [actions.discard(graph, state, module) for module in state.modules]
+            elif len(state.modules) < count and self._has_room:
+                choices = [actions.gather_lonely(graph, state, self.min_size)]
+                choices += [actions.split(graph, state, module, self.min_size) for module in state.modules]
+            else:
+                break
+            actions.perform(graph, state, max(choices, key=lambda action: action.gain))
+            self.move_samples()
+            self.dissolve_unfit()
