@@ -1,0 +1,8 @@
+"""`python -m monet_mudata` is `monet-mudata`."""
+
+import sys
+
+from .cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,29 @@
+"""Options that take one value for all omics, or one for each."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+
+class PerOmic(argparse.Action):
+    """`--layer counts` gives "counts"; `--layer rna=counts --layer adt=raw` gives a dict."""
+
+    def __init__(self, *args: Any, convert: Callable[[str], Any] = str, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.convert = convert
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        omic, named, text = values.partition("=")
+        try:
+            value = self.convert(text if named else values)
+        except ValueError:
+            raise argparse.ArgumentError(self, f"invalid value: {values!r}") from None
+        earlier = getattr(namespace, self.dest)
+        if earlier is not None and not (named and isinstance(earlier, dict) and omic not in earlier):
+            raise argparse.ArgumentError(self, "give one value for all omics, or OMIC=VALUE once for each")
+        setattr(namespace, self.dest, {**(earlier or {}), omic: value} if named else value)
+
+
+def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of the options that the user set, so that the library's defaults stand for the rest."""
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}

@@ -1,0 +1,62 @@
+"""`monet-mudata run`: MONET on the user's files."""
+
+import argparse
+
+import monet_mudata as mm
+
+from ._computing import add_computing
+from ._files import add_inputs, add_outputs, check_outputs, read_inputs, write_outputs
+from ._modules import print_modules
+from ._values import PerOmic, given
+
+HELP = "Find modules of samples, each on its own subset of the omics (MONET)."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_inputs(parser)
+    add_outputs(parser, table="each sample's module and scores")
+
+    group = parser.add_argument_group("omics", "Repeat an OMIC=VALUE option for each omic that it concerns.")
+    group.add_argument("--mods", nargs="+", metavar="OMIC", help="use only these omics")
+    group.add_argument("--layer", action=PerOmic, metavar="[OMIC=]NAME", help="a layer in place of X")
+    group.add_argument("--use-rep", action=PerOmic, metavar="[OMIC=]KEY", help="an embedding, such as X_pca")
+    group.add_argument(
+        "--preprocessing", action=PerOmic, metavar="[OMIC=]NAME", help="default: chosen from the values"
+    )
+    group.add_argument(
+        "--omic-weights", action=PerOmic, convert=float, metavar="OMIC=WEIGHT", help="how much an omic counts"
+    )
+
+    group = parser.add_argument_group("modules")
+    group.add_argument(
+        "--weighting", choices=["adaptive", "consensus", "gmm", "precomputed"], help="default: adaptive"
+    )
+    group.add_argument("--n-modules", type=int, metavar="N", help="default: the data decide")
+    group.add_argument("--resolution", type=float, metavar="X", help="higher gives finer modules")
+    group.add_argument("--offset", type=float, metavar="C", help="subtracted from each weight: the paper's C")
+    group.add_argument("--min-size", type=int, metavar="N", help="the smallest module")
+    group.add_argument("--n-restarts", type=int, metavar="N", help="default: 15")
+    group.add_argument("--init", metavar="COLUMN", help="start from the groups in this obs column")
+    group.add_argument("--axis", choices=["obs", "var"], default="obs", help="var gives modules of features")
+    group.add_argument("--key", dest="key_added", default="monet", metavar="KEY", help="default: monet")
+
+    group = parser.add_argument_group("report")
+    group.add_argument("--report", metavar="FILE.html", help="also write the report")
+    group.add_argument("--time", metavar="COLUMN", help="survival time")
+    group.add_argument("--event", metavar="COLUMN", help="survival event")
+    group.add_argument("--clinical", nargs="+", metavar="COLUMN", help="columns to test against the modules")
+    add_computing(parser)
+
+
+def execute(args: argparse.Namespace) -> None:
+    check_outputs(args)
+    mdata = read_inputs(args)
+    omics = given(args, "mods", "layer", "use_rep", "preprocessing", "omic_weights")
+    search = given(args, "weighting", "n_modules", "resolution", "offset", "min_size", "n_restarts", "init")
+    mm.tl.monet(mdata, **omics, **search, **given(args, "axis", "key_added", "rng", "n_jobs"))
+    write_outputs(mdata, args, mm.get.assignments(mdata, args.key_added) if args.table else None)
+    print_modules(mdata, args.key_added, args.axis)
+    if args.report:
+        mm.write_report(
+            mdata, args.report, overwrite=args.overwrite, **given(args, "time", "event", "clinical")
+        )
