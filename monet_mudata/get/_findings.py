@@ -1,0 +1,255 @@
+"""Stored findings as tidy tables."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from .._runtime.messages import examples
+from .._surface.reading import Data
+from ..tl._findings import COX, CURVES, GROUPS, OVERALL, TABLE, as_list, stored_finding
+
+Names = str | Sequence[str] | None
+
+
+def _table(data: Data, groupby: str, method: str, key: str | None, name: str) -> pd.DataFrame:
+    return stored_finding(data, groupby, method, key)[name].reset_index(drop=True)
+
+
+def survival(
+    data: Data, groupby: str = "monet", *, per_group: bool = False, key: str | None = None
+) -> pd.DataFrame:
+    """The log-rank tests of `mm.tl.survival`.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with the result.
+    groupby
+        The column of groups that was tested.
+    per_group
+        A row for each group against the rest, in place of one row for all groups.
+    key
+        The result's `key_added`, if one was given.
+
+    Returns
+    -------
+    `n`, `events`, `statistic`, `df`, the permutation `p_value` with its 95% interval `p_low` to `p_high`,
+    `n_permutations` and `p_asymptotic`. The overall row adds the Cox model's likelihood-ratio test of the
+    groups given the covariates: `cox_n`, `cox_events`, `cox_statistic`, `cox_df` and `cox_p_value`.
+    A group's row adds `group`, its `expected` events, its `median` survival and `q_value`.
+    """
+    return _table(data, groupby, "survival", key, GROUPS if per_group else OVERALL)
+
+
+def kaplan_meier(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
+    """The curves of `mm.tl.survival`.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with the result.
+    groupby
+        The column of groups that was tested.
+    key
+        The result's `key_added`, if one was given.
+
+    Returns
+    -------
+    A row for each `group` and `time`: `at_risk`, `events`, `censored`, and `survival` with its 95%
+    interval `low` to `high`.
+    """
+    return _table(data, groupby, "survival", key, CURVES)
+
+
+def cox(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
+    """The Cox model of `mm.tl.survival`.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with the result.
+    groupby
+        The column of groups that was tested.
+    key
+        The result's `key_added`, if one was given.
+
+    Returns
+    -------
+    A row for each term: `variable`, its `level` and `reference` level (empty for a number), `coefficient`,
+    `standard_error`, `hazard_ratio` with its 95% interval `low` to `high`, and Wald's `p_value`.
+    A level without events has a hazard ratio of 0, with no interval or p-value.
+    """
+    return _table(data, groupby, "survival", key, COX)
+
+
+def clinical(
+    data: Data, groupby: str = "monet", *, per_group: bool = False, key: str | None = None
+) -> pd.DataFrame:
+    """The tests of `mm.tl.clinical`, smallest p-value first.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with the result.
+    groupby
+        The column of groups that was tested.
+    per_group
+        A row for each variable and group against the rest, in place of one for each variable.
+    key
+        The result's `key_added`, if one was given.
+
+    Returns
+    -------
+    `variable`, `source` ("obs" or the omic of mutations), `test`, `n`, `effect` (Cramér's V or epsilon, from
+    0 to 1), `statistic`, `df`, the permutation `p_value` with its 95% interval `p_low` to `p_high`,
+    `n_permutations`, `p_asymptotic` and `q_value`. A group's row adds `group`, `in_group` and `in_rest`:
+    medians, or the shares of the `level` that the group has most in excess (of 1, for 0/1 data).
+    """
+    table = _table(data, groupby, "clinical", key, GROUPS if per_group else OVERALL)
+    return table.sort_values(["p_value", "p_asymptotic"], ignore_index=True)
+
+
+def markers(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    groups: Names = None,
+    mods: Names = None,
+    max_q: float | None = None,
+    n_top: int | None = None,
+    key: str | None = None,
+) -> pd.DataFrame:
+    """The features tested by `mm.tl.markers`: in each group and omic, from most raised to most lowered.
+
+    The p-values are optimistic if the groups were found in the same data.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with the result.
+    groupby
+        The column of groups that was tested.
+    groups, mods
+        Keep only these groups, or these omics.
+    max_q
+        Keep only features with at most this q-value.
+    n_top
+        Keep only this many raised features for each group and omic.
+    key
+        The result's `key_added`, if one was given.
+
+    Returns
+    -------
+    `group`, `omic`, `feature`, `effect` (Cohen's d), the `difference` of `mean_group` and `mean_rest` on the
+    normalised scale, the shares `nonzero_group` and `nonzero_rest`, the t `statistic`, `p_value`, `q_value`,
+    and the feature's `position` in its omic, counted from 0.
+    """
+    table = _chosen(_table(data, groupby, "markers", key, TABLE), groups, mods, max_q)
+    return _first(table if n_top is None else table[table["difference"] > 0], n_top)
+
+
+def enrichment(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    max_q: float | None = None,
+    n_top: int | None = None,
+    key: str | None = None,
+) -> pd.DataFrame:
+    """The gene sets of `mm.tl.enrichment` that share a gene with a group's list, best first in each.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with the result.
+    groupby
+        The column of groups that was tested.
+    max_q
+        Keep only sets with at most this q-value.
+    n_top
+        Keep only this many sets for each group and omic.
+    key
+        The result's `key_added`, if one was given.
+
+    Returns
+    -------
+    `group`, `omic`, `gene_set`, the `overlap` of its `set_size` measured genes with the `n_genes` of the
+    list, `n_measured`, `fold_enrichment`, `p_value`, `q_value` and the shared `genes`.
+    """
+    return _first(_chosen(_table(data, groupby, "enrichment", key, TABLE), None, None, max_q), n_top)
+
+
+def _chosen(table: pd.DataFrame, groups: Names, mods: Names, max_q: float | None) -> pd.DataFrame:
+    for column, names in (("group", groups), ("omic", mods)):
+        if names is not None:
+            known, asked = table[column].cat.categories, [str(name) for name in as_list(names)]
+            if unknown := [name for name in asked if name not in known]:
+                raise ValueError(f"There is no {column} {examples(unknown)} among {examples(known, 20)}.")
+            table = table[table[column].isin(asked)]
+    return table if max_q is None else table[table["q_value"] <= max_q]
+
+
+def _first(table: pd.DataFrame, n_top: int | None) -> pd.DataFrame:
+    kept = table if n_top is None else table.groupby(["group", "omic"], observed=True).head(n_top)
+    return kept.reset_index(drop=True)
+
+
+def stability(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
+    """How well each module returned in the resamples of `mm.tl.stability`.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with the result.
+    groupby
+        The key of the MONET run.
+    key
+        The result's `key_added`, if one was given.
+
+    Returns
+    -------
+    A row for each module: `group`, `size`, the mean `jaccard` index with its best match and the lowest,
+    `jaccard_min`, and the shares of resamples in which it was `recovered` (0.75 or more) or `dissolved`
+    (0.5 or less). Each sample's stability is in `obs`.
+    """
+    return _table(data, groupby, "stability", key, GROUPS)
+
+
+def cross_validation(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
+    """The folds of `mm.tl.cross_validate`.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with the result.
+    groupby
+        The key of the MONET run.
+    key
+        The result's `key_added`, if one was given.
+
+    Returns
+    -------
+    A row for each `fold`: `n_modules`, `stability`, `rfc` (the Rand index following classification) and the
+    share of held-out samples left `unclassified`; with a truth, also `pre_accuracy` and `post_accuracy`.
+    """
+    return _table(data, groupby, "cross_validate", key, TABLE)
+
+
+def omic_dropping(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
+    """The repeats of `mm.tl.drop_omics`.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with the result.
+    groupby
+        The key of the MONET run.
+    key
+        The result's `key_added`, if one was given.
+
+    Returns
+    -------
+    For each `repeat`, a row for all samples (`omic` is empty) and one for the samples that lost each `omic`:
+    their number `n`, and their `ari` with the modules of the full data; with a truth, also `accuracy`.
+    """
+    return _table(data, groupby, "drop_omics", key, TABLE)

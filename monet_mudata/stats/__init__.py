@@ -1,0 +1,1 @@
+"""Survival, clinical, marker, gene-set and stability statistics, on arrays and tables."""

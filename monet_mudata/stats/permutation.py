@@ -1,0 +1,82 @@
+"""P-values by permutation, with adaptive stopping, and their correction for many tests."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from .._runtime.compiled import kernel
+
+ALPHA = 0.05
+# With this many permutations as extreme as the data, p is known to within a tenth of itself.
+ENOUGH_HITS = 400
+BATCH_VALUES = 2**20
+
+
+def permutation_limit(asked: int | None, cost: int, n_tests: int = 1) -> int:
+    """The most permutations to draw, if each touches `cost` values.
+
+    By default that is 100,000: more where a correction for `n_tests` would otherwise leave
+    no test able to pass, and fewer for very many samples.
+    """
+    if asked is None:
+        return max(999, min(max(100_000, 100 * n_tests), 500_000_000 // cost))
+    if asked < 1:
+        raise ValueError(f"n_permutations must be at least 1, but is {asked}.")
+    return int(asked)
+
+
+def permutation_test(
+    observed: np.ndarray, draw: Callable[[int], np.ndarray], limit: int, cost: int
+) -> pd.DataFrame:
+    """A p-value with its 95% interval for each observed statistic; large values are extreme.
+
+    `draw(count)` gives count x statistics under the null. Drawing stops at `limit`, or once
+    every p-value is precise and clearly on one side of 0.05.
+    """
+    # Rounding must not hide a tie with the observed value.
+    threshold = observed * (1 - 1e-7) - 1e-12
+    hits, done = np.zeros(len(observed), dtype=np.int64), 0
+    while True:
+        count = min(max(1000, done // 2), max(1, BATCH_VALUES // cost), limit - done)
+        hits += (draw(count) >= threshold).sum(axis=0)
+        done += count
+        low, high = binomial_interval(hits, done)
+        if done == limit or np.all((hits >= ENOUGH_HITS) & ((low > ALPHA) | (high < ALPHA))):
+            # The data count as one arrangement, so that p is never 0.
+            p_value = (hits + 1) / (done + 1)
+            return pd.DataFrame({"p_value": p_value, "p_low": low, "p_high": high, "n_permutations": done})
+
+
+def binomial_interval(hits: np.ndarray, trials: int) -> tuple[np.ndarray, np.ndarray]:
+    """Clopper and Pearson's 95% interval."""
+    low = np.where(hits > 0, special.betaincinv(hits, trials - hits + 1, 0.025), 0.0)
+    high = np.where(hits < trials, special.betaincinv(hits + 1, trials - hits, 0.975), 1.0)
+    return low, high
+
+
+def shuffles(codes: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """`count` random orders of the group codes, one a row."""
+    orders = np.empty((count, len(codes)), dtype=np.int32)
+    _shuffle_into(orders, codes.astype(np.int32), rng.random(orders.shape))
+    return orders
+
+
+@kernel
+def _shuffle_into(orders: np.ndarray, codes: np.ndarray, uniform: np.ndarray) -> None:
+    for row in range(len(orders)):
+        for place in range(len(codes)):
+            other = int(uniform[row, place] * (place + 1))
+            orders[row, place] = orders[row, other]
+            orders[row, other] = codes[place]
+
+
+def benjamini_hochberg(p_values: np.ndarray | pd.Series) -> np.ndarray:
+    """Adjusted p-values. A NaN is no test, and stays NaN."""
+    from scipy.stats import false_discovery_control
+
+    adjusted = np.array(p_values, dtype=float)
+    tested = ~np.isnan(adjusted)
+    adjusted[tested] = false_discovery_control(adjusted[tested])
+    return adjusted

@@ -1,0 +1,135 @@
+"""Kaplan-Meier curves and the permutation log-rank test."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from .._runtime.compiled import kernel
+from .permutation import permutation_limit, permutation_test, shuffles
+
+Z_95 = float(special.ndtri(0.975))
+
+
+def _risk_sets(time: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The distinct times, each sample's place among them, and the numbers at risk and of events."""
+    times, place, leaving = np.unique(time, return_inverse=True, return_counts=True)
+    return times, place, leaving[::-1].cumsum()[::-1], np.bincount(place, event).astype(np.int64)
+
+
+def kaplan_meier(time: np.ndarray, event: np.ndarray) -> pd.DataFrame:
+    """The curve at each distinct time, with Greenwood's 95% interval on the log scale."""
+    times, place, at_risk, events = _risk_sets(time, event)
+    survival = np.cumprod(1 - events / at_risk)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        spread = np.exp(Z_95 * np.sqrt(np.cumsum(events / at_risk / (at_risk - events))))
+        spread[survival == 0] = np.nan
+    return pd.DataFrame(
+        {
+            "time": times,
+            "at_risk": at_risk,
+            "events": events,
+            "censored": np.bincount(place) - events,
+            "survival": survival,
+            "low": survival / spread,
+            "high": np.minimum(survival * spread, 1),
+        }
+    )
+
+
+def median_survival(curve: pd.DataFrame) -> float:
+    """When the curve reaches one half (the middle, if it rests there); NaN if it never does."""
+    reached = curve["time"][curve["survival"] <= 0.5 + 1e-9]
+    passed = curve["time"][curve["survival"] < 0.5 - 1e-9]
+    return float(reached.min() if passed.empty else (reached.min() + passed.min()) / 2)
+
+
+class LogRank:
+    """The log-rank statistics of any assignment of fixed follow-up to groups.
+
+    Sums over event times are turned into running sums over samples, so that one assignment
+    costs samples x groups. Samples must be in order of time.
+    """
+
+    def __init__(self, time: np.ndarray, event: np.ndarray, n_groups: int) -> None:
+        _, place, at_risk, events = _risk_sets(time, event)
+        variance = events * (at_risk - events) / np.maximum(at_risk - 1, 1)
+        self.n_groups = n_groups
+        self.excess = event - np.cumsum(events / at_risk)[place]
+        self.linear = np.cumsum(variance / at_risk)[place]
+        self.quadratic = np.cumsum(variance / at_risk / at_risk)[place]
+
+    def moments(self, assignments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Observed less expected events by group, and their covariance, for each row of group codes."""
+        excess, later = np.zeros((2, len(assignments), self.n_groups))
+        half = np.zeros((len(assignments), self.n_groups, self.n_groups))
+        _accumulate(assignments, self.excess, self.linear, self.quadratic, excess, half, later)
+        return excess, half + half.transpose(0, 2, 1)
+
+    def statistics(self, assignments: np.ndarray) -> np.ndarray:
+        """The chi-square of all groups, then that of each group against the rest."""
+        excess, covariance = self.moments(assignments)
+        # The covariance is singular, but the excess lies in its range: a tiny ridge gives the pseudo-inverse.
+        covariance += 1e-11 * (1 + self.linear[-1] * len(self.linear)) * np.eye(self.n_groups)
+        overall = (excess * np.linalg.solve(covariance, excess[..., None])[..., 0]).sum(axis=1)
+        return np.column_stack([overall, excess**2 / np.diagonal(covariance, axis1=1, axis2=2)])
+
+
+@kernel
+def _accumulate(
+    assignments: np.ndarray,
+    sample_excess: np.ndarray,
+    linear: np.ndarray,
+    quadratic: np.ndarray,
+    excess: np.ndarray,
+    half: np.ndarray,
+    later: np.ndarray,
+) -> None:
+    for row in range(len(assignments)):
+        for sample in range(len(linear) - 1, -1, -1):
+            group = assignments[row, sample]
+            excess[row, group] += sample_excess[sample]
+            half[row, group, group] += (linear[sample] - quadratic[sample]) / 2
+            # Two samples are at risk together until the earlier one leaves.
+            for other in range(later.shape[1]):
+                half[row, group, other] -= quadratic[sample] * later[row, other]
+            later[row, group] += 1
+
+
+def log_rank_test(
+    time: np.ndarray,
+    event: np.ndarray,
+    codes: np.ndarray,
+    n_permutations: int | None,
+    rng: np.random.Generator,
+) -> pd.DataFrame:
+    """One row for all groups together, then one for each group against the rest.
+
+    `codes` are 0, 1, ... with no empty group. Each permutation gets its own variance, which
+    keeps the test close to its level when groups are censored differently.
+    """
+    # A full ordering makes the result independent of the order of the samples.
+    order = np.lexsort((codes, event, time))
+    time, event, codes = time[order], event[order], codes[order].astype(np.int32)
+    n_groups = int(codes.max()) + 1
+    log_rank = LogRank(time, event, n_groups)
+    (excess,), (covariance,) = log_rank.moments(codes[None])
+    observed = log_rank.statistics(codes[None])[0]
+    events = np.bincount(codes, event)
+    df = np.r_[max(1, np.linalg.matrix_rank(covariance, tol=1e-8)), np.ones(n_groups, dtype=int)]
+    cost = len(codes) + n_groups**2
+    tests = permutation_test(
+        observed,
+        lambda count: log_rank.statistics(shuffles(codes, count, rng)),
+        permutation_limit(n_permutations, cost),
+        cost,
+    )
+    counts = pd.DataFrame(
+        {
+            "n": np.r_[len(codes), np.bincount(codes)],
+            "events": np.r_[events.sum(), events].astype(np.int64),
+            "expected": np.r_[events.sum(), events - excess],
+            "statistic": observed,
+            "df": df,
+        }
+    )
+    return counts.join(tests).assign(p_asymptotic=special.chdtrc(df, observed))

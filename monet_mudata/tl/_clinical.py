@@ -1,0 +1,134 @@
+"""Clinical columns and mutations against groups."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from .._runtime.messages import logger, progress
+from .._runtime.seeds import Seed, as_seed
+from .._surface.reading import Data, read_cohort, read_column
+from ..omics.matrix import dense, stored_values, totals, with_values
+from ..stats.association import association_test
+from ..stats.columns import as_variable
+from ..stats.permutation import ALPHA, benjamini_hochberg
+from ._findings import GROUPS, OVERALL, as_list, compared_groups, store_finding, writable_finding
+
+
+def clinical(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    columns: str | Sequence[str] | None = None,
+    categorical: str | Sequence[str] | None = None,
+    mutations: str | None = None,
+    min_mutated: int = 3,
+    n_permutations: int | None = None,
+    rng: Seed = 0,
+    key_added: str | None = None,
+    copy: bool = False,
+) -> Data | None:
+    """Test whether clinical columns and mutations differ between groups.
+
+    Labels get a chi-square test and numbers a Kruskal-Wallis test, both by permutation: over all
+    groups, and for each group against the rest. Benjamini and Hochberg's correction is applied to
+    the columns and to the mutations separately. Samples without a group or a value are left out.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData.
+    groupby
+        The `obs` column of groups: modules, clusters or known subtypes.
+    columns
+        The `obs` columns to test.
+    categorical
+        Those of `columns` whose numbers are labels, not amounts.
+    mutations
+        The name of an omic that holds 0 for no mutation, and 1 or a count for a mutation.
+    min_mutated
+        Genes mutated in fewer grouped samples are not tested.
+    n_permutations
+        The most permutations to draw for a variable; by default 100,000, more for very many tests and
+        fewer above about 5,000 samples. Drawing stops sooner once the p-values are precise.
+    rng
+        The seed of the permutations.
+    key_added
+        The key in `uns`; by default `"<groupby>_clinical"`.
+    copy
+        Return a copy with the result, in place of writing into `data`.
+
+    Returns
+    -------
+    The copy if `copy`, else None. Writes `uns[key_added]`, with the tables `"overall"` and `"groups"`
+    (see `mm.get.clinical`).
+    """
+    data, key = writable_finding(data, copy, groupby, "clinical", key_added)
+    seed, columns, categorical = as_seed(rng), as_list(columns), as_list(categorical)
+    if not columns and mutations is None:
+        raise ValueError("Name the `columns` of obs to test, or an omic of `mutations`.")
+    groups = compared_groups(data, groupby)
+    families = [("obs", [as_variable(read_column(data, name), name in categorical) for name in columns])]
+    if mutations is not None:
+        if flags := _mutation_flags(data, mutations, groups, min_mutated):
+            families.append((mutations, flags))
+        else:
+            too_rare = (
+                f"No feature of omic {mutations!r} is mutated in {min_mutated} samples (`min_mutated`)."
+            )
+            if not columns:
+                raise ValueError(too_rare)
+            logger.warning(too_rare)
+
+    overall, per_group = [], []
+    for source, variables in families:
+        if not variables:
+            continue
+        n_tests = len(variables) * len(groups.cat.categories)
+        # Each variable starts from the seed, so that its permutations do not depend on the others.
+        tests = [
+            association_test(values, groups, n_permutations, n_tests, np.random.default_rng(seed))
+            for values in progress(variables, "Clinical tests")
+        ]
+        table = pd.concat(
+            tests, keys=[(str(v.name), source) for v in variables], names=["variable", "source"]
+        )
+        table = table.reset_index(["variable", "source"])
+        for tables, rows in ((overall, table[table.index == 0]), (per_group, table[table.index > 0])):
+            tables.append(rows.assign(q_value=benjamini_hochberg(rows["p_value"])))
+    summary = pd.concat(overall).drop(columns=["group", "level", "in_group", "in_rest"])
+    params = {
+        "columns": columns,
+        "categorical": categorical,
+        "mutations": mutations,
+        "min_mutated": min_mutated,
+        "n_permutations": n_permutations,
+        "rng": seed,
+    }
+    store_finding(data, key, "clinical", groupby, {OVERALL: summary, GROUPS: pd.concat(per_group)}, params)
+    logger.info(
+        f"{(summary['q_value'] <= ALPHA).sum()} of {summary['p_value'].count()} testable variables "
+        f"differ between the groups at q ≤ {ALPHA}."
+    )
+    return data if copy else None
+
+
+def _mutation_flags(data: Data, name: str, groups: pd.Series, min_mutated: int) -> list[pd.Series]:
+    """A categorical of "0" and "1" over all samples, for each gene that is mutated often enough."""
+    cohort = read_cohort(data, mods=name)
+    omic, at = cohort.omics[name], cohort.positions[name]
+    matrix = omic.rows(np.arange(len(at)))
+    values = stored_values(matrix)
+    if len(odd := values[(values < 0) | (values % 1 > 0)]):
+        raise ValueError(
+            f"Omic {name!r} has the value {odd[0]:g}, but mutations are 0, 1 or counts. "
+            "mm.tl.markers tests other omics."
+        )
+    mutated = totals(with_values(matrix, values > 0)[groups.notna().to_numpy()[at]], 0)
+    genes = np.flatnonzero(mutated >= min_mutated)
+    codes = np.full((len(groups), len(genes)), -1, dtype=np.int8)
+    codes[at] = np.nan_to_num(np.sign(dense(matrix[:, genes])), nan=-1)
+    return [
+        pd.Series(pd.Categorical.from_codes(column, ["0", "1"]), index=groups.index, name=gene)
+        for column, gene in zip(codes.T, omic.features[genes], strict=True)
+    ]

@@ -1,0 +1,251 @@
+"""Whether MONET's modules return when samples or omics are taken away."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._runtime.messages import logger
+from .._runtime.seeds import Seed, as_seed
+from .._surface.reading import Data, read_groups
+from ..omics.cohort import Cohort
+from ..stats import stability as experiments
+from ._findings import GROUPS, RESAMPLES, TABLE, grouping_axis, made_by, store_finding, writable_finding
+from ._monet import restore
+
+
+def stability(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    n_resamples: int = 20,
+    fraction: float = 0.8,
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    key_added: str | None = None,
+    copy: bool = False,
+) -> Data | None:
+    """Rerun MONET on random subsets of the samples, and see which modules and samples hold.
+
+    Each rerun has the stored run's options and a seed of its own.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.monet`.
+    groupby
+        The key of that result.
+    n_resamples
+        The number of reruns.
+    fraction
+        The share of the samples in each.
+    rng
+        The seed of the subsets and of the reruns.
+    n_jobs
+        The number of workers of each rerun; by default every core.
+    key_added
+        The key in `uns` and `obs`; by default `"<groupby>_stability"`.
+    copy
+        Return a copy with the result, in place of writing into `data`.
+
+    Returns
+    -------
+    The copy if `copy`, else None. Writes:
+
+    `obs[key_added]`
+        The share of a sample's resamples in which it stayed with its module or, if lonely, stayed lonely.
+    `uns[key_added]`
+        The tables `"groups"` (see `mm.get.stability`), `"table"` (each module's Jaccard index in each
+        resample) and `"resamples"` (each resample's adjusted Rand index).
+    """
+    data, key = writable_finding(data, copy, groupby, "stability", key_added)
+    if key in getattr(data, grouping_axis(data, groupby)) and made_by(data, key) is None:
+        raise ValueError(
+            f"The column {key!r} holds something else, which would be lost. Choose another `key_added`."
+        )
+    _require_share(fraction)
+    _require_count("n_resamples", n_resamples, 1)
+    seed = as_seed(rng)
+    estimator, cohort, labels, names = _stored_run(data, groupby, n_jobs)
+    jaccard, kept_place, rand_index = experiments.resample(
+        estimator, cohort, labels, n_resamples, fraction, seed
+    )
+    resamples = pd.RangeIndex(1, n_resamples + 1, name="resample")
+    matches = pd.DataFrame(jaccard, resamples, names)
+    summary = pd.DataFrame(
+        {
+            "size": np.bincount(labels[labels >= 0]),
+            "jaccard": matches.mean(),
+            "jaccard_min": matches.min(),
+            "recovered": (matches >= experiments.RECOVERED).sum() / matches.count(),
+            "dissolved": (matches <= experiments.DISSOLVED).sum() / matches.count(),
+        }
+    )
+    tables = {
+        GROUPS: summary.reset_index(names="group"),
+        TABLE: matches.melt(var_name="group", value_name="jaccard", ignore_index=False).reset_index(),
+        RESAMPLES: pd.DataFrame({"resample": resamples, "ari": rand_index}),
+    }
+    per_sample = pd.Series(kept_place, cohort.samples).reindex(
+        getattr(data, grouping_axis(data, groupby)).index
+    )
+    params = {"n_resamples": n_resamples, "fraction": fraction, "rng": seed}
+    store_finding(data, key, "stability", groupby, tables, params, {key: per_sample.to_numpy()})
+    logger.info(
+        f"{(summary['jaccard'] >= experiments.RECOVERED).sum()} of {len(names)} modules are stable "
+        f"(mean Jaccard index of at least {experiments.RECOVERED} in {n_resamples} resamples)."
+    )
+    return data if copy else None
+
+
+def cross_validate(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    n_folds: int = 10,
+    truth: str | None = None,
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    key_added: str | None = None,
+    copy: bool = False,
+) -> Data | None:
+    """The MONET paper's cross-validation: rerun without each fold, then classify the fold.
+
+    A fold's stability is the adjusted Rand index between the stored modules and the rerun's, over the
+    rerun's samples. Its Rand index following classification (RFC) is the same over all samples.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.monet`.
+    groupby
+        The key of that result.
+    n_folds
+        The number of folds.
+    truth
+        An `obs` column of known labels, to measure accuracy before and after classification.
+    rng
+        The seed of the folds and of the reruns.
+    n_jobs
+        The number of workers of each rerun; by default every core.
+    key_added
+        The key in `uns`; by default `"<groupby>_cross_validate"`.
+    copy
+        Return a copy with the result, in place of writing into `data`.
+
+    Returns
+    -------
+    The copy if `copy`, else None. Writes `uns[key_added]`, with the `"table"` (see `mm.get.cross_validation`).
+    """
+    data, key = writable_finding(data, copy, groupby, "cross_validate", key_added)
+    _require_count("n_folds", n_folds, 2)
+    seed = as_seed(rng)
+    estimator, cohort, labels, _ = _stored_run(data, groupby, n_jobs)
+    if n_folds > len(labels):
+        raise ValueError(f"n_folds is {n_folds}, but there are only {len(labels)} samples.")
+    table = experiments.cross_validate(estimator, cohort, labels, _truth(data, truth, cohort), n_folds, seed)
+    params = {"n_folds": n_folds, "truth": truth, "rng": seed}
+    store_finding(data, key, "cross_validate", groupby, {TABLE: table}, params)
+    logger.info(
+        f"Over {n_folds} folds: stability {table['stability'].mean():.2f}, RFC {table['rfc'].mean():.2f}."
+    )
+    return data if copy else None
+
+
+def drop_omics(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    fraction: float = 0.4,
+    independent: bool = False,
+    n_repeats: int = 10,
+    truth: str | None = None,
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    key_added: str | None = None,
+    copy: bool = False,
+) -> Data | None:
+    """The MONET paper's partial-data experiment: take an omic from some samples, and rerun.
+
+    No sample loses its last omic, and `data` itself loses nothing.
+
+    Parameters
+    ----------
+    data
+        A MuData with a result of `mm.tl.monet`.
+    groupby
+        The key of that result.
+    fraction
+        The share of the samples with several omics that lose one, in equal groups by omic.
+    independent
+        Instead, take each omic from `fraction` of its samples, so that a sample may lose several.
+    n_repeats
+        The number of reruns.
+    truth
+        An `obs` column of known labels, to measure accuracy.
+    rng
+        The seed of the losses and of the reruns.
+    n_jobs
+        The number of workers of each rerun; by default every core.
+    key_added
+        The key in `uns`; by default `"<groupby>_drop_omics"`.
+    copy
+        Return a copy with the result, in place of writing into `data`.
+
+    Returns
+    -------
+    The copy if `copy`, else None. Writes `uns[key_added]`, with the `"table"` (see `mm.get.omic_dropping`).
+    """
+    data, key = writable_finding(data, copy, groupby, "drop_omics", key_added)
+    _require_share(fraction)
+    _require_count("n_repeats", n_repeats, 1)
+    seed = as_seed(rng)
+    estimator, cohort, labels, _ = _stored_run(data, groupby, n_jobs)
+    known = _truth(data, truth, cohort)
+    table = experiments.drop_omics(estimator, cohort, labels, known, n_repeats, fraction, independent, seed)
+    params = {
+        "fraction": fraction,
+        "independent": independent,
+        "n_repeats": n_repeats,
+        "truth": truth,
+        "rng": seed,
+    }
+    store_finding(data, key, "drop_omics", groupby, {TABLE: table}, params)
+    overall = table["ari"][table["omic"] == ""].mean()
+    logger.info(f"With omics dropped, the modules agree with the stored ones at a mean ARI of {overall:.2f}.")
+    return data if copy else None
+
+
+def _stored_run(data: Data, key: str, n_jobs: int | None) -> tuple[Any, Cohort, np.ndarray, list[str]]:
+    """The unfitted estimator, its cohort, the cohort's labels and the modules' names."""
+    estimator, cohort = restore(data, key)
+    groups = _over(cohort, read_groups(data, key, grouping_axis(data, key)))
+    if not groups.count():
+        raise ValueError(f"{key!r} has no modules whose stability could be measured.")
+    return (
+        estimator.set_params(n_jobs=n_jobs),
+        cohort,
+        groups.cat.codes.to_numpy(int),
+        list(groups.cat.categories),
+    )
+
+
+def _truth(data: Data, column: str | None, cohort: Cohort) -> np.ndarray | None:
+    if column is None:
+        return None
+    return _over(cohort, read_groups(data, column, grouping_axis(data, column))).cat.codes.to_numpy(int)
+
+
+def _over(cohort: Cohort, groups: pd.Series) -> pd.Series:
+    """A gene stands in `var` once for each omic, but in the cohort once."""
+    return groups[~groups.index.duplicated()].reindex(cohort.samples).cat.remove_unused_categories()
+
+
+def _require_share(fraction: float) -> None:
+    if not 0 < fraction < 1:
+        raise ValueError(f"`fraction` must be between 0 and 1, but is {fraction}.")
+
+
+def _require_count(option: str, value: int, least: int) -> None:
+    if value < least:
+        raise ValueError(f"`{option}` must be at least {least}, but is {value}.")

@@ -1,0 +1,124 @@
+"""Survival of groups of patients."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from .._runtime.messages import logger
+from .._runtime.seeds import Seed, as_seed
+from .._surface.reading import Data, read_column
+from ..stats.columns import EventValue, as_follow_up, as_variable
+from ..stats.cox import cox_model
+from ..stats.permutation import benjamini_hochberg
+from ..stats.survival import kaplan_meier, log_rank_test, median_survival
+from ._findings import COX, CURVES, GROUPS, OVERALL, as_list, compared_groups, store_finding, writable_finding
+
+FEWEST_EVENTS_A_TERM = 5
+
+
+def survival(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    time: str,
+    event: str,
+    event_value: EventValue = None,
+    covariates: str | Sequence[str] | None = None,
+    categorical: str | Sequence[str] | None = None,
+    n_permutations: int | None = None,
+    rng: Seed = 0,
+    key_added: str | None = None,
+    copy: bool = False,
+) -> Data | None:
+    """Compare survival between groups: Kaplan-Meier curves, permutation log-rank tests and a Cox model.
+
+    Samples without a group, a time or an event are left out. Those that lack a covariate are left
+    out of the Cox model alone.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData.
+    groupby
+        The `obs` column of groups: modules, clusters or known subtypes.
+    time
+        The `obs` column with the time to the event or to the last follow-up.
+    event
+        The `obs` column that says whether the event happened: 0/1, booleans, or words such as
+        Alive/Dead. A coding that could be read both ways is an error.
+    event_value
+        The value or values of `event` that mean an event. All others are censored.
+    covariates
+        `obs` columns for the Cox model to adjust for, such as age and stage.
+    categorical
+        Covariates whose numbers are labels, not amounts.
+    n_permutations
+        The most permutations to draw; by default 100,000, and fewer above about 5,000 samples.
+        Drawing stops sooner once the p-values are precise.
+    rng
+        The seed of the permutations.
+    key_added
+        The key in `uns`; by default `"<groupby>_survival"`.
+    copy
+        Return a copy with the result, in place of writing into `data`.
+
+    Returns
+    -------
+    The copy if `copy`, else None. Writes `uns[key_added]`, with the tables `"overall"` and `"groups"`
+    (see `mm.get.survival`), `"curves"` (`mm.get.kaplan_meier`) and `"cox"` (`mm.get.cox`).
+    """
+    data, key = writable_finding(data, copy, groupby, "survival", key_added)
+    seed, covariates, categorical = as_seed(rng), as_list(covariates), as_list(categorical)
+    if misused := {groupby, time, event}.intersection(covariates):
+        raise ValueError(f"{min(misused)!r} is already in the model, and cannot also be a covariate.")
+    groups = compared_groups(data, groupby)
+    follow_up = as_follow_up(read_column(data, time), read_column(data, event), event_value)
+    used = (groups.notna() & follow_up.notna().all(axis=1)).to_numpy()
+    groups = groups[used].cat.remove_unused_categories()
+    times, events = follow_up[used].to_numpy().T
+    names, codes = groups.cat.categories, groups.cat.codes.to_numpy()
+    if len(names) < 2:
+        raise ValueError(
+            f"Fewer than two groups of {groupby!r} have a sample with both {time!r} and {event!r}."
+        )
+    if not events.any():
+        raise ValueError(f"No sample in a group has an event in {event!r}, so there is nothing to compare.")
+
+    adjusted_for = {
+        name: as_variable(read_column(data, name), name in categorical)[used] for name in covariates
+    }
+    variables = pd.DataFrame({groupby: groups, **adjusted_for})
+    complete = variables.notna().all(axis=1).to_numpy()
+    terms, cox_test = cox_model(times[complete], events[complete], variables[complete])
+    if covariates and cox_test["cox_events"] < FEWEST_EVENTS_A_TERM * len(terms):
+        logger.warning(
+            f"The Cox model is rough: it has {len(terms)} terms for {cox_test['cox_events']} events."
+        )
+
+    tests = log_rank_test(times, events, codes, n_permutations, np.random.default_rng(seed))
+    curves = {name: kaplan_meier(times[codes == at], events[codes == at]) for at, name in enumerate(names)}
+    per_group = tests[1:].assign(q_value=benjamini_hochberg(tests["p_value"][1:]))
+    per_group.insert(0, "group", list(names))
+    per_group.insert(4, "median", [median_survival(curve) for curve in curves.values()])
+    tables = {
+        OVERALL: tests[:1].drop(columns="expected").assign(**cox_test),
+        GROUPS: per_group,
+        CURVES: pd.concat(curves, names=["group"]).reset_index("group"),
+        COX: terms,
+    }
+    params = {
+        "time": time,
+        "event": event,
+        "event_value": None if event_value is None else list(map(str, np.atleast_1d(event_value))),
+        "covariates": covariates,
+        "categorical": categorical,
+        "n_permutations": n_permutations,
+        "rng": seed,
+    }
+    store_finding(data, key, "survival", groupby, tables, params)
+    logger.info(
+        f"Survival of {len(names)} groups: log-rank p = {tests['p_value'][0]:.2g} by permutation, from "
+        f"{used.sum():,} of {len(used):,} samples with {int(events.sum()):,} events."
+    )
+    return data if copy else None
