@@ -38,8 +38,12 @@ INK = "#333333"
 DIVERGING = "RdBu_r"
 SEQUENTIAL = "Blues"
 SMALL = 8  # points, for tick labels and legends
+LABELS_HEIGHT = 0.7  # inches that a title and tick labels take
+NO_MODULES = "No modules were found."
+NO_COMPARISON = "There are fewer than two groups to compare."
 
 _offscreen = ContextVar("offscreen", default=False)
+_panels_apart = ContextVar("panels_apart", default=False)
 
 
 def palette_for(groups: Sequence[str]) -> list[str]:
@@ -65,7 +69,7 @@ def group_colors(data: Data, key: str, axis: Axis = "obs") -> dict[str, str]:
 
 def plain(text: object, longest: int = 32) -> str:
     """A user's text as a label that matplotlib neither parses as mathematics nor hides from a legend."""
-    label = " ".join(str(text).split())
+    label = " ".join("".join(char if char.isprintable() else " " for char in str(text)).split())
     if len(label) > longest:
         # Names often differ only at their end.
         tail = longest // 3
@@ -74,13 +78,17 @@ def plain(text: object, longest: int = 32) -> str:
 
 
 @contextmanager
-def offscreen() -> Iterator[None]:
-    """Make figures that pyplot knows nothing of, so that they need no screen and no closing."""
-    token = _offscreen.set(True)
+def offscreen(panels_apart: bool = False) -> Iterator[None]:
+    """Make figures that pyplot knows nothing of, so that they need no screen and no closing.
+
+    With `panels_apart`, each panel is a figure of its own, for a page to arrange.
+    """
+    tokens = _offscreen.set(True), _panels_apart.set(panels_apart)
     try:
         yield
     finally:
-        _offscreen.reset(token)
+        for token in tokens:
+            token.var.reset(token)
 
 
 def new_figure(width: float, height: float) -> Figure:
@@ -96,13 +104,18 @@ def new_axes(ax: Axes | None, width: float, height: float) -> Axes:
     return _tidy(new_figure(width, height).add_subplot() if ax is None else ax)
 
 
-def new_panels(ax: Panels, count: int, width: float, height: float, columns: int = 3) -> list[Axes]:
-    """`count` axes: the user's, or a grid on a new figure with panels of this size in inches."""
+def new_panels(
+    ax: Panels, count: int, width: float, height: float | Sequence[float], columns: int = 3
+) -> list[Axes]:
+    """`count` axes: the user's, or a grid on a new figure. Sizes are a panel's, in inches; heights by row."""
     if ax is None:
         rows = math.ceil(count / columns)
         columns = math.ceil(count / rows)
-        figure = new_figure(width * columns, height * rows)
-        grid = figure.add_gridspec(rows, columns)
+        heights = np.broadcast_to(height, rows)
+        if _panels_apart.get():
+            return [new_axes(None, width, heights[place // columns]) for place in range(count)]
+        figure = new_figure(width * columns, heights.sum())
+        grid = figure.add_gridspec(rows, columns, height_ratios=np.maximum(heights - LABELS_HEIGHT, 0.1))
         return [_tidy(figure.add_subplot(grid[place])) for place in range(count)]
     given = [ax] if isinstance(ax, Axes) else list(np.ravel(np.asarray(ax, dtype=object)))
     if len(given) != count:
@@ -144,7 +157,9 @@ def name_ticks(ax: Axes, axis: str, names: Iterable[object], at: Iterable[float]
         ax.set_yticks(places, labels)
         return
     inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
-    crowded = max(map(len, labels), default=0) * len(labels) * 0.085 > inches
+    widths = np.array([len(label) for label in labels]) * 0.075
+    gaps = np.diff(places) * inches / (max(len(labels), 1) if at is None else abs(np.diff(ax.get_xlim())[0]))
+    crowded = ((widths[1:] + widths[:-1]) / 2 > gaps).any()
     ax.set_xticks(places, labels, rotation=90 if crowded else 0)
 
 
@@ -166,3 +181,33 @@ def group_legend(ax: Axes, colors: Mapping[str, str], rows: int = 16) -> None:
 def dot_size(n_samples: int) -> float:
     """The area of a dot, in square points, at which this many stay apart."""
     return float(np.clip(9000 / max(n_samples, 1), 1.0, 22.0))
+
+
+def nothing_to_draw(ax: Panels, message: str) -> list[Axes]:
+    """The message, on however many axes the user gave."""
+    panels = new_panels(ax, 1 if ax is None else np.size(np.asarray(ax, dtype=object)), 4, 1.2)
+    for panel in panels:
+        say_empty(panel, message)
+    return panels
+
+
+def boxes(
+    ax: Axes, samples: Sequence[np.ndarray], colors: Mapping[str, str], filled: Iterable[bool] | None = None
+) -> None:
+    """A box for each name in `colors`, with whiskers at 5% and 95%, and the values themselves if few."""
+    fills = [True] * len(colors) if filled is None else filled
+    for place, (values, color, fill) in enumerate(zip(samples, colors.values(), fills, strict=True)):
+        if not len(values):
+            continue
+        low, first, median, third, high = np.quantile(values, [0.05, 0.25, 0.5, 0.75, 0.95])
+        ax.vlines([place, place], [low, third], [first, high], color=color, linewidth=1)
+        face = (color, 0.6) if fill else "white"
+        ax.bar(place, third - first, 0.64, first, facecolor=face, edgecolor=color).patches[
+            0
+        ].sticky_edges.y.clear()
+        ax.hlines(median, place - 0.32, place + 0.32, color=color, linewidth=2)
+        if len(values) <= 60:
+            spread = np.random.default_rng(0).uniform(-0.2, 0.2, len(values))
+            ax.scatter(place + spread, values, s=4, color=INK, alpha=0.55, linewidths=0, zorder=3)
+    ax.set_xlim(-0.6, len(colors) - 0.4)
+    name_ticks(ax, "x", colors)

@@ -49,6 +49,11 @@ def permutation_test(
             return pd.DataFrame({"p_value": p_value, "p_low": low, "p_high": high, "n_permutations": done})
 
 
+def describe_p(test: pd.Series) -> str:
+    """A row of `permutation_test` in words. If no permutation was as extreme, only a bound is known."""
+    return f"p < {test['p_high']:.2g}" if test["p_low"] == 0 else f"p = {test['p_value']:.2g}"
+
+
 def binomial_interval(hits: np.ndarray, trials: int) -> tuple[np.ndarray, np.ndarray]:
     """Clopper and Pearson's 95% interval."""
     low = np.where(hits > 0, special.betaincinv(hits, trials - hits + 1, 0.025), 0.0)

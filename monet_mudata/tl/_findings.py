@@ -16,6 +16,7 @@ GROUPS = "groups"
 TABLE = "table"
 CURVES = "curves"
 COX = "cox"
+INPUTS = "inputs"
 RESAMPLES = "resamples"
 WITNESSES = "witnesses"
 
@@ -45,6 +46,11 @@ def made_by(data: Data, key: str) -> str | None:
 def grouping_axis(data: Data, groupby: str) -> Axis:
     """Whether the column groups samples or features."""
     return "var" if groupby not in data.obs and groupby in data.var else "obs"
+
+
+def grouping_of(data: Data, groupby: str, method: str, key: str | None) -> str:
+    """The column that a finding is about: a finding named by its key knows that itself."""
+    return groupby if key is None else str(stored(data, key, method)[slots.PARAMS]["groupby"])
 
 
 def compared_groups(data: Data, groupby: str) -> pd.Series:

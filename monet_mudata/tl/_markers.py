@@ -13,9 +13,7 @@ from ..omics.matrix import Block, Omic
 from ..omics.normalise import normalised_blocks
 from ..stats.markers import FEWEST_VALUES, Alternative, compare, group_sums
 from ..stats.permutation import ALPHA
-from ._findings import TABLE, compared_groups, store_finding, writable_finding
-
-INPUTS = "inputs"
+from ._findings import INPUTS, TABLE, compared_groups, store_finding, writable_finding
 
 
 def markers(

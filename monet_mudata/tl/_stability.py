@@ -135,7 +135,8 @@ def cross_validate(
 
     Returns
     -------
-    The copy if `copy`, else None. Writes `uns[key_added]`, with the `"table"` (see `mm.get.cross_validation`).
+    The copy if `copy`, else None. Writes `uns[key_added]`, with the `"table"`
+    (see `mm.get.cross_validation`).
     """
     data, key = writable_finding(data, copy, groupby, "cross_validate", key_added)
     _require_count("n_folds", n_folds, 2)

@@ -10,7 +10,7 @@ from .._runtime.seeds import Seed, as_seed
 from .._surface.reading import Data, read_column
 from ..stats.columns import EventValue, as_follow_up, as_variable
 from ..stats.cox import cox_model
-from ..stats.permutation import benjamini_hochberg
+from ..stats.permutation import benjamini_hochberg, describe_p
 from ..stats.survival import kaplan_meier, log_rank_test, median_survival
 from ._findings import COX, CURVES, GROUPS, OVERALL, as_list, compared_groups, store_finding, writable_finding
 
@@ -118,7 +118,7 @@ def survival(
     }
     store_finding(data, key, "survival", groupby, tables, params)
     logger.info(
-        f"Survival of {len(names)} groups: log-rank p = {tests['p_value'][0]:.2g} by permutation, from "
+        f"Survival of {len(names)} groups: log-rank {describe_p(tests.iloc[0])} by permutation, from "
         f"{used.sum():,} of {len(used):,} samples with {int(events.sum()):,} events."
     )
     return data if copy else None

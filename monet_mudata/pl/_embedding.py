@@ -1,0 +1,165 @@
+"""Each omic's samples on a plane, coloured by group."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.patheffects import withStroke
+
+from .._surface.reading import Data, entry, modalities, read_cohort
+from ..omics.cohort import Cohort, require_known
+from ..tl._findings import as_list, grouping_axis, made_by
+from ._sampling import colored_groups, draw_evenly, ungrouped_name
+from ._style import INK, LONELY, SMALL, Panels, dot_size, finish, group_legend, new_panels, plain, say_empty
+
+LANDMARKS = 1200
+FEWEST_FOR_TSNE = 10
+MOST_IN_LEGEND = 16
+MOST_IN_LEGEND_ALONE = 6
+
+
+def embedding(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    mods: str | Sequence[str] | None = None,
+    basis: str | None = None,
+    max_samples: int = 20_000,
+    legend: bool = True,
+    ax: Panels = None,
+    show: bool | None = None,
+) -> list[Axes] | None:
+    """Draw the samples of each omic on a plane, coloured by group; lonely samples are grey.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData.
+    groupby
+        The column of groups: modules, clusters or known subtypes.
+    mods
+        The omics to draw; by default all, or all that MONET used.
+    basis
+        A key in each omic's `obsm`, such as `"X_umap"`, or `"tsne"` or `"pca"` to compute one from the omic
+        as MONET prepares it. By default an omic's own `X_umap` or `X_tsne`, and otherwise `"tsne"`.
+    max_samples
+        The most samples to draw. Large groups are thinned first.
+    legend
+        Whether to add a legend, for up to 16 groups. More than six are also named where they lie.
+    ax
+        The axes to draw on, one for each omic.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The list of axes, unless the figure is shown.
+    """
+    groups, colors = colored_groups(data, groupby)
+    drawn = groups.iloc[draw_evenly(groups.cat.codes.to_numpy(), max_samples)]
+    planes = _planes(data, groupby, drawn, mods, basis)
+    panels = new_panels(ax, len(planes), 3.3, 3.1)
+    for panel, (omic, (points, method)) in zip(panels, planes.items(), strict=True):
+        panel.set_title(plain(omic), color=INK)
+        if len(points) < 2:
+            say_empty(panel, "Too few samples.")
+            continue
+        _scatter(panel, points.to_numpy(), drawn[points.index], colors)
+        panel.set_xlabel(f"{plain(method)}, {len(points):,} shown", fontsize=SMALL)
+    entries = colors | ({ungrouped_name(data, groupby): LONELY} if groups.hasnans else {})
+    if legend and len(colors) <= MOST_IN_LEGEND:
+        rightmost = max(panels, key=lambda panel: round(panel.get_position().x1, 3))
+        group_legend(rightmost, entries, rows=MOST_IN_LEGEND + 1)
+    return finish(panels, ax, show)
+
+
+def _planes(
+    data: Data, groupby: str, drawn: pd.Series, mods: str | Sequence[str] | None, basis: str | None
+) -> dict[str, tuple[pd.DataFrame, str]]:
+    """By omic: two coordinates for each drawn sample that it has, and what they are."""
+    from ..monet.estimator import Monet
+    from ..tl._monet import restore
+
+    axis = grouping_axis(data, groupby)
+    estimator, cohort = restore(data, groupby) if made_by(data, groupby) == "monet" else (Monet(), None)
+    available = list(modalities(data) if cohort is None else cohort.omics)
+    omics = as_list(mods) or available
+    require_known(omics, available, "mods")
+    planes = {}
+    for omic, adata in modalities(data, omics).items():
+        arrays = getattr(adata, f"{axis}m")
+        own = basis or next((key for key in ("X_umap", "X_tsne") if key in arrays), "tsne")
+        if own not in ("tsne", "pca"):
+            values = np.asarray(entry(arrays, own, f"{axis}m of omic {omic!r}"))
+            points = pd.DataFrame(_first_two(values), getattr(adata, axis).index)
+            planes[omic] = points[points.index.isin(drawn.index)].dropna(), own
+    if missing := [omic for omic in omics if omic not in planes]:
+        cohort = read_cohort(data, mods=missing) if cohort is None else cohort
+        if len(drawn) < len(cohort.samples):
+            cohort = cohort.subset(cohort.samples.isin(drawn.index))
+        for omic, points in _embedded(estimator, cohort).items():
+            if omic in missing:
+                planes[omic] = _flatten(points, drawn[points.index].cat.codes.to_numpy(), basis)
+    return {omic: planes.get(omic, (pd.DataFrame(), "")) for omic in omics}
+
+
+def _embedded(estimator, cohort: Cohort) -> dict[str, pd.DataFrame]:
+    return estimator.embed(cohort)
+
+
+def _first_two(values: np.ndarray) -> np.ndarray:
+    return np.pad(values[:, :2], [(0, 0), (0, max(0, 2 - values.shape[1]))])
+
+
+def _flatten(points: pd.DataFrame, codes: np.ndarray, basis: str | None) -> tuple[pd.DataFrame, str]:
+    values = points.to_numpy()
+    if (
+        basis == "pca"
+        or len(values) < FEWEST_FOR_TSNE
+        or values.shape[1] <= 2
+        or not np.ptp(values, axis=0).any()
+    ):
+        return pd.DataFrame(_first_two(values), points.index), "PCA"
+    return pd.DataFrame(_tsne(values, draw_evenly(codes, LANDMARKS)), points.index), "t-SNE"
+
+
+def _tsne(values: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    """t-SNE of the landmarks; every other sample goes among its nearest landmarks."""
+    from sklearn.manifold import TSNE
+    from sklearn.neighbors import NearestNeighbors
+
+    tsne = TSNE(perplexity=min(30, len(landmarks) / 5), max_iter=500, angle=0.7, random_state=0)
+    placed = tsne.fit_transform(values[landmarks])
+    if len(landmarks) == len(values):
+        return placed
+    near = placed[NearestNeighbors(n_neighbors=5).fit(values[landmarks]).kneighbors(values)[1]]
+    # Neighbours far from their median lie on another island, and would pull the sample into the sea.
+    away = np.linalg.norm(near - np.median(near, axis=1, keepdims=True), axis=2)
+    weights = np.random.default_rng(0).exponential(size=away.shape)
+    weights *= away <= 2 * np.median(away, axis=1, keepdims=True)
+    points = (near * weights[..., None]).sum(axis=1) / weights.sum(axis=1, keepdims=True)
+    points[landmarks] = placed
+    return points
+
+
+def _scatter(ax: Axes, points: np.ndarray, groups: pd.Series, colors: dict[str, str]) -> None:
+    codes = groups.cat.codes.to_numpy()
+    # Lonely samples lie underneath, and no group hides another by coming later.
+    order = np.lexsort((np.random.default_rng(0).random(len(codes)), codes >= 0))
+    fills = to_rgba_array([*colors.values(), LONELY])[codes[order]]
+    ax.scatter(*points[order].T, c=fills, s=dot_size(len(codes)), linewidths=0, rasterized=len(codes) > 2000)
+    ax.set(xticks=[], yticks=[])
+    ax.spines[:].set_color(LONELY)
+    if len(colors) <= MOST_IN_LEGEND_ALONE:
+        return
+    # Colour alone cannot tell this many groups apart.
+    for code in np.unique(codes[codes >= 0]):
+        members = points[codes == code]
+        middle = members[np.abs(members - np.median(members, axis=0)).sum(axis=1).argmin()]
+        halo = [withStroke(linewidth=2, foreground="white")]
+        label = plain(groups.cat.categories[code], 14)
+        ax.text(
+            *middle, label, ha="center", va="center", fontsize=SMALL - 1, path_effects=halo, in_layout=False
+        )

@@ -1,0 +1,225 @@
+"""Heatmaps with the samples sorted by group: MONET's graphs, and marker features."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.patches import Rectangle
+from matplotlib.transforms import ScaledTranslation, Transform, blended_transform_factory
+
+from .. import get
+from .._surface import slots
+from .._surface.reading import Data, modalities
+from .._surface.storing import stored
+from ..omics.cohort import require_known
+from ..omics.matrix import dense
+from ..stats.permutation import ALPHA
+from ..tl._findings import INPUTS, as_list, grouping_axis, grouping_of, stored_finding
+from ..tl._markers import marker_values
+from ._sampling import colored_groups, sorted_by_group, ungrouped_name
+from ._style import (
+    DIVERGING,
+    INK,
+    LONELY,
+    NO_COMPARISON,
+    NOT_MEASURED,
+    SMALL,
+    Panels,
+    finish,
+    name_ticks,
+    new_panels,
+    nothing_to_draw,
+    plain,
+)
+
+MOST_MARKER_ROWS = 40
+LARGEST_Z = 2.5
+
+
+def graph(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    mods: str | Sequence[str] | None = None,
+    max_samples: int = 600,
+    ax: Panels = None,
+    show: bool | None = None,
+) -> list[Axes] | None:
+    """Draw each omic's edge weights, with the samples sorted by module.
+
+    A module's block is outlined in the omics that it covers.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.monet`.
+    groupby
+        The key of that result.
+    mods
+        The omics to draw; by default all that MONET used.
+    max_samples
+        The most samples to draw. Large modules are thinned first.
+    ax
+        The axes to draw on, one for each omic.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The list of axes, unless the figure is shown.
+    """
+    from ..tl._monet import edge_weights
+
+    covered = stored(data, groupby, "monet")[slots.COVERAGE]
+    omics = as_list(mods) or list(covered.columns)
+    require_known(omics, covered.columns, "mods")
+    groups, colors = colored_groups(data, groupby)
+    drawn = groups.iloc[sorted_by_group(groups.cat.codes.to_numpy(), max_samples)]
+    weights = edge_weights(data, groupby, drawn.index)
+    side = 3.2 if len(colors) <= 12 else 5.0
+    panels = new_panels(ax, len(omics), side + 0.3, side, columns=3 if side < 4 else 2)
+    for panel, omic in zip(panels, omics, strict=True):
+        has_omic = drawn.index.isin(_measured(data, groupby, omic))
+        square = np.array(weights[omic][np.ix_(has_omic, has_omic)], dtype=float)
+        np.fill_diagonal(square, np.nan)
+        limit = np.nanquantile(np.abs(square), 0.99) if len(square) > 1 else 0
+        _heatmap(panel, square, limit or 1.0, "Edge weight")
+        runs = _group_strip(panel, drawn[has_omic], colors, ungrouped_name(data, groupby))
+        for module, (start, size) in runs.items():
+            if module in colors and covered.at[module, omic]:
+                panel.add_patch(Rectangle((start - 0.5, start - 0.5), size, size, fill=False, linewidth=0.8))
+        panel.set(yticks=[], box_aspect=1)
+        panel.set_title(plain(omic), color=INK)
+    return finish(panels, ax, show)
+
+
+def _measured(data: Data, key: str, omic: str) -> pd.Index:
+    return getattr(modalities(data)[omic], grouping_axis(data, key)).index
+
+
+def markers(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    mods: str | Sequence[str] | None = None,
+    n_top: int | None = None,
+    max_q: float = ALPHA,
+    max_samples: int = 1000,
+    key: str | None = None,
+    ax: Panels = None,
+    show: bool | None = None,
+) -> list[Axes] | None:
+    """Draw each group's most raised markers, as z-scores over the samples shown; a panel for each omic.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.markers`.
+    groupby
+        The column of groups that was tested.
+    mods
+        The omics to draw; by default all that have a marker.
+    n_top
+        The number of markers for each group; by default from 6 down to 1, as the groups allow.
+    max_q
+        The largest q-value of a marker.
+    max_samples
+        The most samples to draw. Large groups are thinned first.
+    key
+        The result's `key_added`, if one was given.
+    ax
+        The axes to draw on, one for each omic that has a marker.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The list of axes, unless the figure is shown.
+    """
+    groupby = grouping_of(data, groupby, "markers", key)
+    groups, colors = colored_groups(data, groupby)
+    if len(colors) < 2:
+        return finish(nothing_to_draw(ax, NO_COMPARISON), ax, show)
+    n_top = int(np.clip(MOST_MARKER_ROWS // len(colors), 1, 6)) if n_top is None else n_top
+    best = get.markers(data, groupby, mods=mods, max_q=max_q, n_top=n_top, key=key)
+    by_omic = dict(list(best.drop_duplicates(["omic", "position"]).groupby("omic", observed=True)))
+    if not by_omic:
+        return finish(nothing_to_draw(ax, f"No feature is raised in a group at q ≤ {max_q}."), ax, show)
+    inputs = stored_finding(data, groupby, "markers", key)[INPUTS]
+    heights = [1.0 + 0.135 * len(rows) for rows in by_omic.values()]
+    panels = new_panels(ax, len(heights), 8.5, heights, columns=1)
+    sources = {source.omic: source for source in inputs.itertuples()}
+    for panel, (omic, rows) in zip(panels, by_omic.items(), strict=True):
+        values = _marker_matrix(data, sources[omic], rows, groups, max_samples)
+        z_scores = (values - values.mean()) / values.std().where(lambda spread: spread > 0, 1)
+        _heatmap(panel, z_scores.to_numpy().T, LARGEST_Z, "z-score")
+        _group_strip(panel, groups[values.index], colors, ungrouped_name(data, groupby))
+        name_ticks(panel, "y", rows["feature"])
+        beside = blended_transform_factory(_inches_from(panel, 0, 0), panel.transData)
+        owners = [colors.get(group, LONELY) for group in rows["group"]]
+        panel.scatter([-0.08] * len(rows), range(len(rows)), 22, owners, transform=beside, clip_on=False)
+        panel.tick_params(axis="y", pad=11)
+        panel.set_title(plain(omic), color=INK)
+    return finish(panels, ax, show)
+
+
+def _marker_matrix(data: Data, source: Any, rows: pd.DataFrame, groups: pd.Series, most: int) -> pd.DataFrame:
+    """The normalised values of these markers, for the omic's samples sorted by group."""
+    omic, at, blocks = marker_values(data, source)
+    columns = rows["position"].to_numpy()
+    if columns.max() >= len(omic.features) or list(omic.features[columns]) != list(rows["feature"]):
+        raise ValueError(f"The features of omic {omic.name!r} have changed. Run mm.tl.markers again.")
+    order = sorted_by_group(groups.cat.codes.to_numpy()[at], most)
+    values = np.empty((len(order), len(columns)))
+    for span, block in blocks:
+        here = (order >= span.start) & (order < span.stop)
+        values[here] = dense(block[order[here] - span.start][:, columns])
+    return pd.DataFrame(values, omic.samples[order])
+
+
+def _heatmap(ax: Axes, values: np.ndarray, limit: float, label: str) -> None:
+    colormap = colormaps[DIVERGING].with_extremes(bad=NOT_MEASURED)
+    shown = values if values.size else np.full((1, 1), np.nan)
+    image = ax.imshow(shown, cmap=colormap, vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest")
+    # The bar keeps one size in inches, however tall the panel.
+    place = ax.inset_axes((0.08, -0.9, 0.09, 0.9), transform=_inches_from(ax, 1, 1))
+    bar = ax.figure.colorbar(image, cax=place)
+    bar.set_label(label, fontsize=SMALL)
+    bar.ax.tick_params(labelsize=SMALL - 1, length=2)
+    bar.outline.set_visible(False)
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
+
+
+def _inches_from(ax: Axes, x: float, y: float) -> Transform:
+    return ax.figure.dpi_scale_trans + ScaledTranslation(x, y, ax.transAxes)
+
+
+def _group_strip(
+    ax: Axes, groups: pd.Series, colors: dict[str, str], ungrouped: str
+) -> dict[str, tuple[int, int]]:
+    """Colour and name the runs of sorted samples under a heatmap. Returns each run's start and length."""
+    codes = groups.cat.codes.to_numpy()
+    starts = np.flatnonzero(np.diff(codes, prepend=-2))
+    sizes = np.diff(starts, append=len(codes))
+    names = np.array([*colors, ungrouped], dtype=object)[codes[starts]]
+    below = blended_transform_factory(ax.transData, _inches_from(ax, 0, 0))
+    for start, size, fill in zip(
+        starts, sizes, to_rgba_array([*colors.values(), LONELY])[codes[starts]], strict=True
+    ):
+        ax.add_artist(
+            Rectangle((start - 0.5, -0.12), size, 0.09, facecolor=fill, transform=below, clip_on=False)
+        )
+    # A name needs about a line's width of the axis.
+    room = 0.13 * len(codes) / (ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi)
+    middles, named = starts + sizes / 2 - 0.5, []
+    for run, middle in enumerate(middles):
+        if not named or middle - middles[named[-1]] >= room:
+            named.append(run)
+    name_ticks(ax, "x", names[named], middles[named])
+    ax.tick_params(axis="x", pad=12)
+    return {name: (start, size) for name, start, size in zip(names, starts, sizes, strict=True)}

@@ -1,0 +1,137 @@
+"""Which omics each module covers, and how strongly."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+
+from .._surface import slots
+from .._surface.reading import Data, read_column
+from .._surface.storing import stored
+from ..omics.cohort import require_known
+from ..tl._findings import as_list, grouping_axis
+from ._sampling import colored_groups
+from ._style import (
+    INK,
+    LONELY,
+    NO_MODULES,
+    SEQUENTIAL,
+    SMALL,
+    Panels,
+    boxes,
+    finish,
+    name_ticks,
+    new_axes,
+    new_panels,
+    nothing_to_draw,
+    plain,
+)
+
+
+def coverage(
+    data: Data, groupby: str = "monet", *, ax: Axes | None = None, show: bool | None = None
+) -> Axes | None:
+    """Draw modules by omics: a tile is filled where the module covers the omic.
+
+    Each tile gives the mean edge weight within the module in that omic.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.monet`.
+    groupby
+        The key of that result.
+    ax
+        The axes to draw on.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The axes, unless the figure is shown.
+    """
+    result = stored(data, groupby, "monet")
+    groups, colors = colored_groups(data, groupby)
+    if not colors:
+        return finish(nothing_to_draw(ax, NO_MODULES)[0], ax, show)
+    covered, strength = (result[slot].loc[list(colors)] for slot in (slots.COVERAGE, slots.SCORES))
+    n_modules, n_omics = covered.shape
+    axes = new_axes(ax, 1.7 + 0.85 * max(n_omics, 3), 1.0 + n_modules * (0.34 if n_modules <= 12 else 0.22))
+    strongest = np.nanmax(strength.to_numpy(), initial=1e-12)
+    for (row, column), value in np.ndenumerate(strength.to_numpy()):
+        is_covered = covered.iat[row, column]
+        shade = 0.25 + 0.7 * value / strongest
+        fill = colormaps[SEQUENTIAL](shade) if is_covered else "white"
+        axes.add_patch(Rectangle((column - 0.48, row - 0.45), 0.96, 0.9, facecolor=fill, edgecolor="#dddddd"))
+        ink = ("white" if shade > 0.6 else "black") if is_covered else "#767676"
+        label = "not measured" if np.isnan(value) else f"{value:z.2f}" if strongest >= 0.1 else f"{value:.2g}"
+        axes.text(column, row, label, ha="center", va="center", color=ink, fontsize=SMALL)
+    axes.scatter(np.full(n_modules, -0.62), range(n_modules), s=45, c=list(colors.values()), clip_on=False)
+    axes.set(xlim=(-0.72, n_omics - 0.5), ylim=(n_modules - 0.5, -0.5))
+    sizes = groups.value_counts()
+    name_ticks(axes, "y", [f"{name} ({sizes[name]:,})" for name in colors])
+    name_ticks(axes, "x", covered.columns)
+    axes.xaxis.tick_top()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    axes.set_xlabel("Mean edge weight; filled where covered", fontsize=SMALL)
+    return finish(axes, ax, show)
+
+
+def scores(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    mods: str | Sequence[str] | None = None,
+    ax: Panels = None,
+    show: bool | None = None,
+) -> list[Axes] | None:
+    """Draw each module's association scores, a panel for each omic; boxes are filled where it is covered.
+
+    A score is divided by the number of other members measured in the omic, so that modules of any
+    size share one scale. Whiskers span the middle 90% of the samples.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.monet`.
+    groupby
+        The key of that result.
+    mods
+        The omics to draw; by default all.
+    ax
+        The axes to draw on, one for each omic.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The list of axes, unless the figure is shown.
+    """
+    covered = stored(data, groupby, "monet")[slots.COVERAGE]
+    groups, colors = colored_groups(data, groupby)
+    if not colors:
+        return finish(nothing_to_draw(ax, NO_MODULES), ax, show)
+    omics = as_list(mods) or list(covered.columns)
+    require_known(omics, covered.columns, "mods")
+    width = max(2.6, 0.8 + 0.24 * len(colors))
+    panels = new_panels(ax, len(omics), width, 2.4, columns=max(1, int(10 // width)))
+    for panel, omic in zip(panels, omics, strict=True):
+        score = read_column(data, slots.score_column(groupby, omic), grouping_axis(data, groupby))
+        by_module = score[~score.index.duplicated()].groupby(groups, observed=False)
+        members = [values.dropna().to_numpy() for _, values in by_module]
+        panel.axhline(0, color=LONELY, linewidth=0.8)
+        boxes(
+            panel,
+            [values / max(len(values) - 1, 1) for values in members],
+            colors,
+            covered[omic][list(colors)],
+        )
+        panel.set_title(plain(omic), color=INK)
+        panel.set_ylabel("Mean edge weight to own module", fontsize=SMALL)
+        if panel is not panels[0]:
+            panel.sharey(panels[0])
+    panels[0].autoscale(axis="y")
+    return finish(panels, ax, show)

@@ -1,0 +1,34 @@
+"""Which samples a figure draws, and in what order, so that its cost does not grow with the data."""
+
+import numpy as np
+import pandas as pd
+
+from .._surface.reading import Data, read_groups
+from ..tl._findings import grouping_axis, made_by
+from ._style import group_colors
+
+
+def colored_groups(data: Data, groupby: str) -> tuple[pd.Series, dict[str, str]]:
+    """The group of each sample (or gene), and the colours of the groups that have members."""
+    axis = grouping_axis(data, groupby)
+    groups, colors = read_groups(data, groupby, axis), group_colors(data, groupby, axis)
+    return groups[~groups.index.duplicated()], {name: colors[name] for name in groups.cat.categories}
+
+
+def ungrouped_name(data: Data, groupby: str) -> str:
+    return "lonely" if made_by(data, groupby) in ("monet", "classify") else "no group"
+
+
+def draw_evenly(codes: np.ndarray, most: int) -> np.ndarray:
+    """The ascending places of at most `most` samples. Large groups are thinned, small ones kept whole."""
+    if len(codes) <= most:
+        return np.arange(len(codes))
+    shuffled = np.random.default_rng(0).permutation(len(codes))
+    turn = pd.Series(shuffled).groupby(codes[shuffled]).cumcount().to_numpy()
+    return np.sort(shuffled[np.argsort(turn, kind="stable")[:most]])
+
+
+def sorted_by_group(codes: np.ndarray, most: int) -> np.ndarray:
+    """The same places, group after group, with the lonely last."""
+    drawn = draw_evenly(codes, most)
+    return drawn[np.lexsort((codes[drawn], codes[drawn] < 0))]

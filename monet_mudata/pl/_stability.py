@@ -1,0 +1,82 @@
+"""The stability experiments that have been run."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from .._surface.reading import Data, read_column
+from ..stats.stability import RECOVERED
+from ..tl._findings import TABLE, finding_key, grouping_axis, grouping_of, made_by, stored_finding
+from ._sampling import colored_groups, ungrouped_name
+from ._style import INK, LONELY, NO_MODULES, SMALL, Panels, boxes, finish, new_panels, nothing_to_draw
+
+EXPERIMENTS = ("stability", "cross_validate", "drop_omics")
+FOLD_SCORES = {"stability": "stability", "rfc": "RFC", "pre_accuracy": "preCA", "post_accuracy": "postCA"}
+NEUTRAL = "#5b7183"
+
+# A panel's title, the label of its axis, the values of each box, and the colours of those that have one.
+Panel = tuple[str, str, dict[str, pd.Series], dict[str, str]]
+
+
+def stability(
+    data: Data, groupby: str = "monet", *, key: str | None = None, ax: Panels = None, show: bool | None = None
+) -> list[Axes] | None:
+    """Draw the results of `mm.tl.stability`, `mm.tl.cross_validate` and `mm.tl.drop_omics` that are stored.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with at least one of those results.
+    groupby
+        The key of the MONET run.
+    key
+        The `key_added` of one result, to draw that alone.
+    ax
+        The axes to draw on: two for resampling, and one for each other result.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The list of axes, unless the figure is shown.
+    """
+    methods = [name for name in EXPERIMENTS if made_by(data, finding_key(groupby, name, key)) == name]
+    groupby = grouping_of(data, groupby, (methods or EXPERIMENTS)[0], key)
+    colors = colored_groups(data, groupby)[1]
+    if not colors:
+        return finish(nothing_to_draw(ax, NO_MODULES), ax, show)
+    contents = [
+        panel for method in methods or EXPERIMENTS[:1] for panel in _panels(data, groupby, method, key)
+    ]
+    width = max(3.6, 0.8 + 0.24 * len(colors))
+    panels = new_panels(ax, len(contents), width, 2.8, columns=2 if width < 5 else 1)
+    for panel, (title, label, values, own_colors) in zip(panels, contents, strict=True):
+        samples = [series.dropna().to_numpy() for series in values.values()]
+        boxes(panel, samples, {name: own_colors.get(name, NEUTRAL) for name in values})
+        panel.set_ylim(min(0, *(sample.min(initial=0) for sample in samples)) - 0.03, 1.03)
+        panel.set_title(title, fontsize=10, color=INK)
+        panel.set_ylabel(label, fontsize=SMALL)
+    if methods[0] == "stability":
+        panels[0].axhline(RECOVERED, color=LONELY, linewidth=0.8, linestyle="--", zorder=0)
+    return finish(panels, ax, show)
+
+
+def _panels(data: Data, groupby: str, method: str, key: str | None) -> list[Panel]:
+    table = stored_finding(data, groupby, method, key)[TABLE]
+    if method == "cross_validate":
+        scores = {label: table[column] for column, label in FOLD_SCORES.items() if column in table}
+        return [("Cross-validation", "Adjusted Rand index", scores, {})]
+    if method == "drop_omics":
+        by_omic = {omic or "all samples": ari for omic, ari in table.groupby("omic", sort=False)["ari"]}
+        return [("Samples that lost an omic", "Adjusted Rand index", by_omic, {})]
+    groups, colors = colored_groups(data, groupby)
+    shares = read_column(data, finding_key(groupby, method, key), grouping_axis(data, groupby))
+    shares = shares[~shares.index.duplicated()]
+    by_module = dict(list(shares.groupby(groups, observed=True)))
+    lonely = ungrouped_name(data, groupby)
+    if groups.hasnans:
+        by_module[lonely] = shares[groups.isna()]
+    matches = dict(list(table.groupby("group", sort=False)["jaccard"]))
+    return [
+        ("Modules under resampling", "Jaccard index with best match", matches, colors),
+        ("Samples under resampling", "Share of resamples in place", by_module, colors | {lonely: LONELY}),
+    ]

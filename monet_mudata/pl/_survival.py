@@ -1,0 +1,128 @@
+"""Kaplan-Meier curves with numbers at risk."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from .._runtime.messages import examples
+from .._surface import slots
+from .._surface.reading import Data
+from ..stats.permutation import describe_p
+from ..tl._findings import CURVES, GROUPS, OVERALL, as_list, grouping_of, stored_finding
+from ._sampling import colored_groups
+from ._style import INK, NO_COMPARISON, SMALL, finish, new_axes, nothing_to_draw, plain
+
+MOST_CURVES = 10
+MOST_CENSOR_MARKS = 300
+LINE_POINTS = 12
+
+
+def survival(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    groups: str | Sequence[str] | None = None,
+    interval: bool = False,
+    key: str | None = None,
+    ax: Axes | None = None,
+    show: bool | None = None,
+) -> Axes | None:
+    """Draw Kaplan-Meier curves, with the numbers at risk and the permutation p-value of all groups.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.survival`.
+    groupby
+        The column of groups that was tested.
+    groups
+        The groups to draw in full; the others are faint. By default all or, of more than ten,
+        the six that differ most from the rest.
+    interval
+        Whether to shade the 95% intervals.
+    key
+        The result's `key_added`, if one was given.
+    ax
+        The axes to draw on. The numbers at risk go below it.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The axes, unless the figure is shown.
+    """
+    groupby = grouping_of(data, groupby, "survival", key)
+    colors = colored_groups(data, groupby)[1]
+    if len(colors) < 2:
+        return finish(nothing_to_draw(ax, NO_COMPARISON)[0], ax, show)
+    result = stored_finding(data, groupby, "survival", key)
+    curves = {name: curve for name, curve in result[CURVES].groupby("group", sort=False) if name in colors}
+    chosen = [str(name) for name in as_list(groups)] or list(curves)
+    if unknown := [name for name in chosen if name not in curves]:
+        raise ValueError(f"There is no curve for {examples(unknown)}, only for {examples(curves, 20)}.")
+    if groups is None and len(curves) > MOST_CURVES:
+        most_different = set(result[GROUPS].nsmallest(6, "p_value")["group"])
+        chosen = [name for name in curves if name in most_different]
+
+    axes = new_axes(ax, 6.2, 4.0 + len(chosen) * LINE_POINTS / 72)
+    for name, curve in curves.items():
+        _curve(axes, curve, colors[name], name in chosen, interval)
+    last = result[CURVES]["time"].max() or 1
+    times = np.array([time for time in MaxNLocator(6).tick_values(0, last) if 0 <= time <= last])
+    axes.set(xticks=times, xlim=(-0.03 * last, 1.02 * last), ylim=(0, 1.03))
+    axes.set_xlabel(plain(result[slots.PARAMS]["time"]))
+    axes.set_ylabel("Share without an event")
+    test = result[OVERALL].iloc[0]
+    among = "" if len(chosen) == len(curves) else f", all {len(curves)} groups"
+    axes.set_title(f"Log-rank {describe_p(test)} by permutation{among}", fontsize=10, color=INK)
+    _numbers_at_risk(axes, {name: curves[name] for name in chosen}, colors, times)
+    return finish(axes, ax, show)
+
+
+def _curve(ax: Axes, curve: pd.DataFrame, color: str, in_full: bool, interval: bool) -> None:
+    time, share = np.r_[0, curve["time"]], np.r_[1, curve["survival"]]
+    if not in_full:
+        ax.step(time, share, where="post", color=color, linewidth=0.6, alpha=0.25, zorder=1)
+        return
+    ax.step(time, share, where="post", color=color, linewidth=1.7)
+    censored = curve[curve["censored"] > 0]
+    if len(censored) <= MOST_CENSOR_MARKS:
+        ax.plot(censored["time"], censored["survival"], "|", color=color, markersize=5)
+    if interval:
+        ax.fill_between(
+            curve["time"], curve["low"], curve["high"], step="post", color=color, alpha=0.15, lw=0
+        )
+
+
+def _numbers_at_risk(
+    ax: Axes, curves: dict[str, pd.DataFrame], colors: dict[str, str], times: np.ndarray
+) -> None:
+    """A table under the axes, which is also the legend."""
+
+    def write(
+        text: str, time: float, line: int, shift: float = 0, align: str = "center", ink: str = INK
+    ) -> None:
+        ax.annotate(
+            text,
+            (time, 0),
+            (shift, -40 - LINE_POINTS * line),
+            xycoords=ax.get_xaxis_transform(),
+            textcoords="offset points",
+            ha=align,
+            va="center",
+            color=ink,
+            fontsize=SMALL,
+            annotation_clip=False,
+        )
+
+    margin = -8 - 2.5 * max(len(f"{curve['at_risk'].max():,}") for curve in curves.values())
+    write("At risk", 0, 0, margin, "right")
+    for line, (name, curve) in enumerate(curves.items(), start=1):
+        write("■", 0, line, margin, "right", colors[name])
+        write(plain(name, 24), 0, line, margin - 10, "right")
+        at_risk = np.r_[curve["at_risk"], 0][np.searchsorted(curve["time"], times)]
+        for time, count in zip(times, at_risk, strict=True):
+            write(f"{count:,}", time, line)

@@ -1,0 +1,123 @@
+"""A group's features by effect and significance."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from .. import get
+from .._surface.reading import Data
+from ..stats.permutation import ALPHA
+from ..tl._findings import TABLE, grouping_of, stored_finding
+from ._sampling import colored_groups
+from ._style import (
+    INK,
+    LONELY,
+    NO_COMPARISON,
+    SMALL,
+    Panels,
+    dot_size,
+    finish,
+    new_panels,
+    nothing_to_draw,
+    plain,
+)
+
+SMALLEST_P = 1e-300
+
+
+def volcano(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    group: str | None = None,
+    mods: str | Sequence[str] | None = None,
+    max_q: float = ALPHA,
+    n_labels: int = 8,
+    key: str | None = None,
+    ax: Panels = None,
+    show: bool | None = None,
+) -> list[Axes] | None:
+    """Draw one group's features by difference and p-value, a panel for each omic.
+
+    Markers have the group's colour. A p-value below 1e-300 is drawn there, as a triangle.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.markers`.
+    groupby
+        The column of groups that was tested.
+    group
+        The group to draw; by default the first.
+    mods
+        The omics to draw; by default all in which the group was tested.
+    max_q
+        The largest q-value of a marker.
+    n_labels
+        The most markers to name in a panel.
+    key
+        The result's `key_added`, if one was given.
+    ax
+        The axes to draw on, one for each omic.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The list of axes, unless the figure is shown.
+    """
+    groupby = grouping_of(data, groupby, "markers", key)
+    colors = colored_groups(data, groupby)[1]
+    if len(colors) < 2:
+        return finish(nothing_to_draw(ax, NO_COMPARISON), ax, show)
+    group = str(
+        stored_finding(data, groupby, "markers", key)[TABLE]["group"].iloc[0] if group is None else group
+    )
+    by_omic = get.markers(data, groupby, groups=group, mods=mods, key=key).groupby("omic", observed=True)
+    if not len(by_omic):
+        return finish(nothing_to_draw(ax, f"No feature was tested for {plain(group)}."), ax, show)
+    panels = new_panels(ax, len(by_omic), 3.6, 3.3)
+    for panel, (omic, table) in zip(panels, by_omic, strict=True):
+        widest = table["difference"].abs().max() or 1
+        points = table.assign(
+            x=table["difference"],
+            y=-np.log10(table["p_value"].clip(lower=SMALLEST_P)),
+            is_marker=table["q_value"] <= max_q,
+        )
+        for (is_marker, is_capped), part in points.groupby(["is_marker", table["p_value"] < SMALLEST_P]):
+            panel.scatter(
+                part["x"],
+                part["y"],
+                s=max(4, 0.6 * dot_size(len(points))),
+                color=colors.get(group, INK) if is_marker else LONELY,
+                marker="^" if is_capped else "o",
+                linewidths=0,
+                rasterized=len(part) > 2000,
+            )
+        panel.set(xlim=(-1.5 * widest, 1.5 * widest), ylim=(0, 1.15 * max(points["y"].max(), 2)))
+        panel.set_title(f"{plain(group, 20)}: {plain(omic, 20)}", color=INK)
+        panel.set_xlabel("Difference of normalised means", fontsize=SMALL)
+        panel.set_ylabel("\N{MINUS SIGN}log₁₀ p", fontsize=SMALL)
+        _name_markers(panel, points[points["is_marker"]], n_labels)
+    return finish(panels, ax, show)
+
+
+def _name_markers(ax: Axes, points: pd.DataFrame, most: int) -> None:
+    """Name the strongest markers, skipping any whose name would run into another."""
+    taken: list[tuple[float, float, float]] = []
+    strongest = points.assign(size=points["x"].abs()).nlargest(5 * most, ["y", "size"])
+    for feature, x, y in strongest[["feature", "x", "y"]].itertuples(index=False):
+        label = plain(feature, 18)
+        across, up = ax.transLimits.transform((x, y))
+        half = 0.011 * len(label)
+        across = float(np.clip(across + np.sign(x) * (half + 0.01), half, 1 - half))
+        for lift in (0.01, 0.058):
+            clear = all(abs(across - a) > half + h or abs(up + lift - u) > 0.045 for a, u, h in taken)
+            if clear and len(taken) < most:
+                taken.append((across, up + lift, half))
+                ax.text(
+                    across, up + lift, label, transform=ax.transAxes, ha="center", va="center", size=SMALL - 1
+                )
+                break
