@@ -21,6 +21,8 @@ def computing(args: argparse.Namespace) -> Iterator[None]:
     if address is None:
         yield
         return
+    if not address:
+        raise ValueError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
     import joblib
 
     try:

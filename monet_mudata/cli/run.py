@@ -1,6 +1,9 @@
 """`monet-mudata run`: MONET on the user's files."""
 
+from __future__ import annotations
+
 import argparse
+from typing import TYPE_CHECKING
 
 import monet_mudata as mm
 
@@ -8,6 +11,9 @@ from ._computing import add_computing
 from ._files import add_inputs, add_outputs, check_outputs, read_inputs, write_outputs
 from ._modules import print_modules
 from ._values import PerOmic, given
+
+if TYPE_CHECKING:
+    from mudata import MuData
 
 HELP = "Find modules of samples, each on its own subset of the omics (MONET)."
 
@@ -51,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> None:
     check_outputs(args)
     mdata = read_inputs(args)
+    _check_report(args, mdata)
     omics = given(args, "mods", "layer", "use_rep", "preprocessing", "omic_weights")
     search = given(args, "weighting", "n_modules", "resolution", "offset", "min_size", "n_restarts", "init")
     mm.tl.monet(mdata, **omics, **search, **given(args, "axis", "key_added", "rng", "n_jobs"))
@@ -60,3 +67,16 @@ def execute(args: argparse.Namespace) -> None:
         mm.write_report(
             mdata, args.report, overwrite=args.overwrite, **given(args, "time", "event", "clinical")
         )
+
+
+def _check_report(args: argparse.Namespace, mdata: MuData) -> None:
+    """Refuse a report that cannot be made, before the modules are computed."""
+    from .._surface.reading import read_column
+
+    columns = [*filter(None, [args.time, args.event]), *(args.clinical or [])]
+    if columns and not args.report:
+        raise ValueError("--time, --event and --clinical are for the report: add --report FILE.html.")
+    if (args.time is None) != (args.event is None):
+        raise ValueError("Survival needs both --time and --event.")
+    for column in columns:
+        read_column(mdata, column)
