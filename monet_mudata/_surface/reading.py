@@ -66,12 +66,7 @@ def over_samples(data: Data, omics: dict[str, Omic]) -> Cohort:
         repeated = examples(data.obs_names[data.obs_names.duplicated()].unique())
         raise ValueError(f"Sample names must be unique, but there is more than one {repeated}.")
     cohort = Cohort(data.obs_names, omics)
-    for name, at in cohort.positions.items():
-        if (at < 0).any():
-            raise ValueError(
-                f"Omic {name!r} has samples that the MuData does not list, such as "
-                f"{examples(omics[name].samples[at < 0])}. Call its update() after changing an omic."
-            )
+    cohort.require_listed()
     return cohort
 
 
@@ -81,8 +76,7 @@ def read_omic(name: str, adata: AnnData, layer: str | None = None, rep: str | No
             raise ValueError(f"Omic {name!r} is given both a layer and `use_rep`: choose one.")
         values = entry(adata.obsm, rep, f"obsm of omic {name!r}")
         values = values.to_numpy() if isinstance(values, pd.DataFrame) else values
-        dimensions = pd.RangeIndex(values.shape[1]).astype(str)
-        return Omic(name, values, adata.obs_names, dimensions, is_embedding=True)
+        return Omic.embedding(name, values, adata.obs_names)
     values = adata.X if layer is None else entry(adata.layers, layer, f"layers of omic {name!r}")
     if values is None:
         raise ValueError(f"Omic {name!r} has no X. Name its matrix with `layer` or `use_rep`.")

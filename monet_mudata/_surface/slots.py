@@ -11,6 +11,7 @@ COVERAGE = "coverage"
 SCORES = "scores"
 MODULES = "modules"
 OBJECTIVE = "objective"
+ROUTES = "routes"  # in a model: how new values reach each embedding that the user computed
 
 PRECOMPUTED_WEIGHTS = "monet_weights"
 

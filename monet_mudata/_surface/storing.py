@@ -6,13 +6,19 @@ from typing import Any
 import numpy as np
 
 from . import slots
-from .reading import Axis, Data
+from .reading import Axis, Data, modalities
 
 
-def writable(data: Data, copy: bool, key: str) -> Data:
+def writable(data: Data, copy: bool, key: str, axis: Axis = "obs") -> Data:
     """The object that a result goes into. Called before the work, so that a refusal costs nothing."""
     if not isinstance(key, str) or not key or "/" in key:
         raise ValueError(f"The key {key!r} cannot be stored in h5mu: use a name without '/'.")
+    if axis not in ("obs", "var"):
+        raise ValueError(f"`axis` must be 'obs' or 'var', not {axis!r}.")
+    modalities(data)
+    earlier = data.uns.get(key)
+    if earlier is not None and not (isinstance(earlier, Mapping) and slots.VERSION in earlier):
+        raise ValueError(f"uns[{key!r}] holds something else, which would be lost. Pass another `key_added`.")
     if copy:
         if data.isbacked:
             raise ValueError(

@@ -33,6 +33,14 @@ class Cohort:
         omics = {name: self.omics[name].subset(kept) for name, kept in rows.items() if len(kept)}
         return Cohort(self.samples[keep], omics)
 
+    def require_listed(self) -> None:
+        for name, at in self.positions.items():
+            if (at < 0).any():
+                raise ValueError(
+                    f"Omic {name!r} has names that the MuData does not list, such as "
+                    f"{examples(self.omics[name].samples[at < 0])}. Call its update() after changing an omic."
+                )
+
     def require_overlap(self) -> None:
         """Refuse an omic that shares no sample with any other: its names are spelt differently."""
         if len(self.omics) < 2:

@@ -27,6 +27,11 @@ class Omic:
     samples: pd.Index
     features: pd.Index
     is_embedding: bool = False
+    is_graph: bool = False  # the columns are the samples again
+
+    @classmethod
+    def embedding(cls, name: str, values: Any, samples: pd.Index) -> "Omic":
+        return cls(name, values, samples, pd.RangeIndex(values.shape[1]).astype(str), is_embedding=True)
 
     def __post_init__(self) -> None:
         if 0 in self.values.shape:
@@ -98,12 +103,10 @@ class Omic:
 
     def subset(self, positions: np.ndarray) -> "Omic":
         """The omic of the samples at ascending `positions`, in memory."""
-        return replace(self, values=self.rows(positions), samples=self.samples[positions])
-
-    def transposed(self) -> "Omic":
-        """The same omic with features in the role of samples."""
-        whole = self.rows(np.arange(len(self.samples)))
-        return replace(self, values=whole.T, samples=self.features, features=self.samples)
+        rows, samples = self.rows(positions), self.samples[positions]
+        if self.is_graph:
+            return replace(self, values=rows[:, positions], samples=samples, features=samples)
+        return replace(self, values=rows, samples=samples)
 
 
 def stored_values(block: Block) -> np.ndarray:
@@ -113,3 +116,51 @@ def stored_values(block: Block) -> np.ndarray:
 
 def dense(block: Block) -> np.ndarray:
     return block if isinstance(block, np.ndarray) else block.toarray()
+
+
+def by_column(block: Block, per_feature: np.ndarray) -> np.ndarray:
+    """A value a feature, lined up with `stored_values(block)`."""
+    return per_feature if isinstance(block, np.ndarray) else per_feature[block.indices]
+
+
+def by_row(block: Block, per_sample: np.ndarray) -> np.ndarray:
+    """A value a sample, lined up with `stored_values(block)`."""
+    return per_sample[:, None] if isinstance(block, np.ndarray) else per_sample.repeat(np.diff(block.indptr))
+
+
+def with_values(block: Block, values: np.ndarray) -> Block:
+    """A block of the same layout with other stored values."""
+    if isinstance(block, np.ndarray):
+        return values
+    return sp.csr_matrix((values, block.indices, block.indptr), shape=block.shape)
+
+
+def totals(block: Block, axis: int) -> np.ndarray:
+    return np.asarray(block.sum(axis=axis, dtype=np.float64)).ravel()
+
+
+def take_gaps(block: Block) -> Block | None:
+    """Zero the block's missing values, and return 1 where they were; None if there are none."""
+    values = stored_values(block)
+    missing = np.isnan(values)
+    if not missing.any():
+        return None
+    values[missing] = 0
+    return with_values(block, missing.astype(np.float32))
+
+
+def feature_moments(block: Block) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's mean and variance over its observed values; both 0 if it has none."""
+    observed, sums, squares = np.zeros((3, block.shape[1]))
+    step = block.shape[0] if sp.issparse(block) else max(1, 2**18 // block.shape[1])
+    for start in range(0, block.shape[0], step):
+        part = block[start : start + step].astype(np.float64)
+        gaps = take_gaps(part)
+        observed += part.shape[0] - (0 if gaps is None else totals(gaps, 0))
+        sums += totals(part, 0)
+        np.square(stored_values(part), out=stored_values(part))
+        squares += totals(part, 0)
+    mean = sums / np.maximum(observed, 1)
+    variance = squares / np.maximum(observed, 1) - mean**2
+    # What is left of a constant feature is rounding error.
+    return mean, np.where(variance > 1e-12 * mean**2, variance, 0)

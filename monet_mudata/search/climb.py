@@ -18,8 +18,8 @@ MOST_IMPLIED_MODULES = 500
 class Climb:
     """A state and the ways to improve it. The loops are compiled; each call into them is short."""
 
-    def __init__(self, graph: Graph, labels: np.ndarray, min_size: int, tolerance: float, seed: int) -> None:
-        self.graph, self.min_size, self.tolerance = graph, min_size, tolerance
+    def __init__(self, graph: Graph, labels: np.ndarray, min_size: int, seed: int) -> None:
+        self.graph, self.min_size, self.tolerance = graph, min_size, graph.tolerance
         self.rng = np.random.default_rng(seed)
         capacity = graph.n_samples // min_size
         if not graph.is_held:

@@ -23,6 +23,7 @@ class Graph(NamedTuple):
     votes: np.ndarray  # per omic
     offsets: np.ndarray  # per omic
     n_clusters: int
+    tolerance: float  # weights and gains below this are rounding error
 
     @property
     def n_samples(self) -> int:
@@ -42,8 +43,9 @@ def held_graph(weights: np.ndarray, measured: np.ndarray) -> Graph:
     weights = np.ascontiguousarray(weights, dtype=np.float32)
     diagonal = np.arange(weights.shape[1])
     weights[:, diagonal, diagonal] = 0
-    unused = np.zeros(len(weights))
-    return Graph(weights, np.empty((0, 0, 0), np.int16), np.ascontiguousarray(measured), unused, unused, 0)
+    unused, no_clusters = np.zeros(len(weights)), np.empty((0, 0, 0), np.int16)
+    tolerance = _tolerance(len(measured), max(weights.max(), -weights.min()))
+    return Graph(weights, no_clusters, np.ascontiguousarray(measured), unused, unused, 0, tolerance)
 
 
 def implied_graph(
@@ -56,7 +58,12 @@ def implied_graph(
         np.array(votes, dtype=float),
         np.array(offsets, dtype=float),
         int(n_clusters),
+        _tolerance(len(measured), np.max(offsets)),
     )
+
+
+def _tolerance(n_samples: int, largest_weight: float) -> float:
+    return 1e-9 * n_samples * float(largest_weight)
 
 
 def subgraph(graph: Graph, samples: np.ndarray) -> Graph:
@@ -109,7 +116,9 @@ def tally(graph: Graph, table: np.ndarray, sample: int, module: int, sign: float
 
 
 @kernel
-def read_sums(graph: Graph, table: np.ndarray, sample: int, own: int, n_modules: int, sums: np.ndarray) -> None:
+def read_sums(
+    graph: Graph, table: np.ndarray, sample: int, own: int, n_modules: int, sums: np.ndarray
+) -> None:
     """Set `sums[omic, module]` to the sample's weight to the module; `own` is the one it is in, or -1."""
     for omic in range(graph.measured.shape[1]):
         for module in range(n_modules):

@@ -28,14 +28,13 @@ def find_modules(
     Climbs begin at `start`, or else at random seeds. If `core` names some of the samples, they run on
     those alone and the best is then settled on all, which keeps the time linear in the samples.
     """
-    tolerance = _tolerance(graph)
     labels = np.full(graph.n_samples, LONELY) if start is None else start.copy()
     core = np.arange(graph.n_samples) if core is None else core
     is_whole = len(core) == graph.n_samples
     part = graph if is_whole else subgraph(graph, core)
     core_min_size = max(2, min_size * len(core) // graph.n_samples)
     *seeds, last_seed = draw_seeds(rng, n_restarts + 1)
-    shared = part, labels if is_whole else labels[core], core_min_size, tolerance, n_modules
+    shared = part, labels if is_whole else labels[core], core_min_size, n_modules
     climbs = run_tasks(_restart, seeds, *shared, n_jobs=n_jobs, label="Searching for modules")
     best = max(climbs, key=lambda found: found[0])[1]
     if is_whole:
@@ -45,13 +44,13 @@ def find_modules(
         labels[core] = best
     if graph.n_omics * graph.n_samples**2 <= MOST_EDGES_HELD:
         graph = materialise(graph)
-    return _finish(graph, labels, min_size, tolerance, n_modules, last_seed)
+    return _finish(graph, labels, min_size, n_modules, last_seed)
 
 
 def _restart(
-    seed: int, graph: Graph, start: np.ndarray, min_size: int, tolerance: float, n_modules: int | None
+    seed: int, graph: Graph, start: np.ndarray, min_size: int, n_modules: int | None
 ) -> tuple[tuple[int, float], np.ndarray]:
-    climb = Climb(graph, start, min_size, tolerance, seed)
+    climb = Climb(graph, start, min_size, seed)
     climb.dissolve_unfit()
     if not len(climb.state.modules):
         climb.plant_seeds()
@@ -64,10 +63,8 @@ def _restart(
     return (-abs(len(climb.state.modules) - n_modules), climb.state.objective), climb.state.labels
 
 
-def _finish(
-    graph: Graph, labels: np.ndarray, min_size: int, tolerance: float, n_modules: int | None, seed: int
-) -> np.ndarray:
-    climb = Climb(graph, labels, min_size, tolerance, seed)
+def _finish(graph: Graph, labels: np.ndarray, min_size: int, n_modules: int | None, seed: int) -> np.ndarray:
+    climb = Climb(graph, labels, min_size, seed)
     # Modules found on a core are still small, and must grow before their size is judged.
     climb.move_samples()
     climb.dissolve_unfit()
@@ -78,9 +75,3 @@ def _finish(
     else:
         climb.settle()
     return climb.state.labels
-
-
-def _tolerance(graph: Graph) -> float:
-    """Gains below this are rounding error. It follows the scale of the weights, whatever that is."""
-    largest = max(graph.weights.max(), -graph.weights.min()) if graph.is_held else graph.offsets.max()
-    return 1e-9 * graph.n_samples * float(largest)

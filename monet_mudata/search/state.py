@@ -42,7 +42,7 @@ def empty_state(graph: Graph, capacity: int) -> State:
 
 
 def state_of(graph: Graph, labels: np.ndarray, capacity: int = 0) -> State:
-    state = empty_state(graph, max(capacity, labels.max() + 1, 1))
+    state = empty_state(graph, max(capacity, labels.max() + 1))
     reassign(graph, state, labels)
     return state
 

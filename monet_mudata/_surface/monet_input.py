@@ -1,0 +1,79 @@
+"""Which matrix of each omic MONET works on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from .._runtime.messages import examples
+from ..omics.cohort import Cohort, per_omic
+from ..omics.matrix import Omic
+from ..omics.prepare import features_as_samples
+from . import slots
+from .embeddings import LSI, default_embedding, without_depth
+from .reading import Axis, Data, PerOmicName, entry, modalities, over_samples, read_omic
+
+
+@dataclass(frozen=True)
+class MonetInput:
+    cohort: Cohort
+    rows: np.ndarray  # for each row of obs (or var), its place in the cohort
+    preprocessing: dict[str, str | None]
+    reps: dict[str, str] = field(default_factory=dict)  # the omics read from obsm
+    layers: dict[str, str] = field(default_factory=dict)
+    feature_recipes: dict[str, str] = field(default_factory=dict)  # applied before transposing
+
+
+def read_monet_input(
+    data: Data,
+    is_precomputed: bool,
+    mods: str | Sequence[str] | None,
+    use_rep: PerOmicName,
+    layer: PerOmicName,
+    preprocessing: PerOmicName,
+    axis: Axis,
+) -> MonetInput:
+    chosen = modalities(data, mods)
+    reps, layers, recipes = (
+        per_omic(value, modalities(data), option, None)
+        for value, option in ((use_rep, "use_rep"), (layer, "layer"), (preprocessing, "preprocessing"))
+    )
+    omics, feature_recipes = {}, {}
+    for name, adata in chosen.items():
+        if is_precomputed:
+            graph = entry(getattr(adata, f"{axis}p"), slots.PRECOMPUTED_WEIGHTS, f"{axis}p of omic {name!r}")
+            names = getattr(adata, f"{axis}_names")
+            omics[name], reps[name], layers[name] = Omic(name, graph, names, names, is_graph=True), None, None
+        elif axis == "var":
+            if reps[name] not in (None, "X"):
+                raise ValueError("axis='var' groups features, which an embedding (`use_rep`) does not have.")
+            if adata.var_names.has_duplicates:
+                repeated = examples(adata.var_names[adata.var_names.duplicated()].unique())
+                raise ValueError(
+                    f"Omic {name!r} has more than one {repeated}. Call its var_names_make_unique()."
+                )
+            omics[name], feature_recipes[name] = features_as_samples(
+                read_omic(name, adata, layers[name]), recipes[name]
+            )
+            recipes[name] = "center"
+        else:
+            if reps[name] is None and layers[name] is None and recipes[name] is None:
+                reps[name] = default_embedding(adata)
+            omics[name] = read_omic(name, adata, layers[name], reps[name])
+            if reps[name] == LSI:
+                omics[name] = without_depth(omics[name], adata)
+    if axis == "obs":
+        cohort, rows = over_samples(data, omics), np.arange(data.n_obs)
+    else:
+        rows, names = pd.factorize(data.var_names)
+        cohort = Cohort(names, omics)
+        cohort.require_listed()
+    return MonetInput(
+        cohort,
+        rows,
+        {name: recipes[name] for name in chosen},
+        {name: rep for name in chosen if (rep := reps[name]) not in (None, "X") and rep},
+        {name: chosen_layer for name in chosen if (chosen_layer := layers[name])},
+        feature_recipes,
+    )

@@ -1,0 +1,158 @@
+"""`Monet`, the scikit-learn style estimator."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from .._runtime.seeds import Seed, as_seed
+from ..omics.cohort import Cohort, cohort_from_matrices
+from ..omics.prepare import name_order
+from ..search.restarts import find_modules
+from ..search.state import LONELY
+from ..weighting.dense import require_room_for_pairs
+from ..weighting.scheme import Scheme, View
+from .inputs import prepare_omics, views_for
+from .model import freeze_model, place
+from .options import check_options, scheme_named
+from .placement import Placement
+from .summary import summarise
+
+Weighting = str | Callable[[np.ndarray], np.ndarray]
+
+
+class Monet(ClusterMixin, BaseEstimator):
+    """Find modules of samples, each on its own subset of the omics.
+
+    The data is a mapping of omic name to a samples x features matrix. DataFrames are matched by
+    their index, and other matrices by position. The parameters are those of
+    :func:`monet_mudata.tl.monet`; with ``weighting="precomputed"`` each matrix is a graph.
+
+    Attributes
+    ----------
+    samples_ : pandas.Index
+        The union of the omics' samples.
+    labels_ : numpy.ndarray
+        Each sample's module, from 0 by falling size; -1 if lonely.
+    placement_ : Placement
+        The labels with each sample's summed weight to each module, per omic.
+    coverage_, scores_ : pandas.DataFrame
+        Modules x omics: whether the module covers the omic, and its mean edge weight there.
+    modules_ : pandas.DataFrame
+        Size, weight and p-value.
+    objective_ : float
+        The total weight of the modules, each pair counted once.
+    preprocessing_ : dict
+        The preprocessing of each omic.
+    ignored_ : list of str
+        The omics in which no structure was found.
+    model_ : dict
+        Plain arrays: all that `predict` needs.
+    """
+
+    def __init__(
+        self,
+        *,
+        weighting: Weighting = "adaptive",
+        n_modules: int | None = None,
+        resolution: float = 1.0,
+        min_size: int | None = None,
+        n_restarts: int = 15,
+        offset: float | None = None,
+        omic_weights: float | Mapping[str, float] | None = None,
+        preprocessing: str | Mapping[str, str | None] | None = None,
+        rng: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.weighting = weighting
+        self.n_modules = n_modules
+        self.resolution = resolution
+        self.min_size = min_size
+        self.n_restarts = n_restarts
+        self.offset = offset
+        self.omic_weights = omic_weights
+        self.preprocessing = preprocessing
+        self.rng = rng
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Mapping[str, Any] | Cohort, y: None = None, *, init: np.ndarray | None = None) -> Self:
+        """Find the modules. `init` gives labels to start from, with -1 for none."""
+        cohort = cohort_from_matrices(X)
+        seed = as_seed(self.rng)
+        scheme, views, order, projections = self._weigh(cohort, seed)
+        settings, rng = scheme.settings, np.random.default_rng([seed, 1])
+        labels = np.full(len(order), LONELY)
+        if len(scheme.ignored) < len(views):
+            labels = find_modules(
+                scheme.graph,
+                min_size=settings.min_size,
+                n_restarts=self.n_restarts,
+                rng=rng,
+                n_modules=self.n_modules,
+                start=None if init is None else np.asarray(init, dtype=np.int64)[order],
+                core=scheme.core,
+                n_jobs=self.n_jobs,
+            )
+        found = summarise(scheme, labels, [view.name for view in views], np.argsort(order), rng)
+        columns = list(cohort.omics)
+        self.samples_, self.placement_, self.labels_ = cohort.samples, found.placement, found.placement.labels
+        self.coverage_, self.scores_, self.modules_ = (
+            found.coverage[columns],
+            found.scores[columns],
+            found.modules,
+        )
+        self.objective_ = float(found.modules["weight"].sum())
+        self.preprocessing_ = {name: projection.recipe for name, projection in projections.items()}
+        self.ignored_, self.min_size_, self.seed_ = list(scheme.ignored), settings.min_size, seed
+        self.model_ = freeze_model(self.weighting, projections, found)
+        if self.n_modules not in (None, len(found.modules)):
+            warnings.warn(self._why_not_as_many(found.n_insignificant), stacklevel=2)
+        return self
+
+    def predict(self, X: Mapping[str, Any] | Cohort) -> np.ndarray:
+        """Each new sample's module of greatest gain, or -1 if no gain is positive."""
+        return self.place(X).labels
+
+    def place(self, X: Mapping[str, Any] | Cohort) -> Placement:
+        """`predict` with the scores behind it."""
+        check_is_fitted(self)
+        return place(self.model_, cohort_from_matrices(X), self.n_jobs)
+
+    def embed(self, X: Mapping[str, Any] | Cohort) -> dict[str, pd.DataFrame]:
+        """Each omic's measured samples in the components that the adaptive weighting works on."""
+        cohort = cohort_from_matrices(X)
+        prepared = prepare_omics(cohort, self.preprocessing, True, as_seed(self.rng), self.n_jobs)
+        return {
+            name: pd.DataFrame(
+                prepared[name].coordinates.values, omic.samples[prepared[name].coordinates.rows]
+            )
+            for name, omic in cohort.omics.items()
+        }
+
+    def weigh(self, X: Mapping[str, Any] | Cohort) -> tuple[Scheme, np.ndarray]:
+        """The weighting that `fit` searches, and which sample each of its nodes is."""
+        scheme, _, order, _ = self._weigh(cohort_from_matrices(X), as_seed(self.rng))
+        return scheme, order
+
+    def _weigh(self, cohort: Cohort, seed: int) -> tuple[Scheme, list[View], np.ndarray, dict[str, Any]]:
+        scheme_type = scheme_named(self.weighting)
+        settings = check_options(self, scheme_type, cohort)
+        cohort.require_overlap()
+        if not scheme_type.needs_components:
+            require_room_for_pairs(len(cohort.samples), len(cohort.omics))
+        order = name_order(cohort.samples)
+        views, projections = views_for(self, cohort, np.argsort(order), scheme_type.needs_components, seed)
+        return scheme_type(views, settings, np.random.default_rng([seed, 0])), views, order, projections
+
+    def _why_not_as_many(self, n_insignificant: int) -> str:
+        if len(self.ignored_) == self.coverage_.shape[1]:
+            reason = "no omic shows any structure"
+        elif n_insignificant:
+            reason = f"{n_insignificant} more were no heavier than random sets of samples"
+        else:
+            reason = f"no other set of at least min_size={self.min_size_} samples holds together in any omic"
+        return f"Found {len(self.modules_)} modules, not the {self.n_modules} asked for: {reason}."

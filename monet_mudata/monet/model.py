@@ -1,0 +1,62 @@
+"""The fitted model as plain arrays, and the placing of new samples by it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._runtime.messages import examples, logger
+from .._runtime.parallel import run_tasks
+from ..omics.cohort import Cohort
+from ..omics.projection import Projection
+from ..weighting.scheme import View, measured_in
+from .options import SCHEMES, weighting_name
+from .placement import Placement
+from .summary import Summary
+
+
+def freeze_model(weighting: object, projections: Mapping[str, Projection], found: Summary) -> dict[str, Any]:
+    return {
+        "weighting": weighting_name(weighting),
+        "omics": np.array(found.placement.omics, dtype=object),
+        "covers": found.placement.covers,
+        "projections": {name: projection.to_plain() for name, projection in projections.items()},
+        "scheme": found.frozen,
+    }
+
+
+def model_omics(model: Mapping[str, Any], offered: list[str]) -> list[str]:
+    """Those of a query's omics that the model can use."""
+    if model["weighting"] not in SCHEMES.keys() - {"precomputed"}:
+        raise ValueError(
+            "Precomputed and custom weights say nothing about new samples. "
+            "Fit the reference with weighting='adaptive', 'consensus' or 'gmm'."
+        )
+    known = list(model["omics"])
+    if not (shared := [name for name in offered if name in known]):
+        raise ValueError(
+            f"The new samples have the omics {examples(offered, 10)}, but the reference {examples(known, 10)}."
+        )
+    if unknown := [name for name in offered if name not in known]:
+        logger.info("Not in the reference, so not used: %s.", examples(unknown, 10))
+    return shared
+
+
+def place(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> Placement:
+    shared = model_omics(model, list(cohort.omics))
+    omics, covers, n = list(model["omics"]), np.asarray(model["covers"], dtype=bool), len(cohort.samples)
+
+    def view_of(name: str) -> View:
+        projection = Projection.from_plain(model["projections"][name])
+        if name not in shared:
+            return View(
+                name, np.empty(0, int), np.empty((0, projection.n_dimensions), np.float32), np.empty(0)
+            )
+        rows, values, residuals = projection.transform(cohort.omics[name], is_new=True)
+        return View(name, cohort.positions[name][rows], values, residuals)
+
+    views = run_tasks(view_of, omics, n_jobs=n_jobs, local=True)
+    sums = np.zeros((len(omics), n, 0), np.float32)
+    if covers.size:
+        sums = SCHEMES[model["weighting"]].weigh(model["scheme"], views, n, n_jobs)
+    return Placement(omics, covers, measured_in(views, n), sums)

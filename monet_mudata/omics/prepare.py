@@ -1,0 +1,145 @@
+"""Fit each omic's preprocessing, and give its samples coordinates."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from .._runtime.messages import examples
+from .components import noise_edge, principal_components
+from .matrix import Block, Omic, feature_moments, stored_values, totals, with_values
+from .normalise import RECIPES, Normalisation, choose_recipe
+from .projection import Coordinates, Projection, is_measured
+from .scales import detect_scale, value_range
+
+MOST_SAMPLES_FITTED = 10_000
+MOST_VALUES_FITTED = 2**27
+MOST_FEATURES = 3000
+MOST_PEAKS = 50_000
+CAP_IN_DEVIATIONS = 10
+
+FEWEST_COMPONENTS = 5
+MOST_COMPONENTS = 30
+MOST_DIMENSIONS = 50  # of an embedding, or of an omic whose features may be one
+# Each component is divided by its deviation to this power, so that the first does not drown the rest.
+FLATTENING = 0.3
+DEPTH_CORRELATION = 0.9
+
+
+@dataclass(frozen=True)
+class Prepared:
+    projection: Projection
+    coordinates: Coordinates
+    is_correlated: bool = True  # whether any component stands above noise
+    reliability: float = 1.0  # the share of the coordinates' variance that is not noise
+
+
+def prepare(omic: Omic, recipe: str | None, *, reduce: bool, seed: int) -> Prepared:
+    """Preprocess by `recipe`, or by the rule; `reduce` goes on to principal components."""
+    rows = rows_to_fit(omic)
+    order = np.argsort(rows)
+    block = omic.rows(rows[order])[np.argsort(order)]
+    projection, block, depth = _fit_scaling(omic, block, recipe, select=True)
+    is_correlated, reliability = True, 1.0
+    if reduce and len(projection.kept):
+        rng = np.random.default_rng(seed)
+        projection, is_correlated, reliability = _fit_components(projection, block, depth, rng)
+    return Prepared(projection, projection.transform(omic), is_correlated, reliability)
+
+
+def features_as_samples(omic: Omic, recipe: str | None) -> tuple[Omic, str]:
+    """The omic transposed, and the recipe by which features were first made patterns rather than levels."""
+    rows = np.sort(rows_to_fit(omic, is_dense=True))
+    projection, block, _ = _fit_scaling(omic, omic.rows(rows), recipe, select=False)
+    patterns = projection.project(block)[0].T
+    if not len(patterns):
+        raise ValueError(f"Every feature of omic {omic.name!r} is constant. Leave it out with `mods`.")
+    transposed = Omic(omic.name, patterns, omic.features[projection.kept], pd.RangeIndex(patterns.shape[1]))
+    return transposed, projection.recipe
+
+
+def name_order(names: pd.Index) -> np.ndarray:
+    """A shuffle that depends on the names alone, so that no result depends on the order of rows."""
+    return np.argsort(pd.util.hash_array(names.to_numpy(dtype=object), categorize=False), kind="stable")
+
+
+def rows_to_fit(omic: Omic, is_dense: bool = False) -> np.ndarray:
+    is_dense = is_dense or not hasattr(omic.values, "format")
+    affordable = max(MOST_VALUES_FITTED // len(omic.features), 1000) if is_dense else MOST_SAMPLES_FITTED
+    return name_order(omic.samples)[: min(MOST_SAMPLES_FITTED, affordable)]
+
+
+def _fit_scaling(
+    omic: Omic, block: Block, recipe: str | None, select: bool
+) -> tuple[Projection, Block, np.ndarray | None]:
+    """The projection without loadings, the block that it makes, and each sample's log depth if it has one."""
+    recipe = choose_recipe(omic, block) if recipe is None else recipe
+    if recipe not in RECIPES:
+        raise ValueError(f"`preprocessing` must be one of {examples(RECIPES, len(RECIPES))}, not {recipe!r}.")
+    scale, extremes = detect_scale(block), value_range(block)
+    normalisation = Normalisation.fit(recipe, block, omic.name)
+    if not (measured := is_measured(block, recipe)).all():
+        block = block[measured]
+    depth = None
+    if recipe in ("counts", "peaks"):
+        depth = np.log(totals(with_values(block, stored_values(block) > 0), 1))
+    block = normalisation.apply(block)
+    means, variances = feature_moments(block)
+    kept = np.flatnonzero(variances > 0)
+    most = MOST_PEAKS if recipe == "peaks" else MOST_FEATURES
+    if select and recipe != "embedding" and len(kept) > most:
+        # Features that came z-scored all tie, and are all kept.
+        kept = np.flatnonzero(variances >= 0.999 * np.sort(variances)[-most])
+    means, variances = means[kept].astype(np.float32), variances[kept].astype(np.float32)
+    spreads, ceilings = np.sqrt(variances), means + CAP_IN_DEVIATIONS * np.sqrt(variances)
+    if recipe in ("center", "embedding"):
+        spreads, ceilings = np.ones_like(means), np.full_like(means, np.inf)
+    elif recipe == "peaks" and len(kept):
+        spreads = np.sqrt(variances + np.median(variances))  # a peak seen twice is no marker
+    nothing = np.empty((0, 0), np.float32)
+    projection = Projection(
+        *(omic.features.astype(str).to_numpy(dtype=object), scale, extremes, recipe, normalisation.profile),
+        *(kept, means, ceilings, spreads, means / spreads, nothing, nothing.ravel()),
+    )
+    block = projection.standardise(block)
+    centre = (totals(block, 0) / max(block.shape[0], 1)).astype(np.float32)
+    return replace(projection, centre=centre), block, depth
+
+
+def _fit_components(
+    projection: Projection, block: Block, depth: np.ndarray | None, rng: np.random.Generator
+) -> tuple[Projection, bool, float]:
+    centre, is_embedding = projection.centre, projection.recipe == "embedding"
+    if isinstance(block, np.ndarray):  # a large mean would cost float32 its precision
+        block -= centre
+        centre = np.zeros_like(centre)
+    is_narrow = block.shape[1] <= 2 * MOST_DIMENSIONS and projection.scale != "binary"
+    rank = MOST_DIMENSIONS if is_embedding or is_narrow else MOST_COMPONENTS
+    loadings, sizes = principal_components(block, centre, rank, rng)
+    if depth is not None and depth.std() > 0 and len(sizes) > 1:
+        scores = block @ loadings.astype(np.float32) - centre @ loadings
+        is_biology = np.abs((depth - depth.mean()) @ scores / sizes) < DEPTH_CORRELATION * np.linalg.norm(
+            depth - depth.mean()
+        )
+        loadings, sizes = loadings[:, is_biology], sizes[is_biology]
+    is_correlated, reliability, stretch = True, 1.0, np.ones(len(sizes))
+    if not is_embedding:
+        variances = feature_moments(block)[1]
+        edge = noise_edge(block, centre, variances, rng)
+        is_correlated = bool(sizes[0] > edge)
+        # Few uncorrelated features may be an embedding themselves, so they all stay.
+        if is_correlated or not is_narrow:
+            sizes = sizes[: np.clip(np.count_nonzero(sizes > edge), FEWEST_COMPONENTS, MOST_COMPONENTS)]
+        explained = (sizes**2).sum()
+        unexplained_share = max(1 - explained / (block.shape[0] * variances.sum()), 0)
+        reliability = max(1 - unexplained_share * edge**2 * len(sizes) / explained, 0.1)
+        if not is_correlated and not is_narrow:
+            reliability = 0.0
+        stretch = sizes**-FLATTENING
+    stretch *= np.sqrt(block.shape[0]) / np.linalg.norm(sizes * stretch)  # a mean squared length of 1
+    loadings = loadings[:, : len(sizes)].astype(np.float32)
+    return (
+        replace(projection, loadings=loadings, stretch=stretch.astype(np.float32)),
+        is_correlated,
+        reliability,
+    )

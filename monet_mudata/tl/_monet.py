@@ -1,0 +1,225 @@
+"""`monet`: modules of samples, or of features, stored in the MuData."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import __version__
+from .._runtime.messages import logger
+from .._runtime.seeds import Seed
+from .._surface import slots
+from .._surface.embeddings import route_into
+from .._surface.modules import store_placement
+from .._surface.monet_input import MonetInput, read_monet_input
+from .._surface.reading import Axis, Data, PerOmicName, modalities, read_groups
+from .._surface.storing import stored, writable
+from ..monet.estimator import Monet, Weighting
+from ..monet.options import CUSTOM, weighting_name
+from ..omics.cohort import Cohort
+from ..omics.normalise import RECIPES
+from ..search.graph import materialise, subgraph
+
+NOTABLE_P_VALUE = 0.05
+
+
+def monet(
+    data: Data,
+    *,
+    weighting: Weighting = "adaptive",
+    n_modules: int | None = None,
+    resolution: float = 1.0,
+    min_size: int | None = None,
+    n_restarts: int = 15,
+    init: str | None = None,
+    offset: float | None = None,
+    mods: str | Sequence[str] | None = None,
+    use_rep: PerOmicName = None,
+    layer: PerOmicName = None,
+    preprocessing: PerOmicName = None,
+    omic_weights: float | Mapping[str, float] | None = None,
+    axis: Axis = "obs",
+    key_added: str = "monet",
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    copy: bool = False,
+) -> Data | None:
+    """Find modules of samples, each on its own subset of the omics (Rappoport et al. 2020).
+
+    Samples are matched by name, and any of them may lack any omic. One that fits no module is lonely.
+    Options that concern an omic take one value for all, or a mapping by omic name.
+
+    Parameters
+    ----------
+    data
+        A MuData, or an AnnData for one omic.
+    weighting
+        How an omic becomes a signed graph. ``"adaptive"`` is this package's own and scales to
+        millions of samples. ``"consensus"`` and ``"gmm"`` are the paper's. ``"precomputed"`` takes each
+        omic's ``obsp["monet_weights"]`` as it is. A function gets an omic's preprocessed samples x
+        features array and returns symmetric samples x samples weights.
+    n_modules
+        Find this many modules, or warn why that cannot be done. By default the data decide.
+    resolution
+        Above 1 for finer modules, below for coarser. For the adaptive weighting.
+    min_size
+        The smallest module. By default 10 or a thousandth of the samples, whichever is more (fewer
+        under 60 samples); with the other weightings 10 or a thirtieth, as in the paper.
+    n_restarts
+        How often the search starts afresh. The heaviest result is kept.
+    init
+        A column of ``obs`` whose groups the search starts from.
+    offset
+        What is subtracted from every edge: the paper's C. Higher gives tighter modules on fewer omics.
+        By default 0.4 (adaptive), 0.2 (consensus), a quantile (gmm) or nothing.
+    mods
+        The omics to use. By default all.
+    use_rep
+        A key of an omic's ``obsm``, or ``"X"``. By default ``X_lsi`` or ``X_pca`` if it is there and
+        neither `layer` nor `preprocessing` is given, else ``X``.
+    layer
+        A layer to use in place of ``X``.
+    preprocessing
+        ``"counts"``, ``"panel"``, ``"peaks"``, ``"log"``, ``"zscore"``, ``"center"`` or ``"embedding"``.
+        By default it is chosen from the values, logged and stored.
+    omic_weights
+        How much each omic counts. By default 1.
+    axis
+        ``"var"`` finds modules of features, matched by name across omics, and writes to ``var`` and ``varm``.
+    key_added
+        The name under which results are stored.
+    rng
+        A seed or a generator. The same seed gives the same result.
+    n_jobs
+        The number of threads or workers; by default all cores. It never changes the result.
+    copy
+        Return a copy with the result, and leave `data` as it is.
+
+    Returns
+    -------
+    MuData, AnnData or None
+        The copy, if one was asked for. For ``key_added="monet"`` these slots are written:
+
+        ``obs["monet"]``
+            ``M1``, ``M2``, ... by falling size; missing for a lonely sample.
+        ``obs["monet_score"]``, ``obs["monet_score_<omic>"]``
+            The summed edge weight to the sample's own (or nearest) module, over the covered omics
+            and in each omic.
+        ``obsm["monet_scores"]``, ``obsm["monet_scores_<omic>"]``
+            The same to every module.
+        ``uns["monet"]``
+            ``coverage``, ``scores``, ``modules``, ``objective``, ``params``, ``model``, ``format_version``.
+    """
+    data = writable(data, copy, key_added, axis)
+    source = read_monet_input(data, weighting == "precomputed", mods, use_rep, layer, preprocessing, axis)
+    start = None
+    if init is not None:
+        start = np.full(len(source.cohort.samples), -1)
+        start[source.rows] = read_groups(data, init, axis).cat.codes
+    estimator = Monet(
+        weighting=weighting,
+        n_modules=n_modules,
+        resolution=resolution,
+        min_size=min_size,
+        n_restarts=n_restarts,
+        offset=offset,
+        omic_weights=omic_weights,
+        preprocessing=source.preprocessing,
+        rng=rng,
+        n_jobs=n_jobs,
+    ).fit(source.cohort, init=start)
+    params = _params(estimator, source, axis) | ({} if init is None else {"init": init})
+    routes = {name: route_into(source.cohort.omics[name], modalities(data)[name]) for name in source.reps}
+    result = {
+        slots.COVERAGE: estimator.coverage_,
+        slots.SCORES: estimator.scores_,
+        slots.MODULES: estimator.modules_,
+        slots.OBJECTIVE: estimator.objective_,
+        slots.PARAMS: params,
+        slots.MODEL: estimator.model_
+        | {slots.ROUTES: {name: route for name, route in routes.items() if route}},
+    }
+    store_placement(
+        data, key_added, "monet", result, estimator.placement_, list(source.cohort.omics), axis, source.rows
+    )
+    _log_result(estimator, params, "samples" if axis == "obs" else "features")
+    return data if copy else None
+
+
+def _params(estimator: Monet, source: MonetInput, axis: Axis) -> dict[str, Any]:
+    """The options as they took effect. One that was left unset is absent, as h5mu has no portable None."""
+    names = list(source.cohort.omics)
+    weights = estimator.omic_weights
+    params = {
+        "weighting": weighting_name(estimator.weighting),
+        "n_modules": estimator.n_modules,
+        "resolution": estimator.resolution,
+        "min_size": estimator.min_size_,
+        "n_restarts": estimator.n_restarts,
+        "offset": estimator.offset,
+        "omic_weights": dict(weights) if isinstance(weights, Mapping) else weights,
+        "preprocessing": estimator.preprocessing_ | source.feature_recipes,
+        "mods": np.array(names, dtype=object),
+        "ignored": np.array(estimator.ignored_, dtype=object) if estimator.ignored_ else None,
+        "use_rep": source.reps,
+        "layer": source.layers,
+        "axis": axis,
+        "rng": estimator.seed_,
+        "n_samples": len(source.cohort.samples),
+        "version": __version__,
+    }
+    return {option: value for option, value in params.items() if value is not None}
+
+
+def _log_result(estimator: Monet, params: Mapping[str, Any], unit: str) -> None:
+    placement = estimator.placement_
+    for name in params["mods"]:
+        count = np.count_nonzero(placement.measured[:, placement.omics.index(name)])
+        matrix = params["use_rep"].get(name) or params["layer"].get(name) or "X"
+        recipe = params["preprocessing"].get(name)
+        treatment = "precomputed weights" if recipe is None else f"{matrix} {RECIPES[recipe]} ({recipe!r})"
+        verdict = "; it shows no structure and is ignored" if name in estimator.ignored_ else ""
+        logger.info("%s: %s %s; %s%s.", name, f"{count:,}", unit, treatment, verdict)
+    n, n_lonely = len(estimator.labels_), np.count_nonzero(estimator.labels_ < 0)
+    if len(placement.omics) > 1:
+        logger.info(
+            "%s of %s %s have every omic.", f"{placement.measured.all(axis=1).sum():,}", f"{n:,}", unit
+        )
+    if estimator.modules_.empty:
+        logger.warning(
+            "No modules: the data show no structure beyond noise, so all %s %s are lonely.", f"{n:,}", unit
+        )
+        return
+    subsets = pd.Series(
+        [" + ".join(row.index[row]) for _, row in estimator.coverage_.iterrows()]
+    ).value_counts()
+    covered = ", ".join(f"{count} on {omics}" for omics, count in subsets.items())
+    line = f"{len(estimator.modules_)} modules ({covered}); {n_lonely:,} of {n:,} {unit} are lonely."
+    if len(doubtful := estimator.modules_.index[estimator.modules_["p_value"] > NOTABLE_P_VALUE]):
+        line += f" Not clearly apart from their neighbours (p > {NOTABLE_P_VALUE}): {', '.join(doubtful)}."
+    logger.info(line)
+
+
+def restore(data: Data, key: str) -> tuple[Monet, Cohort]:
+    """An unfitted estimator with the options of the run stored under `key`, and the cohort that it read."""
+    params = stored(data, key, "monet")[slots.PARAMS]
+    if params["weighting"] == CUSTOM:
+        raise ValueError(f"uns[{key!r}] was made with a weighting function, which is not stored with it.")
+    mods = list(params["mods"])
+    reps = {name: params["use_rep"].get(name, "X") for name in mods}
+    is_precomputed = params["weighting"] == "precomputed"
+    source = read_monet_input(
+        data, is_precomputed, mods, reps, params["layer"], params["preprocessing"], params["axis"]
+    )
+    options = {name: params[name] for name in Monet().get_params() if name in params}
+    return Monet(**options | {"preprocessing": source.preprocessing}), source.cohort
+
+
+def edge_weights(data: Data, key: str, samples: Sequence[str]) -> dict[str, np.ndarray]:
+    """Each omic's weights among some named samples, rebuilt from the data with the stored options."""
+    estimator, cohort = restore(data, key)
+    scheme, order = estimator.weigh(cohort)
+    nodes = np.argsort(order)[cohort.samples.get_indexer(samples)]
+    weights = dict(zip(sorted(cohort.omics), materialise(subgraph(scheme.graph, nodes)).weights, strict=True))
+    return {name: weights[name] for name in cohort.omics}

@@ -1,0 +1,56 @@
+"""What the schemes that weigh every pair of samples share."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._runtime.memory import require_memory
+from ..search.graph import held_graph
+from ..search.significance import LEVEL, random_set_p_values
+from ..search.state import State
+from .scheme import Scheme, Settings, View, measured_in
+
+# Square float32 arrays that exist beside the graphs while one is built or searched.
+WORKING_COPIES = 12
+
+
+def require_room_for_pairs(n_samples: int, n_omics: int) -> None:
+    require_memory(
+        4.0 * n_samples**2 * (3 * n_omics + WORKING_COPIES),
+        f"Weighing every pair of {n_samples:,} samples",
+        "Use weighting='adaptive', which is linear in the samples.",
+    )
+
+
+class DenseScheme(Scheme):
+    def __init__(self, views: Sequence[View], settings: Settings, rng: np.random.Generator) -> None:
+        self.views, self.settings = views, settings
+        n = settings.n_samples
+        weights = np.zeros((len(views), n, n), np.float32)
+        for omic, view in enumerate(views):
+            if len(view.positions) > 1 and view.values.shape[1]:
+                pairs = self.pair_weights(omic, rng) * settings.omic_weights[omic]
+                weights[omic][np.ix_(view.positions, view.positions)] = pairs
+        self.graph = held_graph(weights, measured_in(views, n))
+
+    @abstractmethod
+    def pair_weights(self, omic: int, rng: np.random.Generator) -> np.ndarray:
+        """The symmetric weights among the samples of one view, in its order."""
+
+    @staticmethod
+    def default_min_size(n_samples: int) -> int:
+        return max(round(n_samples / 30), 10)
+
+    def judge(self, state: State, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        p_values = random_set_p_values(self.graph, state, rng)
+        return p_values, p_values <= LEVEL
+
+
+def upper_triangle(square: np.ndarray) -> np.ndarray:
+    return square[~np.tri(len(square), dtype=bool)]
+
+
+def shift_for(n_groups: int, pairs: np.ndarray) -> float:
+    """The value to subtract so that as many pairs are positive as in `n_groups` equal groups."""
+    return float(np.quantile(upper_triangle(pairs), 1 - 1 / n_groups))

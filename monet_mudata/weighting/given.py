@@ -1,0 +1,25 @@
+"""Weights that the user supplies: ready-made graphs, or a function that makes them."""
+
+import numpy as np
+
+from .dense import DenseScheme
+
+
+class Given(DenseScheme):
+    """Each view's values are its square matrix of weights."""
+
+    def pair_weights(self, omic: int, rng: np.random.Generator) -> np.ndarray:
+        name, weights = self.views[omic].name, np.array(self.views[omic].values, dtype=np.float32)
+        n = len(self.views[omic].positions)
+        if weights.shape != (n, n):
+            raise ValueError(
+                f"The weights of omic {name!r} must be {n} x {n}, but have shape {weights.shape}."
+            )
+        np.fill_diagonal(weights, 0)
+        if not np.isfinite(weights).all():
+            raise ValueError(f"The weights of omic {name!r} hold NaN or infinity. Use 0 for no edge.")
+        if np.abs(weights - weights.T).max() > 1e-4 * np.abs(weights).max():
+            raise ValueError(
+                f"The weights of omic {name!r} are not symmetric. Average them with their transpose."
+            )
+        return (weights + weights.T) / 2 - (self.settings.offset or 0)

@@ -1,0 +1,52 @@
+"""Exact nearest neighbours by inner product, and the network that they make."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from .._runtime.compiled import kernel
+
+# Similarities are computed this many at a time, so that they are still in cache when ranked.
+TILE = 2**18
+
+
+def nearest(queries: np.ndarray, candidates: np.ndarray, k: int) -> np.ndarray:
+    """For each query, the `k` candidates of greatest inner product, best first."""
+    k = min(k, len(candidates))
+    neighbours = np.zeros((len(queries), k), np.int32)
+    similarities = np.full((len(queries), k), -np.inf, np.float32)
+    step = max(32, TILE // len(candidates))
+    columns = np.ascontiguousarray(candidates.T, dtype=np.float32)
+    for start in range(0, len(queries), step):
+        rows = slice(start, start + step)
+        _keep_best(queries[rows].astype(np.float32) @ columns, neighbours[rows], similarities[rows])
+    return neighbours
+
+
+def neighbour_network(neighbours: np.ndarray, samples: np.ndarray, n: int) -> sp.csr_matrix:
+    """Join `samples` (of `n`) to their neighbours among themselves; a mutual pair counts twice."""
+    sources, targets = samples.repeat(neighbours.shape[1]), samples[neighbours.ravel()]
+    directed = sp.csr_matrix(((sources != targets).astype(np.float32), (sources, targets)), shape=(n, n))
+    return directed + directed.T
+
+
+@kernel
+def _keep_best(products: np.ndarray, neighbours: np.ndarray, best: np.ndarray) -> None:
+    last = best.shape[1] - 1
+    for row in range(len(products)):
+        worst = best[row, last]
+        for start in range(0, products.shape[1], 32):
+            run = products[row, start : start + 32]
+            # Counting vectorises, and most runs hold nothing better.
+            better = np.int32(0)
+            for i in range(len(run)):
+                better += np.int32(run[i] > worst)
+            if better == 0:
+                continue
+            for i in range(len(run)):
+                if run[i] > worst:
+                    at = last
+                    while at > 0 and best[row, at - 1] < run[i]:
+                        best[row, at], neighbours[row, at] = best[row, at - 1], neighbours[row, at - 1]
+                        at -= 1
+                    best[row, at], neighbours[row, at] = run[i], start + i
+                    worst = best[row, last]

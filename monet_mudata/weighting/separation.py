@@ -1,0 +1,104 @@
+"""Tests of whether samples are more than one cloud. Each stays valid after the groups were optimised."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from scipy import special, stats
+
+# The separation of the two halves of a flat distribution. No symmetric unimodal one has more.
+FLAT_SEPARATION = 12**0.5
+FEWEST_FOR_SHAPE = 20
+SHAPE_DIMENSIONS = 4
+
+# The Tracy-Widom law (beta = 1) as a shifted gamma distribution (Chiani 2014).
+_TW_SHAPE, _TW_SCALE, _TW_SHIFT = 46.446, 0.186054, 9.84801
+
+
+def gap_score(first: np.ndarray, second: np.ndarray, flat: float = FLAT_SEPARATION) -> float:
+    """Standard errors by which two groups lie further apart than the halves of a flat distribution.
+
+    Each sample is projected on a difference of means that leaves it out, so many dimensions fake no gap.
+    """
+    if min(len(first), len(second)) < 3:
+        return -np.inf
+    half = (first.mean(axis=0) - second.mean(axis=0)) / 2
+    middle = second.mean(axis=0) + half
+    distance, spread = 0.0, 1e-12
+    for group, toward in ((first - middle, half), (second - middle, -half)):
+        along = 2 * group @ toward - np.einsum("ij,ij->i", group - toward, group) / (len(group) - 1)
+        distance, spread = distance + along.mean(), spread + along.std() / 2
+    # At that separation, the standard error comes mostly from the two spreads.
+    return float((distance / spread - flat) / (1.25 * np.sqrt(1 / len(first) + 1 / len(second))))
+
+
+def agreement_p_value(
+    omics: Sequence[np.ndarray], measured: np.ndarray, inside: np.ndarray | None = None, of: int | None = None
+) -> float:
+    """Null: the omics (or omic `of` and each other) are independent.
+
+    The statistic is the correlation between two omics along the directions that best tell `inside` from
+    the rest, or without it along any. It is compared with the greatest correlation along any directions
+    that independent omics reach, which no choice of group can beat.
+    """
+    pairs = [pair for pair in combinations(range(len(omics)), 2) if of is None or of in pair]
+    smallest = 1.0
+    for pair in pairs:
+        both = measured[:, pair].all(axis=1)
+        if (n := np.count_nonzero(both)) < 10:
+            continue
+        first, second = (_directions(omics[omic][both], max(n // 10, 2)) for omic in pair)
+        if not first.size or not second.size:
+            continue
+        if inside is None:
+            correlation = np.linalg.norm(first.T @ second, 2)
+        else:
+            one, other = first @ (first.T @ inside[both]), second @ (second.T @ inside[both])
+            correlation = one @ other / max(np.linalg.norm(one) * np.linalg.norm(other), 1e-9)
+        smallest = min(smallest, _largest_root_tail(correlation, n, first.shape[1], second.shape[1]))
+    return min(smallest * len(pairs), 1.0) if pairs else 1.0
+
+
+def shape_p_value(points: np.ndarray) -> float:
+    """Null: one Gaussian cloud. Looks for lopsidedness, and for two humps on a leading axis."""
+    if len(points) < FEWEST_FOR_SHAPE:
+        return 1.0
+    axes = _whitened(points, SHAPE_DIMENSIONS)
+    if not axes.size:
+        return 1.0
+    humps = stats.kurtosistest(axes, alternative="less").pvalue.min() * axes.shape[1]
+    # Third moments of the directions alone, so that heavy tails do not count.
+    unit = _unit_rows(axes)
+    cubes = np.einsum("ni,nj,nk->nijk", unit, unit, unit).reshape(len(unit), -1)
+    covariance = cubes.T @ cubes
+    scale = (covariance**2).sum() / np.trace(covariance)
+    lopsided = special.chdtrc(np.trace(covariance) / scale, (cubes.sum(axis=0) ** 2).sum() / scale)
+    return float(min(2 * np.fmin(humps, lopsided), 1.0))
+
+
+def _unit_rows(points: np.ndarray) -> np.ndarray:
+    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
+
+
+def _whitened(points: np.ndarray, most: int) -> np.ndarray:
+    """The leading principal components, as orthonormal columns."""
+    centred = points - points.mean(axis=0, dtype=float)
+    squares, vectors = np.linalg.eigh(centred.T @ centred)
+    leading = np.flatnonzero(squares > 1e-8 * squares.max(initial=0) + 1e-12)[::-1][:most]
+    return centred @ (vectors[:, leading] / np.sqrt(squares[leading]))
+
+
+def _directions(points: np.ndarray, most: int) -> np.ndarray:
+    """Whitened after scaling samples to one length, so that no outlier makes a correlation alone."""
+    return _whitened(_unit_rows(points - points.mean(axis=0)), most)
+
+
+def _largest_root_tail(correlation: float, n: int, p: int, q: int) -> float:
+    """The chance of a first canonical correlation this large under independence (Johnstone 2008)."""
+    if correlation <= 0:
+        return 1.0
+    small, large = (2 * np.arcsin(np.sqrt((side - 0.5) / (n - 2))) for side in sorted((p, q)))
+    centre = 2 * np.log(np.tan((small + large) / 2))
+    width = np.cbrt(16 / (n - 2) ** 2 / (np.sin(small + large) ** 2 * np.sin(small) * np.sin(large)))
+    statistic = (special.logit(min(correlation**2, 1 - 1e-12)) - centre) / width
+    return float(special.gammaincc(_TW_SHAPE, max(statistic + _TW_SHIFT, 0) / _TW_SCALE))
