@@ -1,0 +1,135 @@
+"""Cross-validation in which every fitted step sees the training samples alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from .._runtime.messages import examples, logger
+from .._runtime.parallel import run_tasks
+from ..omics.cohort import Cohort
+from .checks import whole_number
+from .fitting import (
+    Settings,
+    default_rank,
+    explain,
+    factorise,
+    require_fit_room,
+    require_groups,
+    tasks_at_once,
+)
+from .gene_tensor import TensorPlan
+from .model import calls
+
+MOST_OMICS_FOR_ALL_SUBSETS = 4
+
+
+class Variant(NamedTuple):
+    """One decomposition a fold, shared by several settings that differ only in their second phase."""
+
+    plan: TensorPlan
+    settings: Sequence[Settings]
+
+
+class Outcome(NamedTuple):
+    calls: np.ndarray  # for each sample; -1 if it was not held out, or got no call
+    n_genes: float  # feature genes, averaged over the folds
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Each sample's group and fold. A sample of fold -1 is in every training set and is never scored."""
+
+    groups: pd.Index
+    codes: np.ndarray
+    fold: np.ndarray
+
+    @property
+    def count(self) -> int:
+        return int(self.fold.max()) + 1
+
+    def confusion(self, called: np.ndarray) -> np.ndarray:
+        """Folds x true groups x called groups, with a last column for samples without a call."""
+        held_out = self.fold >= 0
+        counts = np.zeros((self.count, len(self.groups), len(self.groups) + 1), np.int64)
+        np.add.at(counts, (self.fold[held_out], self.codes[held_out], called[held_out]), 1)
+        return counts
+
+
+def make_folds(
+    cohort: Cohort, groups: pd.Categorical, scorable: np.ndarray, n_folds: int, seed: int
+) -> Folds:
+    """Deal each group's labelled, `scorable` samples out in turn, so that even a small group is spread."""
+    codes = np.asarray(groups.codes, dtype=np.intp)
+    require_groups(np.where(scorable, codes, -1), groups.categories)
+    dealt = np.flatnonzero(scorable & (codes >= 0))
+    n_folds = whole_number(n_folds, "n_folds", least=2)
+    if n_folds > len(dealt):
+        raise ValueError(f"`n_folds` is {n_folds}, but only {len(dealt)} labelled samples can be held out.")
+    by_name = dealt[np.argsort(cohort.samples[dealt].to_numpy(dtype=object))]
+    shuffled = np.random.default_rng(seed).permutation(by_name)
+    fold = np.full(len(codes), -1)
+    fold[shuffled[np.argsort(codes[shuffled], kind="stable")]] = np.arange(len(dealt)) % n_folds
+    if len(
+        single := groups.categories[np.bincount(codes[codes >= 0], minlength=len(groups.categories)) == 1]
+    ):
+        logger.warning(
+            f"A group of one sample cannot be learnt while it is held out, and scores 0: {examples(single)}."
+        )
+    return Folds(groups.categories, codes, fold)
+
+
+def cross_validate(
+    cohort: Cohort, folds: Folds, variants: Sequence[Variant], n_jobs: int | None
+) -> list[Outcome]:
+    """The out-of-fold calls for each of the settings of each variant, in that order."""
+    tasks = list(product(variants, range(folds.count)))
+    for plan, (settings, *_) in variants:
+        n_samples, n_genes = min(len(cohort.samples), settings.max_samples), len(plan.links.genes)
+        rank = settings.rank or default_rank(n_samples, n_genes, len(folds.groups))
+        require_fit_room(
+            (len(plan.omics), n_samples, n_genes), rank, settings, tasks_at_once(len(tasks), n_jobs)
+        )
+    on_disk = not all(
+        isinstance(omic.values, np.ndarray) or sp.issparse(omic.values) for omic in cohort.omics.values()
+    )
+    results = iter(run_tasks(_run_fold, tasks, cohort, folds, n_jobs=n_jobs, label="Folds", local=on_disk))
+    outcomes = []
+    for _ in variants:
+        for by_fold in zip(*(next(results) for _ in range(folds.count)), strict=True):
+            called = np.full(len(folds.codes), -1)
+            for fold, part in enumerate(by_fold):
+                called[folds.fold == fold] = part.calls
+            outcomes.append(Outcome(called, float(np.mean([part.n_genes for part in by_fold]))))
+    return outcomes
+
+
+def _run_fold(task: tuple[Variant, int], cohort: Cohort, folds: Folds) -> list[Outcome]:
+    (plan, settings), fold = task
+    held_out = folds.fold == fold
+    codes = np.where(held_out, -1, folds.codes)
+    fitted = factorise(cohort, np.flatnonzero(~held_out), codes, plan, settings[0], n_jobs=1, label=None)
+    perceptrons = [explain(fitted, codes, len(folds.groups), each).perceptron for each in settings]
+    tensors = (
+        fitted.scaler.transform(cohort, part) for part in fitted.scaler.chunks(np.flatnonzero(held_out))
+    )
+    called = np.hstack([[calls(each.probabilities(tensor)) for each in perceptrons] for tensor in tensors])
+    return [Outcome(row, len(np.unique(each.genes))) for row, each in zip(called, perceptrons, strict=True)]
+
+
+def grid(
+    plan: TensorPlan, base: Settings, ranks: Sequence[int], alphas: Sequence[float], penalties: Sequence
+) -> list[Variant]:
+    pairs = list(product(penalties, alphas))
+    return [Variant(plan, [replace(base, rank=rank, penalty=p, alpha=a) for p, a in pairs]) for rank in ranks]
+
+
+def omic_subsets(omics: list[str]) -> list[list[str]]:
+    """Every subset; of many omics, only each alone, all but each, and all."""
+    total = len(omics)
+    sizes = range(1, total + 1) if total <= MOST_OMICS_FOR_ALL_SUBSETS else (1, total - 1, total)
+    return [list(subset) for size in sizes for subset in combinations(omics, size)]
