@@ -1,6 +1,7 @@
 """Each omic's samples on a plane, coloured by group."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,9 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.patheffects import withStroke
 
-from .._surface.reading import Data, entry, modalities, read_cohort
-from ..omics.cohort import Cohort, require_known
-from ..tl._findings import as_list, grouping_axis, made_by
+from .._surface.embeddings import default_embedding
+from .._surface.monet_input import read_monet_input
+from .._surface.reading import Axis, Data, entry, modalities
+from ..omics.cohort import require_known
+from ..tl._findings import as_list, grouping_axis, has_features, monet_params
 from ._sampling import colored_groups, draw_evenly, ungrouped_name
 from ._style import INK, LONELY, SMALL, Panels, dot_size, finish, group_legend, new_panels, plain, say_empty
 
@@ -64,7 +67,7 @@ def embedding(
     for panel, (omic, (points, method)) in zip(panels, planes.items(), strict=True):
         panel.set_title(plain(omic), color=INK)
         if len(points) < 2:
-            say_empty(panel, "Too few samples.")
+            say_empty(panel, "Nothing to draw.")
             continue
         _scatter(panel, points.to_numpy(), drawn[points.index], colors)
         panel.set_xlabel(f"{plain(method)}, {len(points):,} shown", fontsize=SMALL)
@@ -79,12 +82,9 @@ def _planes(
     data: Data, groupby: str, drawn: pd.Series, mods: str | Sequence[str] | None, basis: str | None
 ) -> dict[str, tuple[pd.DataFrame, str]]:
     """By omic: two coordinates for each drawn sample that it has, and what they are."""
-    from ..monet.estimator import Monet
-    from ..tl._monet import restore
-
     axis = grouping_axis(data, groupby)
-    estimator, cohort = restore(data, groupby) if made_by(data, groupby) == "monet" else (Monet(), None)
-    available = list(modalities(data) if cohort is None else cohort.omics)
+    params = monet_params(data, groupby)
+    available = list(params.get("mods", modalities(data)))
     omics = as_list(mods) or available
     require_known(omics, available, "mods")
     planes = {}
@@ -95,18 +95,27 @@ def _planes(
             values = np.asarray(entry(arrays, own, f"{axis}m of omic {omic!r}"))
             points = pd.DataFrame(_first_two(values), getattr(adata, axis).index)
             planes[omic] = points[points.index.isin(drawn.index)].dropna(), own
-    if missing := [omic for omic in omics if omic not in planes]:
-        cohort = read_cohort(data, mods=missing) if cohort is None else cohort
-        if len(drawn) < len(cohort.samples):
-            cohort = cohort.subset(cohort.samples.isin(drawn.index))
-        for omic, points in _embedded(estimator, cohort).items():
-            if omic in missing:
-                planes[omic] = _flatten(points, drawn[points.index].cat.codes.to_numpy(), basis)
+        elif omic in params.get("preprocessing", ()) or has_features(adata) or default_embedding(adata):
+            points = _components(data, omic, axis, params, drawn.index)
+            planes[omic] = _flatten(points, drawn[points.index].cat.codes.to_numpy(), basis)
     return {omic: planes.get(omic, (pd.DataFrame(), "")) for omic in omics}
 
 
-def _embedded(estimator, cohort: Cohort) -> dict[str, pd.DataFrame]:
-    return estimator.embed(cohort)
+def _components(
+    data: Data, omic: str, axis: Axis, params: Mapping[str, Any], samples: pd.Index
+) -> pd.DataFrame:
+    """The principal components of these samples, from the matrix that MONET read or would read."""
+    from ..monet.estimator import Monet
+
+    choices = ({omic: params.get(option, {}).get(omic)} for option in ("use_rep", "layer", "preprocessing"))
+    use_rep, layer, preprocessing = choices
+    source = read_monet_input(data, False, omic, use_rep, layer, preprocessing, axis)
+    cohort = source.cohort
+    if len(samples) < len(cohort.samples):
+        cohort = cohort.subset(cohort.samples.isin(samples))
+    if omic not in cohort.omics or len(cohort.omics[omic].samples) < 3:
+        return pd.DataFrame()
+    return Monet(preprocessing=source.preprocessing).embed(cohort)[omic]
 
 
 def _first_two(values: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .._surface.reading import Data, read_groups
-from ..tl._findings import grouping_axis, made_by
+from ..tl._findings import are_modules, grouping_axis
 from ._style import group_colors
 
 
@@ -16,7 +16,7 @@ def colored_groups(data: Data, groupby: str) -> tuple[pd.Series, dict[str, str]]
 
 
 def ungrouped_name(data: Data, groupby: str) -> str:
-    return "lonely" if made_by(data, groupby) in ("monet", "classify") else "no group"
+    return "lonely" if are_modules(data, groupby) else "no group"
 
 
 def draw_evenly(codes: np.ndarray, most: int) -> np.ndarray:

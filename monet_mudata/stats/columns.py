@@ -98,7 +98,7 @@ def as_events(column: pd.Series, event_value: EventValue = None) -> pd.Series:
         if None in meanings:
             raise ValueError(
                 f"{found}, and from these values and its name it is not certain which means that the event "
-                "happened. Name that value with `event_value` (--event-value on the command line)."
+                "happened. Name that value with `event_value`."
             )
     events = np.array([*meanings, np.nan], dtype=float)[labels.cat.codes]
     return pd.Series(events, index=column.index, name=column.name)

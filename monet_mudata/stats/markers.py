@@ -17,6 +17,10 @@ Alternative = Literal["two-sided", "greater", "less"]
 FEWEST_VALUES = 3
 
 
+class NothingToTest(ValueError):
+    """No feature can be compared between the groups."""
+
+
 @dataclass(frozen=True)
 class Sums:
     """Sums over the measured values of each feature, for one set of samples or for each of several."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
 from .._runtime.messages import examples, logger
 from .._surface import slots
@@ -41,6 +42,22 @@ def made_by(data: Data, key: str) -> str | None:
     """Which of this package's functions wrote `uns[key]`, if any."""
     result = data.uns.get(key)
     return result.get(slots.METHOD) if isinstance(result, Mapping) else None
+
+
+def monet_params(data: Data, groupby: str) -> Mapping[str, Any]:
+    """The options of the MONET run that made a grouping; none for any other grouping."""
+    return stored(data, groupby)[slots.PARAMS] if made_by(data, groupby) == "monet" else {}
+
+
+def are_modules(data: Data, groupby: str) -> bool:
+    """Whether MONET found the groups, or placed the samples in them."""
+    if made_by(data, groupby) == "classify":
+        return slots.score_column(groupby) in data.obs
+    return made_by(data, groupby) == "monet"
+
+
+def has_features(adata: AnnData) -> bool:
+    return adata.n_vars > 0 and adata.X is not None
 
 
 def grouping_axis(data: Data, groupby: str) -> Axis:

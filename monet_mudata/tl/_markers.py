@@ -10,10 +10,18 @@ from .._runtime.messages import examples, logger, progress
 from .._surface.reading import Data, PerOmicName, modalities, read_cohort
 from ..omics.cohort import per_omic
 from ..omics.matrix import Block, Omic
-from ..omics.normalise import normalised_blocks
-from ..stats.markers import FEWEST_VALUES, Alternative, compare, group_sums
+from ..omics.normalise import LOGGED, normalised_blocks
+from ..stats.markers import FEWEST_VALUES, Alternative, NothingToTest, compare, group_sums
 from ..stats.permutation import ALPHA
-from ._findings import INPUTS, TABLE, compared_groups, store_finding, writable_finding
+from ._findings import (
+    INPUTS,
+    TABLE,
+    compared_groups,
+    has_features,
+    monet_params,
+    store_finding,
+    writable_finding,
+)
 
 
 def markers(
@@ -22,7 +30,7 @@ def markers(
     *,
     mods: str | Sequence[str] | None = None,
     layer: PerOmicName = None,
-    normalise: bool | Mapping[str, bool] = True,
+    normalise: bool | Mapping[str, bool] | None = None,
     reference: str | None = None,
     alternative: Alternative = "two-sided",
     key_added: str | None = None,
@@ -46,10 +54,12 @@ def markers(
     mods
         The omics to test; by default all that have a matrix.
     layer
-        The layer to read in place of `X`: one name, or a mapping by omic.
+        The layer to read in place of `X`: one name, or a mapping by omic. For modules, by default
+        the layer that MONET read.
     normalise
         Whether to remove sequencing depth and take logs where the values call for it, by the rule that
-        `mm.tl.monet` uses: one answer, or a mapping by omic.
+        `mm.tl.monet` uses: one answer, or a mapping by omic. By default yes, unless the MONET run that
+        found the modules took that matrix as already normalised.
     reference
         A group to compare each other group with, in place of the rest.
     alternative
@@ -72,7 +82,7 @@ def markers(
     reference = None if reference is None else str(reference)
     if reference is not None and reference not in names:
         raise ValueError(f"The reference {reference!r} is not among the groups {examples(names, 20)}.")
-    inputs = _inputs(data, mods, layer, normalise)
+    inputs = _inputs(data, monet_params(data, groupby), mods, layer, normalise)
 
     tables = []
     for source in inputs.itertuples():
@@ -96,18 +106,27 @@ def markers(
 
 
 def _inputs(
-    data: Data, mods: str | Sequence[str] | None, layer: PerOmicName, normalise: bool | Mapping[str, bool]
+    data: Data,
+    monet: Mapping[str, Any],
+    mods: str | Sequence[str] | None,
+    layer: PerOmicName,
+    normalise: bool | Mapping[str, bool] | None,
 ) -> pd.DataFrame:
     """A row for each omic to test, with how to read it. The layer "" is `X`."""
-    layers = per_omic(layer, modalities(data), "layer", None)
-    normalised = per_omic(normalise, modalities(data), "normalise", True)
-    rows = [
-        (name, layers[name] or "", bool(normalised[name]))
-        for name, adata in modalities(data, mods).items()
-        if mods is not None or (adata.n_vars and (layers[name] or adata.X is not None))
-    ]
+    layers = per_omic(layer, modalities(data), "layer", "")
+    asked = per_omic(normalise, modalities(data), "normalise", None)
+    rows = []
+    for name, adata in modalities(data, mods).items():
+        monets_layer = monet.get("layer", {}).get(name, "")
+        chosen = (monets_layer if layers[name] == "" else layers[name]) or ""
+        same_matrix = chosen == monets_layer and name not in monet.get("use_rep", ())
+        recipe = monet.get("preprocessing", {}).get(name) if same_matrix else None
+        if mods is not None or chosen or has_features(adata):
+            rows.append(
+                (name, chosen, recipe in (None, *LOGGED) if asked[name] is None else bool(asked[name]))
+            )
     if not rows:
-        raise ValueError("No omic has a matrix of features in X. Name one with `layer`.")
+        raise NothingToTest("No omic has a matrix of features in X. Name one with `layer`.")
     return pd.DataFrame(rows, columns=["omic", "layer", "normalise"])
 
 
@@ -125,7 +144,9 @@ def _stacked(
     keys, parts = zip(*tables, strict=True)
     table = pd.concat(parts, keys=keys, names=["group", "omic"]).reset_index(["group", "omic"])
     if table.empty:
-        raise ValueError(f"No feature varies and has {FEWEST_VALUES} values both in a group and outside it.")
+        raise NothingToTest(
+            f"No feature varies and has {FEWEST_VALUES} values both in a group and outside it."
+        )
     for column, names in (("group", groups), ("omic", omics), ("feature", table["feature"].unique())):
         table[column] = pd.Categorical(table[column], pd.Index(names, dtype=object))
     return table.sort_values("group", kind="stable")

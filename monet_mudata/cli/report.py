@@ -1,0 +1,39 @@
+"""`monet-mudata report`: one web page about a stored result, or about any grouping."""
+
+import argparse
+
+import monet_mudata as mm
+
+from ._computing import add_computing
+from ._files import read_h5mu
+from ._values import given
+
+HELP = "Write the findings, figures and methods as one self-contained web page."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="IN.h5mu", help="the output of run or monti, or any h5mu file")
+    parser.add_argument("--output", "-o", required=True, metavar="REPORT.html", help="the page to write")
+    parser.add_argument("--overwrite", action="store_true", help="replace the page if it exists")
+    parser.add_argument("--groupby", metavar="COLUMN", help="the groups to report on (default: the modules)")
+    parser.add_argument("--title", metavar="TEXT", help="the page's heading")
+
+    group = parser.add_argument_group("analyses")
+    group.add_argument("--time", metavar="COLUMN", help="time to the event or to the last follow-up")
+    group.add_argument("--event", metavar="COLUMN", help="whether the event happened")
+    group.add_argument("--event-value", nargs="+", metavar="VALUE", help="the values that mean an event")
+    group.add_argument("--covariates", nargs="+", metavar="COLUMN", help="to adjust survival for")
+    group.add_argument("--clinical", nargs="+", action="extend", metavar="COLUMN", help="columns to test")
+    group.add_argument("--categorical", nargs="+", metavar="COLUMN", help="columns whose numbers are labels")
+    group.add_argument("--mutations", metavar="OMIC", help="an omic of mutations to test")
+    group.add_argument("--gene-sets", metavar="FILE.gmt", help="gene sets to look for among the markers")
+    group.add_argument("--n-resamples", type=int, metavar="N", help="reruns of MONET that measure stability")
+    add_computing(parser)
+
+
+def execute(args: argparse.Namespace) -> None:
+    mm.io.require_writable(args.output, overwrite=args.overwrite)
+    survival = given(args, "time", "event", "event_value", "covariates")
+    analyses = given(args, "clinical", "categorical", "mutations", "gene_sets", "n_resamples")
+    others = given(args, "groupby", "title", "rng", "n_jobs", "overwrite")
+    mm.write_report(read_h5mu(args.input), args.output, **survival, **analyses, **others)

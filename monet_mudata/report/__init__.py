@@ -1,0 +1,1 @@
+"""One self-contained web page: the findings in words, then figures and tables, then the methods."""
