@@ -64,9 +64,8 @@ def execute(args: argparse.Namespace) -> None:
     write_outputs(mdata, args, mm.get.assignments(mdata, args.key_added) if args.table else None)
     print_modules(mdata, args.key_added, args.axis)
     if args.report:
-        mm.write_report(
-            mdata, args.report, overwrite=args.overwrite, **given(args, "time", "event", "clinical")
-        )
+        options = given(args, "time", "event", "clinical", "rng", "n_jobs", "overwrite")
+        mm.write_report(mdata, args.report, groupby=args.key_added, **options)
 
 
 def _check_report(args: argparse.Namespace, mdata: MuData) -> None:
