@@ -121,7 +121,8 @@ def markers(
 ) -> pd.DataFrame:
     """The features tested by `mm.tl.markers`: in each group and omic, from most raised to most lowered.
 
-    The p-values are optimistic if the groups were found in the same data.
+    The order is by effect, with the features at q ≤ 0.05 at the two ends. The p-values are optimistic
+    if the groups were found in the same data.
 
     Parameters
     ----------

@@ -63,7 +63,8 @@ def embedding(
     groups, colors = colored_groups(data, groupby)
     drawn = groups.iloc[draw_evenly(groups.cat.codes.to_numpy(), max_samples)]
     planes = _planes(data, groupby, drawn, mods, basis)
-    panels = new_panels(ax, len(planes), 3.3, 3.1)
+    side = 3.3 if len(colors) <= MOST_IN_LEGEND_ALONE and len(drawn) <= 2000 else 5.0
+    panels = new_panels(ax, len(planes), side, side - 0.2, columns=int(10 // side))
     for panel, (omic, (points, method)) in zip(panels, planes.items(), strict=True):
         panel.set_title(plain(omic), color=INK)
         if len(points) < 2:
@@ -158,7 +159,13 @@ def _scatter(ax: Axes, points: np.ndarray, groups: pd.Series, colors: dict[str, 
     # Lonely samples lie underneath, and no group hides another by coming later.
     order = np.lexsort((np.random.default_rng(0).random(len(codes)), codes >= 0))
     fills = to_rgba_array([*colors.values(), LONELY])[codes[order]]
-    ax.scatter(*points[order].T, c=fills, s=dot_size(len(codes)), linewidths=0, rasterized=len(codes) > 2000)
+    ax.scatter(
+        *points[order].T,
+        c=fills,
+        s=max(2.5, dot_size(len(codes))),
+        linewidths=0,
+        rasterized=len(codes) > 2000,
+    )
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set_color(LONELY)
     if len(colors) <= MOST_IN_LEGEND_ALONE:

@@ -13,13 +13,14 @@ from matplotlib.transforms import ScaledTranslation, Transform, blended_transfor
 
 from .. import get
 from .._surface import slots
-from .._surface.reading import Data, modalities
+from .._surface.reading import Data
 from .._surface.storing import stored
 from ..omics.cohort import require_known
 from ..omics.matrix import dense
 from ..stats.permutation import ALPHA
 from ..tl._findings import INPUTS, as_list, grouping_axis, grouping_of, stored_finding
 from ..tl._markers import marker_values
+from ..tl._monet import edge_weights
 from ._sampling import colored_groups, sorted_by_group, ungrouped_name
 from ._style import (
     DIVERGING,
@@ -49,9 +50,10 @@ def graph(
     ax: Panels = None,
     show: bool | None = None,
 ) -> list[Axes] | None:
-    """Draw each omic's edge weights, with the samples sorted by module.
+    """Draw each omic's edge weights, with the samples sorted by module and then by score.
 
-    A module's block is outlined in the omics that it covers.
+    A module's block is outlined in the omics that it covers. The weights are not stored, so this
+    figure rebuilds them from the data, which takes most of the time of a MONET run.
 
     Parameters
     ----------
@@ -72,22 +74,24 @@ def graph(
     -------
     The list of axes, unless the figure is shown.
     """
-    from ..tl._monet import edge_weights
-
     covered = stored(data, groupby, "monet")[slots.COVERAGE]
     omics = as_list(mods) or list(covered.columns)
     require_known(omics, covered.columns, "mods")
     groups, colors = colored_groups(data, groupby)
+    table = getattr(data, grouping_axis(data, groupby))
+    table = table[~table.index.duplicated()]
+    strongest_first = np.argsort(-table[slots.score_column(groupby)].to_numpy(), kind="stable")
+    groups = groups.iloc[strongest_first]
     drawn = groups.iloc[sorted_by_group(groups.cat.codes.to_numpy(), max_samples)]
-    weights = edge_weights(data, groupby, drawn.index)
-    side = 3.2 if len(colors) <= 12 else 5.0
-    panels = new_panels(ax, len(omics), side + 0.3, side, columns=3 if side < 4 else 2)
+    weights = edge_weights(data, groupby, list(drawn.index))
+    limit = max(np.quantile(np.abs(weights[omic]), 0.99) for omic in omics) or 1.0
+    width = 3.4 if len(colors) <= 12 else 5.1
+    panels = new_panels(ax, len(omics), width, 0.92 * width, columns=int(10.5 // width))
     for panel, omic in zip(panels, omics, strict=True):
-        has_omic = drawn.index.isin(_measured(data, groupby, omic))
+        has_omic = table[slots.score_column(groupby, omic)][drawn.index].notna().to_numpy()
         square = np.array(weights[omic][np.ix_(has_omic, has_omic)], dtype=float)
         np.fill_diagonal(square, np.nan)
-        limit = np.nanquantile(np.abs(square), 0.99) if len(square) > 1 else 0
-        _heatmap(panel, square, limit or 1.0, "Edge weight")
+        _heatmap(panel, square, limit, "Edge weight")
         runs = _group_strip(panel, drawn[has_omic], colors, ungrouped_name(data, groupby))
         for module, (start, size) in runs.items():
             if module in colors and covered.at[module, omic]:
@@ -95,10 +99,6 @@ def graph(
         panel.set(yticks=[], box_aspect=1)
         panel.set_title(plain(omic), color=INK)
     return finish(panels, ax, show)
-
-
-def _measured(data: Data, key: str, omic: str) -> pd.Index:
-    return getattr(modalities(data)[omic], grouping_axis(data, key)).index
 
 
 def markers(

@@ -14,13 +14,16 @@ from .._surface.reading import Data, modalities, read_column
 from ..stats.columns import EventValue
 from ..stats.markers import NothingToTest
 from ..tl._enrichment import GeneSets
-from ..tl._findings import INPUTS, as_list, finding_key
+from ..tl._findings import INPUTS, as_list, finding_key, monet_params
 from . import monti
 from .blocks import listing, plural
 from .methods import methods, references
 from .sections import sections
 from .study import Study, default_grouping, working_copy
 from .summary import findings, overview
+
+QUICK_SAMPLES = 1000
+QUICK_RESAMPLES = 10
 
 
 def write_report(
@@ -66,7 +69,8 @@ def write_report(
     gene_sets
         Gene sets to look for among the markers: see `mm.tl.enrichment`.
     n_resamples
-        The number of reruns of MONET that measure stability: see `mm.tl.stability`.
+        The number of reruns of MONET that measure stability: see `mm.tl.stability`. By default a stored
+        result is shown, or else there are 10 reruns for adaptive modules of up to 1,000 samples.
     title
         The page's heading.
     rng
@@ -115,6 +119,8 @@ def write_report(
         _find_markers(study)
     if gene_sets is not None and (study.has("markers") if study.of_samples else study.colors):
         tl.enrichment(data, groupby, gene_sets=gene_sets)
+    if n_resamples is None and not study.has("stability") and _is_quick_to_rerun(study):
+        n_resamples = QUICK_RESAMPLES
     if n_resamples and study.colors:
         tl.stability(data, groupby, n_resamples=n_resamples, rng=seed, n_jobs=n_jobs)
 
@@ -122,6 +128,11 @@ def write_report(
     with io.atomic_write(path, overwrite=overwrite) as draft:
         draft.write_text(page, encoding="utf-8")
     logger.info(f"Wrote {path}")
+
+
+def _is_quick_to_rerun(study: Study) -> bool:
+    weighting = monet_params(study.data, study.groupby).get("weighting")
+    return weighting == "adaptive" and len(study.groups) <= QUICK_SAMPLES
 
 
 def _find_markers(study: Study) -> None:

@@ -21,6 +21,8 @@ def findings(study: Study) -> list[tuple[str, str]]:
     found = [_groups(study)]
     if study.monet is not None and study.colors:
         found.append(_coverage(study))
+        if not study.has("stability"):
+            found.append(("Stability was not measured.", "Reruns on subsets would show which modules hold."))
     writers = {
         "stability": _stability,
         "survival": _survival,
@@ -43,11 +45,11 @@ def _groups(study: Study) -> tuple[str, str]:
         claim = f"“{study.groupby}” divides the {everyone} into {plural(len(sizes), study.group)}."
     else:
         claim = f"MONET found {plural(len(sizes), 'module')} among the {everyone}."
-    span = " to ".join(count(size) for size in dict.fromkeys([sizes.min(), sizes.max()]))
-    evidence = f"{'It holds' if len(sizes) == 1 else 'They hold'} {span} {study.member}s{' each' * (len(sizes) > 1)}."
+    span = (" and " if len(sizes) == 2 else " to ").join(map(count, sorted({sizes.min(), sizes.max()})))
+    evidence = f"{'It holds' if len(sizes) == 1 else 'They hold'} {span} {study.member}s."
     if outside:
         evidence += (
-            f" {plural(outside, study.member)} ({percent(outside / len(study.groups))}) "
+            f" Another {outside:,} ({percent(outside / len(study.groups))}) "
             f"{'is' if outside == 1 else 'are'} in no "
             f"{study.group}{' (“lonely”)' * (study.group == 'module')}, and left out of every comparison."
         )
@@ -92,10 +94,11 @@ def _stability(study: Study) -> tuple[str, str]:
         "did not hold, so treat with caution": weak,
     }
     parts = [f"{listing(modules)} {verdict}" for verdict, modules in verdicts.items() if len(modules)]
+    overlap = " to ".join(dict.fromkeys(map(two_places, [jaccard.min(), jaccard.max()])))
     return (
         f"{len(stable)} of {plural(len(jaccard), 'module')} {'is' if len(stable) == 1 else 'are'} stable.",
         f"In {plural(params['n_resamples'], 'rerun')} on {percent(params['fraction'])} of the "
-        f"{study.member}s, {'; '.join(parts)}.",
+        f"{study.member}s, {'; '.join(parts)}. The mean overlap (Jaccard index) is {overlap}.",
     )
 
 
@@ -111,9 +114,15 @@ def _survival(study: Study) -> tuple[str, str]:
     )
     clear = per_group[per_group["q_value"] <= ALPHA]
     more_events = clear["events"] > clear["expected"]
-    for names, how in ((clear["group"][more_events], "worse"), (clear["group"][~more_events], "better")):
+    sides = (clear["group"][more_events], "worse"), (clear["group"][~more_events], "better")
+    rest = (
+        "the rest"
+        if len(per_group) > 2
+        else listing(per_group["group"][per_group["events"] <= per_group["expected"]])
+    )
+    for names, how in sides[: len(per_group) - 1]:
         if len(names):
-            evidence += f" {listing(names)} {'does' if len(names) == 1 else 'do'} {how} than the rest."
+            evidence += f" {listing(names)} {'does' if len(names) == 1 else 'do'} {how} than {rest}."
     if "covariates" in params:
         verdict = "the difference remains" if differs else "there is a difference"
         evidence += (
@@ -130,7 +139,11 @@ def _clinical(study: Study) -> tuple[str, str]:
     differs, untested = tests["q_value"] <= ALPHA, tests["q_value"].isna()
     evidence = []
     if differs.any():
-        evidence.append(f"This holds by permutation, at a false discovery rate of {percent(ALPHA)}.")
+        strongest = tests["effect"][differs].idxmax()
+        evidence.append(
+            f"The link with {names[strongest]} is {tests['effect'][strongest]:.2f} on a scale of 0 to 1 "
+            f"({describe_p(tests.loc[strongest])} by permutation)."
+        )
     if len(others := names[~differs & ~untested]):
         evidence.append(f"No clear difference in {listing(others, 5)}.")
     if untested.any():
@@ -179,13 +192,15 @@ def overview(study: Study) -> Table:
         table[name] = values.reindex(list(table.index)).to_numpy()
         columns.append(Column(heading, name, write))
 
-    if study.monet is not None:
+    if len({tuple(study.covered(module)) for module in study.colors}) > 1:
         add("Omics", pd.Series({module: ", ".join(study.covered(module)) for module in study.colors}))
     if study.has("stability"):
         add("Stability", get.stability(study.data, study.groupby).set_index("group")["jaccard"], two_places)
         caption += "Stability runs from 0 to 1. "
     if study.has("clinical"):
-        tests = get.clinical(study.data, study.groupby, per_group=True)
+        overall = get.clinical(study.data, study.groupby)
+        differing = overall.loc[overall["q_value"] <= ALPHA, ["variable", "source"]].drop_duplicates()
+        tests = get.clinical(study.data, study.groupby, per_group=True).merge(differing)
         clear = tests[tests["q_value"] <= ALPHA].sort_values("p_asymptotic").groupby("group").head(2)
         if len(clear):
             add(
@@ -201,7 +216,7 @@ def overview(study: Study) -> Table:
                 f"Raised in {omic}",
                 rows["feature"].astype(str).groupby(rows["group"].astype(str)).agg(", ".join),
             )
-        caption += "Markers are the features most clearly higher than in the rest, strongest first."
+        caption += "Markers are the features that are highest against the rest, strongest first."
     return Table(caption, columns, table.reset_index(names="group"), study.colors)
 
 
@@ -209,4 +224,4 @@ def describe_trait(test: Any) -> str:
     if test.test == "Kruskal-Wallis":
         return f"{test.variable}: median {number(test.in_group)} against {number(test.in_rest)}"
     label = f"{test.variable}: {test.level}" if test.source == "obs" else f"{test.variable} mutation"
-    return f"{label} ({percent(test.in_group)} against {percent(test.in_rest)})"
+    return f"{label} ({percent(test.in_group)} of {test.n:,}, against {percent(test.in_rest)})"

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from scipy import special
 
 from ..omics.matrix import Block, dense, stored_values, take_gaps, with_values
-from .permutation import benjamini_hochberg
+from .permutation import ALPHA, benjamini_hochberg
 
 Alternative = Literal["two-sided", "greater", "less"]
 
@@ -68,7 +68,7 @@ def group_sums(blocks: Iterable[tuple[slice, Block]], codes: np.ndarray, n_group
 
 
 def compare(group: Sums, rest: Sums, alternative: Alternative, binary: bool) -> pd.DataFrame:
-    """A row for each feature that can be tested, from the most raised to the most lowered."""
+    """A row for each feature that can be tested, by falling effect, with the significant at the two ends."""
     both = Sums(
         *(ours + theirs for ours, theirs in zip(vars(group).values(), vars(rest).values(), strict=True))
     )
@@ -96,8 +96,9 @@ def compare(group: Sums, rest: Sums, alternative: Alternative, binary: bool) -> 
     table = table.assign(
         p_value=p_value, q_value=benjamini_hochberg(p_value), position=features.astype(np.int32)
     )
-    direction = np.sign(difference)
-    return table.iloc[np.lexsort((-statistic, direction * two_sided, -direction))]
+    # Ranking by p would put features that are high everywhere before those particular to a small group.
+    clear_direction = np.sign(difference) * (table["q_value"] <= ALPHA)
+    return table.iloc[np.lexsort((-effect, -clear_direction))]
 
 
 def _t_tests(group: Sums, rest: Sums, pooled_sd: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -50,8 +50,8 @@ def permutation_test(
 
 
 def describe_p(test: pd.Series) -> str:
-    """A row of `permutation_test` in words. If no permutation was as extreme, only a bound is known."""
-    return f"p < {test['p_high']:.2g}" if test["p_low"] == 0 else f"p = {test['p_value']:.2g}"
+    """A row of `permutation_test` in words. If no permutation was as extreme, p may be smaller still."""
+    return f"p {'≤' if test['p_low'] == 0 else '='} {test['p_value']:.2g}"
 
 
 def binomial_interval(hits: np.ndarray, trials: int) -> tuple[np.ndarray, np.ndarray]:
