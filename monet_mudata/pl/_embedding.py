@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
-from matplotlib.patheffects import withStroke
 
 from .._surface.embeddings import default_embedding
 from .._surface.monet_input import read_monet_input
@@ -15,7 +14,19 @@ from .._surface.reading import Axis, Data, entry, modalities
 from ..omics.cohort import require_known
 from ..tl._findings import as_list, grouping_axis, has_features, monet_params
 from ._sampling import colored_groups, draw_evenly, ungrouped_name
-from ._style import INK, LONELY, SMALL, Panels, dot_size, finish, group_legend, new_panels, plain, say_empty
+from ._style import (
+    INK,
+    LONELY,
+    SMALL,
+    Panels,
+    dot_size,
+    finish,
+    group_legend,
+    name_points,
+    new_panels,
+    plain,
+    say_empty,
+)
 
 LANDMARKS = 1200
 FEWEST_FOR_TSNE = 10
@@ -160,7 +171,8 @@ def _scatter(ax: Axes, points: np.ndarray, groups: pd.Series, colors: dict[str, 
     order = np.lexsort((np.random.default_rng(0).random(len(codes)), codes >= 0))
     fills = to_rgba_array([*colors.values(), LONELY])[codes[order]]
     ax.scatter(
-        *points[order].T,
+        points[order, 0],
+        points[order, 1],
         c=fills,
         s=max(2.5, dot_size(len(codes))),
         linewidths=0,
@@ -171,11 +183,9 @@ def _scatter(ax: Axes, points: np.ndarray, groups: pd.Series, colors: dict[str, 
     if len(colors) <= MOST_IN_LEGEND_ALONE:
         return
     # Colour alone cannot tell this many groups apart.
-    for code in np.unique(codes[codes >= 0]):
+    present, middles = np.unique(codes[codes >= 0]), []
+    for code in present:
         members = points[codes == code]
-        middle = members[np.abs(members - np.median(members, axis=0)).sum(axis=1).argmin()]
-        halo = [withStroke(linewidth=2, foreground="white")]
-        label = plain(groups.cat.categories[code], 14)
-        ax.text(
-            *middle, label, ha="center", va="center", fontsize=SMALL - 1, path_effects=halo, in_layout=False
-        )
+        middles.append(members[np.abs(members - np.median(members, axis=0)).sum(axis=1).argmin()])
+    ax.autoscale_view()
+    name_points(ax, list(groups.cat.categories[present]), np.reshape(middles, (-1, 2)), len(present))

@@ -18,15 +18,16 @@ from .._surface.storing import stored
 from ..omics.cohort import require_known
 from ..omics.matrix import dense
 from ..stats.permutation import ALPHA
-from ..tl._findings import INPUTS, as_list, grouping_axis, grouping_of, stored_finding
+from ..tl._findings import INPUTS, as_list, grouping_of, stored_finding
 from ..tl._markers import marker_values
 from ..tl._monet import edge_weights
-from ._sampling import colored_groups, sorted_by_group, ungrouped_name
+from ._sampling import colored_groups, member_values, sorted_by_group, ungrouped_name
 from ._style import (
     DIVERGING,
     INK,
     LONELY,
     NO_COMPARISON,
+    NO_MODULES,
     NOT_MEASURED,
     SMALL,
     Panels,
@@ -35,6 +36,7 @@ from ._style import (
     new_panels,
     nothing_to_draw,
     plain,
+    size_in_inches,
 )
 
 MOST_MARKER_ROWS = 40
@@ -78,17 +80,19 @@ def graph(
     omics = as_list(mods) or list(covered.columns)
     require_known(omics, covered.columns, "mods")
     groups, colors = colored_groups(data, groupby)
-    table = getattr(data, grouping_axis(data, groupby))
-    table = table[~table.index.duplicated()]
-    strongest_first = np.argsort(-table[slots.score_column(groupby)].to_numpy(), kind="stable")
-    groups = groups.iloc[strongest_first]
+    if not colors:
+        return finish(nothing_to_draw(ax, NO_MODULES), ax, show)
+    scores = member_values(data, groupby, slots.score_column(groupby)).to_numpy()
+    groups = groups.iloc[np.argsort(-scores, kind="stable")]
     drawn = groups.iloc[sorted_by_group(groups.cat.codes.to_numpy(), max_samples)]
     weights = edge_weights(data, groupby, list(drawn.index))
     limit = max(np.quantile(np.abs(weights[omic]), 0.99) for omic in omics) or 1.0
     width = 3.4 if len(colors) <= 12 else 5.1
     panels = new_panels(ax, len(omics), width, 0.92 * width, columns=int(10.5 // width))
     for panel, omic in zip(panels, omics, strict=True):
-        has_omic = table[slots.score_column(groupby, omic)][drawn.index].notna().to_numpy()
+        has_omic = (
+            member_values(data, groupby, slots.score_column(groupby, omic))[drawn.index].notna().to_numpy()
+        )
         square = np.array(weights[omic][np.ix_(has_omic, has_omic)], dtype=float)
         np.fill_diagonal(square, np.nan)
         _heatmap(panel, square, limit, "Edge weight")
@@ -196,7 +200,7 @@ def _heatmap(ax: Axes, values: np.ndarray, limit: float, label: str) -> None:
 
 
 def _inches_from(ax: Axes, x: float, y: float) -> Transform:
-    return ax.figure.dpi_scale_trans + ScaledTranslation(x, y, ax.transAxes)
+    return ax.figure.dpi_scale_trans + ScaledTranslation(x, y, ax.transAxes)  # type: ignore[arg-type]
 
 
 def _group_strip(
@@ -215,11 +219,12 @@ def _group_strip(
             Rectangle((start - 0.5, -0.12), size, 0.09, facecolor=fill, transform=below, clip_on=False)
         )
     # A name needs about a line's width of the axis.
-    room = 0.13 * len(codes) / (ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi)
-    middles, named = starts + sizes / 2 - 0.5, []
+    room = 0.13 * len(codes) / size_in_inches(ax)[0]
+    middles = starts + sizes / 2 - 0.5
+    named: list[int] = []
     for run, middle in enumerate(middles):
         if not named or middle - middles[named[-1]] >= room:
             named.append(run)
     name_ticks(ax, "x", names[named], middles[named])
     ax.tick_params(axis="x", pad=12)
-    return {name: (start, size) for name, start, size in zip(names, starts, sizes, strict=True)}
+    return {name: (int(start), int(size)) for name, start, size in zip(names, starts, sizes, strict=True)}

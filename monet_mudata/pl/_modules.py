@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from .._surface import slots
-from .._surface.reading import Data, read_column
+from .._surface.reading import Data
 from .._surface.storing import stored
 from ..omics.cohort import require_known
-from ..tl._findings import as_list, grouping_axis
-from ._sampling import colored_groups
+from ..tl._findings import as_list
+from ._sampling import colored_groups, member_values
 from ._style import (
     INK,
     LONELY,
@@ -119,8 +119,9 @@ def scores(
     width = max(2.6, 0.8 + 0.24 * len(colors))
     panels = new_panels(ax, len(omics), width, 2.4, columns=max(1, int(10 // width)))
     for panel, omic in zip(panels, omics, strict=True):
-        score = read_column(data, slots.score_column(groupby, omic), grouping_axis(data, groupby))
-        by_module = score[~score.index.duplicated()].groupby(groups, observed=False)
+        by_module = member_values(data, groupby, slots.score_column(groupby, omic)).groupby(
+            groups, observed=False
+        )
         members = [values.dropna().to_numpy() for _, values in by_module]
         panel.axhline(0, color=LONELY, linewidth=0.8)
         boxes(
@@ -130,7 +131,7 @@ def scores(
             covered[omic][list(colors)],
         )
         panel.set_title(plain(omic), color=INK)
-        panel.set_ylabel("Mean edge weight to own module", fontsize=SMALL)
+        panel.set_ylabel("Score per fellow member", fontsize=SMALL)
         if panel is not panels[0]:
             panel.sharey(panels[0])
     panels[0].autoscale(axis="y")

@@ -3,10 +3,10 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from .._surface.reading import Data, read_column
+from .._surface.reading import Data
 from ..stats.stability import RECOVERED
-from ..tl._findings import TABLE, finding_key, grouping_axis, grouping_of, made_by, stored_finding
-from ._sampling import colored_groups, ungrouped_name
+from ..tl._findings import TABLE, finding_key, grouping_of, made_by, stored_finding
+from ._sampling import colored_groups, member_values, ungrouped_name
 from ._style import INK, LONELY, NO_MODULES, SMALL, Panels, boxes, finish, new_panels, nothing_to_draw
 
 EXPERIMENTS = ("stability", "cross_validate", "drop_omics")
@@ -69,8 +69,7 @@ def _panels(data: Data, groupby: str, method: str, key: str | None) -> list[Pane
         by_omic = {omic or "all samples": ari for omic, ari in table.groupby("omic", sort=False)["ari"]}
         return [("Samples that lost an omic", "Adjusted Rand index", by_omic, {})]
     groups, colors = colored_groups(data, groupby)
-    shares = read_column(data, finding_key(groupby, method, key), grouping_axis(data, groupby))
-    shares = shares[~shares.index.duplicated()]
+    shares = member_values(data, groupby, finding_key(groupby, method, key))
     by_module = dict(list(shares.groupby(groups, observed=True)))
     lonely = ungrouped_name(data, groupby)
     if groups.hasnans:

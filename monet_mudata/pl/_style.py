@@ -16,6 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 
 from .._surface import slots
 from .._surface.reading import Axis, Data, read_column
@@ -149,6 +150,11 @@ def say_empty(ax: Axes, message: str) -> None:
     ax.set_axis_off()
 
 
+def size_in_inches(ax: Axes) -> np.ndarray:
+    """The axes' width and height, before the layout settles."""
+    return np.multiply(ax.get_position().size, ax.figure.bbox.size) / ax.figure.dpi
+
+
 def name_ticks(ax: Axes, axis: str, names: Iterable[object], at: Iterable[float] | None = None) -> None:
     """Label the "x" or "y" axis with users' names, at 0, 1, ... unless placed by `at`."""
     labels = [plain(name) for name in names]
@@ -156,7 +162,7 @@ def name_ticks(ax: Axes, axis: str, names: Iterable[object], at: Iterable[float]
     if axis == "y":
         ax.set_yticks(places, labels)
         return
-    inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
+    inches = size_in_inches(ax)[0]
     widths = np.array([len(label) for label in labels]) * 0.075
     gaps = np.diff(places) * inches / (max(len(labels), 1) if at is None else abs(np.diff(ax.get_xlim())[0]))
     crowded = ((widths[1:] + widths[:-1]) / 2 > gaps).any()
@@ -211,3 +217,33 @@ def boxes(
             ax.scatter(place + spread, values, s=4, color=INK, alpha=0.55, linewidths=0, zorder=3)
     ax.set_xlim(-0.6, len(colors) - 0.4)
     name_ticks(ax, "x", colors)
+
+
+def name_points(
+    ax: Axes, names: Sequence[object], points: np.ndarray, most: int, sides: np.ndarray | None = None
+) -> None:
+    """Write up to `most` names at their points, or just above or below, skipping any that finds no room.
+
+    `sides` is -1 or 1 to put a name to the left or right of its point. The axes' limits must be final.
+    """
+    width, height = size_in_inches(ax)
+    line, halo = 0.11 / height, [withStroke(linewidth=2, foreground="white")]
+    taken: list[tuple[float, float, float]] = []
+    for at, (across, up) in enumerate(ax.transLimits.transform(points)):
+        label = plain(names[at], 18)
+        half = (0.034 * len(label) + 0.02) / width
+        across = float(np.clip(across + (0 if sides is None else sides[at] * half), half, 1 - half))
+        for level in (up, up + 1.01 * line, up - 1.01 * line):
+            if len(taken) < most and all(
+                abs(across - x) > half + h or abs(level - y) > line for x, y, h in taken
+            ):
+                taken.append((across, level, half))
+                look = {
+                    "ha": "center",
+                    "va": "center",
+                    "size": SMALL - 1,
+                    "path_effects": halo,
+                    "in_layout": False,
+                }
+                ax.annotate(label, (across, level), xycoords="axes fraction").update(look)
+                break

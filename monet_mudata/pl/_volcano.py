@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 
 from .. import get
@@ -19,6 +18,7 @@ from ._style import (
     Panels,
     dot_size,
     finish,
+    name_points,
     new_panels,
     nothing_to_draw,
     plain,
@@ -100,24 +100,12 @@ def volcano(
         panel.set_title(f"{plain(group, 20)}: {plain(omic, 20)}", color=INK)
         panel.set_xlabel("Difference of normalised means", fontsize=SMALL)
         panel.set_ylabel("\N{MINUS SIGN}log₁₀ p", fontsize=SMALL)
-        _name_markers(panel, points[points["is_marker"]], n_labels)
+        named = points.assign(size=points["x"].abs()).query("is_marker").nlargest(5 * n_labels, ["y", "size"])
+        name_points(
+            panel,
+            list(named["feature"]),
+            named[["x", "y"]].to_numpy(),
+            n_labels,
+            np.sign(named["x"].to_numpy()),
+        )
     return finish(panels, ax, show)
-
-
-def _name_markers(ax: Axes, points: pd.DataFrame, most: int) -> None:
-    """Name the strongest markers, skipping any whose name would run into another."""
-    taken: list[tuple[float, float, float]] = []
-    strongest = points.assign(size=points["x"].abs()).nlargest(5 * most, ["y", "size"])
-    for feature, x, y in strongest[["feature", "x", "y"]].itertuples(index=False):
-        label = plain(feature, 18)
-        across, up = ax.transLimits.transform((x, y))
-        half = 0.011 * len(label)
-        across = float(np.clip(across + np.sign(x) * (half + 0.01), half, 1 - half))
-        for lift in (0.01, 0.058):
-            clear = all(abs(across - a) > half + h or abs(up + lift - u) > 0.045 for a, u, h in taken)
-            if clear and len(taken) < most:
-                taken.append((across, up + lift, half))
-                ax.text(
-                    across, up + lift, label, transform=ax.transAxes, ha="center", va="center", size=SMALL - 1
-                )
-                break

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from .. import get, pl
@@ -56,14 +57,21 @@ def _groupby(data: Data, key: str) -> str:
 
 
 def _decomposition(data: Data, key: str) -> Iterator[Block]:
-    genes = get.feature_genes(data, key=key).groupby("group", observed=False)["gene"]
+    found = get.feature_genes(data, key=key)
+    genes = (found["gene"] + np.where(found["difference"] < 0, "↓", "↑")).groupby(
+        found["group"], observed=False
+    )
     table = pd.DataFrame({"n": genes.size(), "genes": genes.agg(lambda own: ", ".join(own[:GENES_NAMED]))})
     columns = [
         Column("Group", "group"),
         Column("Feature genes", "n", count),
         Column("The strongest", "genes"),
     ]
-    yield Table(f"The genes that mark each group of “{_groupby(data, key)}”.", columns, table.reset_index())
+    yield Table(
+        f"The genes that mark each group of “{_groupby(data, key)}”, by being higher (↑) or lower (↓).",
+        columns,
+        table.reset_index(),
+    )
     yield figure("The selected features of the decomposition.", pl.monti_factors, data, key=key, apart=False)
     caption = (
         "The samples by their features. These were selected with the groups in view, which flatters them."

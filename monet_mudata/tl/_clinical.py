@@ -1,6 +1,7 @@
 """Clinical columns and mutations against groups."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from .._runtime.messages import logger, progress
 from .._runtime.seeds import Seed, as_seed
 from .._surface.reading import Data, read_cohort, read_column
-from ..omics.matrix import dense, stored_values, totals, with_values
+from ..omics.matrix import dense, stored_values, totals
 from ..stats.association import association_test
 from ..stats.columns import as_variable
 from ..stats.permutation import ALPHA, benjamini_hochberg
@@ -80,7 +81,8 @@ def clinical(
                 raise ValueError(too_rare)
             logger.warning(too_rare)
 
-    overall, per_group = [], []
+    overall: list[pd.DataFrame] = []
+    per_group: list[pd.DataFrame] = []
     for source, variables in families:
         if not variables:
             continue
@@ -117,14 +119,14 @@ def _mutation_flags(data: Data, name: str, groups: pd.Series, min_mutated: int) 
     """A categorical of "0" and "1" over all samples, for each gene that is mutated often enough."""
     cohort = read_cohort(data, mods=name)
     omic, at = cohort.omics[name], cohort.positions[name]
-    matrix = omic.rows(np.arange(len(at)))
+    matrix: Any = omic.rows(np.arange(len(at)))
     values = stored_values(matrix)
     if len(odd := values[(values < 0) | (values % 1 > 0)]):
         raise ValueError(
             f"Omic {name!r} has the value {odd[0]:g}, but mutations are 0, 1 or counts. "
             "mm.tl.markers tests other omics."
         )
-    mutated = totals(with_values(matrix, values > 0)[groups.notna().to_numpy()[at]], 0)
+    mutated = totals(matrix[groups.notna().to_numpy()[at]] > 0, 0)
     genes = np.flatnonzero(mutated >= min_mutated)
     codes = np.full((len(groups), len(genes)), -1, dtype=np.int8)
     codes[at] = np.nan_to_num(np.sign(dense(matrix[:, genes])), nan=-1)

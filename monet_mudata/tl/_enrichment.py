@@ -2,19 +2,28 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import pandas as pd
 
 from .. import io
 from .._runtime.messages import examples, logger
 from .._surface import slots
-from .._surface.reading import Data, modalities, read_groups
+from .._surface.reading import Data, modalities
 from ..stats.enrichment import measured_sets, over_representation
 from ..stats.permutation import ALPHA
-from ._findings import TABLE, as_list, grouping_axis, store_finding, stored_finding, writable_finding
+from ._findings import (
+    TABLE,
+    as_list,
+    grouped_members,
+    grouping_axis,
+    monet_params,
+    store_finding,
+    stored_finding,
+    writable_finding,
+)
 
-GeneSets = str | os.PathLike[str] | Mapping[str, Iterable[str]] | pd.DataFrame
+GeneSets: TypeAlias = str | os.PathLike[str] | Mapping[str, Iterable[str]] | pd.DataFrame
 # By omic: the measured genes, and each group's list.
 GeneLists = dict[str, tuple[list[str], dict[str, list[str]]]]
 
@@ -75,7 +84,7 @@ def enrichment(
     sets, omics = _read_sets(gene_sets), list(modalities(data, mods))
     params: dict[str, object] = {"mods": as_list(mods), "min_size": min_size, "max_size": max_size}
     if grouping_axis(data, groupby) == "var":
-        lists = _module_genes(data, groupby, omics)
+        lists = _module_genes(data, groupby, mods)
     else:
         markers = stored_finding(data, groupby, "markers", markers_key)
         groupby = markers[slots.PARAMS]["groupby"]
@@ -125,12 +134,12 @@ def _marker_genes(
     return lists
 
 
-def _module_genes(data: Data, groupby: str, omics: list[str]) -> GeneLists:
-    """Modules of genes span the omics, so they are tested once, against every gene."""
-    measured = pd.Index([gene for adata in modalities(data, omics).values() for gene in adata.var_names])
-    groups = read_groups(data, groupby, "var")
+def _module_genes(data: Data, groupby: str, mods: str | Sequence[str] | None) -> GeneLists:
+    """Modules of genes span the omics, so they are tested once, against every gene that was clustered."""
+    omics = modalities(data, monet_params(data, groupby).get("mods") if mods is None else mods)
+    groups = grouped_members(data, groupby)
+    groups = groups[groups.index.isin([gene for adata in omics.values() for gene in adata.var_names])]
     if not groups.count():
         raise ValueError(f"{groupby!r} has no modules to test.")
-    groups = groups[groups.index.isin(measured)]
     by_group = {str(group): list(genes.index) for group, genes in groups.groupby(groups, observed=True)}
-    return {" + ".join(omics): (list(measured.unique()), by_group)}
+    return {" + ".join(omics): (list(groups.index), by_group)}

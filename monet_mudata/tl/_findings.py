@@ -1,6 +1,6 @@
 """Findings about a grouping: where they are stored, and whether they still describe it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from anndata import AnnData
 
 from .._runtime.messages import examples, logger
 from .._surface import slots
-from .._surface.reading import Axis, Data, read_groups
+from .._surface.reading import Axis, Data, modalities, read_groups
 from .._surface.storing import store, stored, writable
 
 OVERALL = "overall"
@@ -70,6 +70,18 @@ def grouping_of(data: Data, groupby: str, method: str, key: str | None) -> str:
     return groupby if key is None else str(stored(data, key, method)[slots.PARAMS]["groupby"])
 
 
+def grouped_members(data: Data, groupby: str) -> pd.Series:
+    """Each sample's group, or each feature's: once, though `var` lists it for every omic."""
+    axis = grouping_axis(data, groupby)
+    groups = read_groups(data, groupby, axis)
+    groups = groups[~groups.index.duplicated()]
+    if axis == "obs":
+        return groups
+    # The features of omics that MONET never read are not lonely: they had no chance of a module.
+    read = modalities(data, monet_params(data, groupby).get("mods"))
+    return groups[groups.index.isin([name for adata in read.values() for name in adata.var_names])]
+
+
 def compared_groups(data: Data, groupby: str) -> pd.Series:
     """A grouping of samples that has something to compare."""
     if grouping_axis(data, groupby) == "var":
@@ -83,7 +95,7 @@ def compared_groups(data: Data, groupby: str) -> pd.Series:
     return groups
 
 
-def as_list(names: str | Sequence[str] | None) -> list[str]:
+def as_list(names: str | Iterable[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(dict.fromkeys([] if names is None else names))
 
 

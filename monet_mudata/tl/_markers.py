@@ -87,12 +87,12 @@ def markers(
     tables = []
     for source in inputs.itertuples():
         omic, at, blocks = marker_values(data, source)
-        blocks = progress(blocks, f"Markers in {omic.name}", len(omic.spans()))
-        sums = group_sums(blocks, groups.cat.codes.to_numpy()[at], len(names))
+        counted = progress(blocks, f"Markers in {omic.name}", len(omic.spans()))
+        sums = group_sums(counted, groups.cat.codes.to_numpy()[at], len(names))
         binary = sums.is_binary
         for group in np.flatnonzero(names != reference):
             rest = np.flatnonzero(names != names[group] if reference is None else names == reference)
-            table = compare(sums.of([group]), sums.of(list(rest)), alternative, binary)
+            table = compare(sums.of([int(group)]), sums.of(list(rest)), alternative, binary)
             table.insert(0, "feature", omic.features.to_numpy(dtype=object)[table["position"]])
             tables.append(((names[group], omic.name), table))
     table = _stacked(tables, names, inputs["omic"])

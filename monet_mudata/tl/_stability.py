@@ -7,10 +7,19 @@ import pandas as pd
 
 from .._runtime.messages import logger
 from .._runtime.seeds import Seed, as_seed
-from .._surface.reading import Data, read_groups
+from .._surface.reading import Data
 from ..omics.cohort import Cohort
 from ..stats import stability as experiments
-from ._findings import GROUPS, RESAMPLES, TABLE, grouping_axis, made_by, store_finding, writable_finding
+from ._findings import (
+    GROUPS,
+    RESAMPLES,
+    TABLE,
+    grouped_members,
+    grouping_axis,
+    made_by,
+    store_finding,
+    writable_finding,
+)
 from ._monet import restore
 
 
@@ -220,7 +229,7 @@ def drop_omics(
 def _stored_run(data: Data, key: str, n_jobs: int | None) -> tuple[Any, Cohort, np.ndarray, list[str]]:
     """The unfitted estimator, its cohort, the cohort's labels and the modules' names."""
     estimator, cohort = restore(data, key)
-    groups = _over(cohort, read_groups(data, key, grouping_axis(data, key)))
+    groups = _over(cohort, grouped_members(data, key))
     if not groups.count():
         raise ValueError(f"{key!r} has no modules whose stability could be measured.")
     return (
@@ -234,12 +243,11 @@ def _stored_run(data: Data, key: str, n_jobs: int | None) -> tuple[Any, Cohort, 
 def _truth(data: Data, column: str | None, cohort: Cohort) -> np.ndarray | None:
     if column is None:
         return None
-    return _over(cohort, read_groups(data, column, grouping_axis(data, column))).cat.codes.to_numpy(int)
+    return _over(cohort, grouped_members(data, column)).cat.codes.to_numpy(int)
 
 
 def _over(cohort: Cohort, groups: pd.Series) -> pd.Series:
-    """A gene stands in `var` once for each omic, but in the cohort once."""
-    return groups[~groups.index.duplicated()].reindex(cohort.samples).cat.remove_unused_categories()
+    return groups.reindex(cohort.samples).cat.remove_unused_categories()
 
 
 def _require_share(fraction: float) -> None:

@@ -1,4 +1,5 @@
 import io
+import re
 
 import matplotlib
 import matplotlib.pyplot as plt
@@ -59,9 +60,7 @@ def test_no_modules(mdata, name):
     empty = mdata.copy()
     empty.obs["monet"] = pd.Categorical([None] * empty.n_obs)
     page = svg(getattr(mm.pl, name)(empty, show=False))
-    assert (
-        "lonely" if name in ("embedding", "graph") else "No modules" if name in FIGURES[:2] else ""
-    ) in page
+    assert re.search("lonely" if name == "embedding" else "No modules|fewer than two groups", page)
     assert PALETTE[0] not in page
 
 

@@ -118,13 +118,15 @@ def test_backed_files_and_views_work(tmp_path, path):
     assert "With one group there is nothing to compare." in Page(path).text
 
 
-def test_modules_of_genes(path):
-    adata = planted_cohort()["rna"][:, :60].copy()
-    mm.tl.monet(adata, axis="var", preprocessing="log", min_size=5, n_restarts=2)
-    sets = {"planted": [f"g{i}" for i in range(10)]}
-    mm.write_report(adata, path, gene_sets=sets, n_resamples=1)
+def test_modules_of_genes_leave_out_the_omics_that_were_not_clustered(path):
+    mdata = planted_cohort()
+    mdata = mudata.MuData({"rna": mdata["rna"][:, :60].copy(), "protein": mdata["protein"]})
+    mm.tl.monet(mdata, axis="var", mods="rna", preprocessing="log", min_size=5, n_restarts=2)
+    mm.tl.enrichment(mdata, gene_sets={"planted": [f"g{i}" for i in range(10)]})
+    assert set(mm.get.enrichment(mdata)["n_measured"]) == {60}
+    mm.write_report(mdata, path, n_resamples=1)
     assert "among the 60 features" in Page(path).text
-    assert f"planted in {adata.var['monet']['g0']}" in Page(path).text
+    assert f"planted in {mdata.var['monet']['g0']}" in Page(path).text
 
 
 def test_monti_is_shown(path):

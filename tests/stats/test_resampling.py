@@ -33,9 +33,14 @@ class Oracle(BaseEstimator):
         return labels
 
 
-def test_lonely_samples_are_not_a_cluster():
-    ours = agreement(np.array([0, 0, -1, -1, -1]), np.array([0, 0, 1, 1, 1]))
-    assert ours == pytest.approx(adjusted_rand_score([0, 0, 1, 2, 3], [0, 0, 1, 1, 1]))
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_agreement_is_the_rand_index_with_the_lonely_on_their_own():
+    rng = np.random.default_rng(0)
+    for n_groups in [0, 1, 2, 5] * 10:
+        pair = rng.integers(-1, n_groups, (2, 12))
+        assert agreement(*pair) == pytest.approx(
+            adjusted_rand_score(*np.where(pair < 0, 100 + np.arange(12), pair))
+        )
 
 
 def test_a_swallowed_module_loses_its_samples():
