@@ -16,4 +16,6 @@ def as_seed(rng: Seed) -> int:
         if rng < 0:
             raise ValueError(f"rng must not be negative, but is {rng}.")
         return int(rng)
+    if rng is not None and not isinstance(rng, np.random.Generator):
+        raise ValueError(f"`rng` must be a whole number or a NumPy Generator, not {rng!r}.")
     return draw_seeds(np.random.default_rng(rng), 1)[0]

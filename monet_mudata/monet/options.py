@@ -44,7 +44,9 @@ def check_options(options: "Monet", scheme: type[Scheme], cohort: Cohort) -> Set
     _require_count("n_restarts", options.n_restarts, 1)
     _require_positive("resolution", options.resolution)
     if n <= min_size:
-        raise ValueError(f"{n} samples are too few for modules of at least min_size={min_size}.")
+        raise ValueError(
+            f"There are too few samples: finding modules of min_size={min_size} takes more than {n}."
+        )
     if options.resolution != 1 and (scheme is not Adaptive or options.n_modules is not None):
         raise ValueError(
             "`resolution` goes with weighting='adaptive' and without `n_modules`. See also `offset`."

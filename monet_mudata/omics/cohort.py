@@ -42,18 +42,20 @@ class Cohort:
                 )
 
     def require_overlap(self) -> None:
-        """Refuse an omic that shares no sample with any other: its names are spelt differently."""
-        if len(self.omics) < 2:
-            return
-        n_omics = np.bincount(np.concatenate(list(self.positions.values())))
-        for name, at in self.positions.items():
-            if n_omics[at].max() == 1:
-                other = next(omic for omic in self.omics.values() if omic.name != name)
-                raise ValueError(
-                    f"Omic {name!r} has no name in common with the other omics: it has "
-                    f"{examples(self.omics[name].samples[:2])}, while {other.name!r} has "
-                    f"{examples(other.samples[:2])}. Spell the names alike, or leave it out with `mods`."
-                )
+        """Refuse omics that no shared sample links to the others: their names are spelt differently."""
+        first, *unlinked = self.omics
+        reached = np.zeros(len(self.samples), bool)
+        reached[self.positions[first]] = True
+        while linked := [name for name in unlinked if reached[self.positions[name]].any()]:
+            for name in linked:
+                reached[self.positions[name]] = True
+                unlinked.remove(name)
+        if unlinked:
+            raise ValueError(
+                f"Omic {unlinked[0]!r} has no name in common with {first!r}: it has "
+                f"{examples(self.omics[unlinked[0]].samples[:2])}, while {first!r} has "
+                f"{examples(self.omics[first].samples[:2])}. Spell the names alike, or choose omics with `mods`."
+            )
 
 
 def cohort_from_matrices(matrices: Mapping[str, Any] | Cohort) -> Cohort:

@@ -34,6 +34,7 @@ LOGGED = (*DEPTH_REMOVED, "log")
 LARGEST_PANEL = 500
 SMALLEST_PANEL = 5
 LARGEST_GRADE = 10
+EVEN_TOTALS = 0.1  # as a coefficient of variation
 GENOMIC_INTERVAL = r"[\w.]+[:_-]\d+[-_]\d+"
 SAMPLES_JUDGED = 2000
 
@@ -45,10 +46,12 @@ def choose_recipe(omic: Omic, block: Block) -> str:
     scale = detect_scale(block)
     if scale == "continuous":
         return "zscore"
-    if scale == "intensities":
-        return "log"
     values = stored_values(block)
     is_thin = np.count_nonzero(values) < 0.2 * block.shape[0] * block.shape[1]
+    if scale != "binary" and not is_thin and _needs_no_log(block):
+        return "zscore"
+    if scale == "intensities":
+        return "log"
     if is_thin and pd.Index(omic.features[:200].astype(str)).str.fullmatch(GENOMIC_INTERVAL).mean() > 0.5:
         return "peaks"
     if scale == "binary":
@@ -58,6 +61,26 @@ def choose_recipe(omic: Omic, block: Block) -> str:
     if block.shape[1] < SMALLEST_PANEL:
         return "log"
     return "panel" if block.shape[1] <= LARGEST_PANEL and not is_thin else "counts"
+
+
+def _needs_no_log(block: Block) -> bool:
+    """Whether the samples have about one total, and a log would only make the features more lopsided."""
+    step = -(-block.shape[1] // 300)
+    values = dense(block[:500])
+    values = values[:, np.flatnonzero(feature_moments(values)[1] > 0)]
+    values = values[~np.isnan(values).all(axis=1)]
+    if not values.size:
+        return False
+    levels = np.nanmean(values, axis=1)
+
+    def skewness(features: np.ndarray) -> float:
+        mean, variance = feature_moments(features)
+        return float(
+            np.median(np.abs(np.nanmean((features - mean) ** 3, axis=0)) / (variance + 1e-30) ** 1.5)
+        )
+
+    judged = values[:, ::step]
+    return bool(levels.std() < EVEN_TOTALS * levels.mean()) and skewness(judged) < skewness(np.log1p(judged))
 
 
 @dataclass(frozen=True)

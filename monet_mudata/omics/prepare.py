@@ -24,6 +24,10 @@ MOST_DIMENSIONS = 50  # of an embedding, or of an omic whose features may be one
 # Each component is divided by its deviation to this power, so that the first does not drown the rest.
 FLATTENING = 0.3
 DEPTH_CORRELATION = 0.9
+LONGEST_SAMPLE = 1.3  # times the median
+EDGE = 1.0
+RP = 1
+EF = 0
 
 
 @dataclass(frozen=True)
@@ -85,17 +89,17 @@ def _fit_scaling(
         depth = np.log(totals(with_values(block, stored_values(block) > 0), 1))
     block = normalisation.apply(block)
     means, variances = feature_moments(block)
-    kept = np.flatnonzero(variances > 0)
+    kept = np.flatnonzero(variances > np.finfo(np.float32).tiny.astype(float) ** 2)
     most = MOST_PEAKS if recipe == "peaks" else MOST_FEATURES
     if select and recipe != "embedding" and len(kept) > most:
         # Features that came z-scored all tie, and are all kept.
         kept = np.flatnonzero(variances >= 0.999 * np.sort(variances)[-most])
-    means, variances = means[kept].astype(np.float32), variances[kept].astype(np.float32)
-    spreads, ceilings = np.sqrt(variances), means + CAP_IN_DEVIATIONS * np.sqrt(variances)
+    means, spreads = means[kept].astype(np.float32), np.sqrt(variances[kept]).astype(np.float32)
+    ceilings = means + CAP_IN_DEVIATIONS * spreads
     if recipe in ("center", "embedding"):
         spreads, ceilings = np.ones_like(means), np.full_like(means, np.inf)
     elif recipe == "peaks" and len(kept):
-        spreads = np.sqrt(variances + np.median(variances))  # a peak seen twice is no marker
+        spreads = np.hypot(spreads, np.median(spreads))  # a peak seen twice is no marker
     nothing = np.empty((0, 0), np.float32)
     projection = Projection(
         *(omic.features.astype(str).to_numpy(dtype=object), scale, extremes, recipe, normalisation.profile),
@@ -113,6 +117,10 @@ def _fit_components(
     if isinstance(block, np.ndarray):  # a large mean would cost float32 its precision
         block -= centre
         centre = np.zeros_like(centre)
+        # A few wild samples would otherwise take the components, and raise the noise edge over the rest.
+        lengths = np.linalg.norm(block, axis=1)
+        if not is_embedding and projection.scale != "binary" and (usual := np.median(lengths)) > 0:
+            block *= np.minimum(LONGEST_SAMPLE * usual / np.maximum(lengths, usual), 1)[:, None]
     is_narrow = block.shape[1] <= 2 * MOST_DIMENSIONS and projection.scale != "binary"
     rank = MOST_DIMENSIONS if is_embedding or is_narrow else MOST_COMPONENTS
     loadings, sizes = principal_components(block, centre, rank, rng)
@@ -129,13 +137,17 @@ def _fit_components(
         is_correlated = bool(sizes[0] > edge)
         # Few uncorrelated features may be an embedding themselves, so they all stay.
         if is_correlated or not is_narrow:
-            sizes = sizes[: np.clip(np.count_nonzero(sizes > edge), FEWEST_COMPONENTS, MOST_COMPONENTS)]
+            sizes = sizes[
+                : np.clip(np.count_nonzero(sizes > EDGE * edge), FEWEST_COMPONENTS, MOST_COMPONENTS)
+            ]
         explained = (sizes**2).sum()
         unexplained_share = max(1 - explained / (block.shape[0] * variances.sum()), 0)
-        reliability = max(1 - unexplained_share * edge**2 * len(sizes) / explained, 0.1)
+        reliability = max(1 - unexplained_share * edge**2 * len(sizes) / explained, 0.1) ** RP
         if not is_correlated and not is_narrow:
             reliability = 0.0
         stretch = sizes**-FLATTENING
+    else:
+        stretch = sizes**-EF
     stretch *= np.sqrt(block.shape[0]) / np.linalg.norm(sizes * stretch)  # a mean squared length of 1
     loadings = loadings[:, : len(sizes)].astype(np.float32)
     return (

@@ -68,7 +68,11 @@ class Projection:
             rows = np.flatnonzero(is_measured(block, self.recipe))
             block = block if len(rows) == block.shape[0] else block[rows]
             parts.append((span.start + rows, *self.project(self.standardise(normalisation.apply(block)))))
-        return Coordinates(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+        rows, values, residuals = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        if columns is not None and self.loadings.size and (absent := columns[self.kept] < 0).any():
+            # Absent features stand at their means, which would pull every sample towards the centre.
+            values /= np.maximum(1 - (self.loadings[absent] ** 2).sum(axis=0), LEAST_SHARE_PRESENT)
+        return Coordinates(rows, values, residuals)
 
     def project(self, standardised: Block) -> tuple[np.ndarray, np.ndarray]:
         if not self.loadings.size:

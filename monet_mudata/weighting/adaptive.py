@@ -14,11 +14,12 @@ from ..search.graph import NO_CLUSTER, implied_graph
 from ..search.state import LONELY, State, sums_to_modules
 from .cohesion import cohesive_clusters
 from .landmarks import Landmarks
+from .neighbours import n_neighbours
 from .partitions import base_partitions
-from .regions import has_structure, n_neighbours
 from .scheme import Scheme, Settings, View
 from .separation import agreement_p_value, gap_score
 from .space import Space
+from .structure import has_structure
 
 MOST_LANDMARKS = 10_000
 DEFAULT_OFFSET = 0.4
@@ -33,9 +34,15 @@ class Adaptive(Scheme):
         space = Space.of(views, n, settings.omic_weights * reliabilities)
         pilot = space[_choose_landmarks(space, rng)]
         min_size = max(3, settings.min_size * len(pilot) // n)
-        for omic in space.used:
-            if not has_structure(pilot, omic, views[omic].is_correlated, min_size, rng):
-                reliabilities[omic] = 0
+        plain = [
+            omic
+            for omic in space.used
+            if not has_structure(pilot, omic, views[omic].is_correlated, min_size, rng)
+        ]
+        if len(plain) == len(space.used) and (settings.n_modules or settings.resolution > 1):
+            # Someone who asks for more modules wants even a continuum cut, though never mere noise.
+            plain = [omic for omic in plain if not views[omic].is_correlated]
+        reliabilities[plain] = 0
         space = replace(space, weights=settings.omic_weights * reliabilities)
         self.ignored = [view.name for view, share in zip(views, reliabilities, strict=True) if not share]
         self.landmarks = None
@@ -82,8 +89,8 @@ class Adaptive(Scheme):
             has = chosen.measured[:, omic]
             arrays = chosen.omics[omic][has], chosen.directions[omic][has], residuals[core[has]]
             cohesive[omic] = cohesive_clusters(clusters[has], ends[-1], *arrays)
-        self.landmarks = Landmarks.fit(chosen, neighbours, clusters, cohesive)
-        own = self.landmarks.own_clusters(neighbours)
+        self.landmarks = Landmarks.fit(chosen, clusters, cohesive)
+        own = self.landmarks.gate(chosen, clusters)
         if len(core) == len(space):
             return own
         placed = self.landmarks.place(space, settings.n_jobs)

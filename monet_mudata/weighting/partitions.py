@@ -7,16 +7,20 @@ import scipy.sparse as sp
 
 from .._runtime.parallel import run_tasks
 from .._runtime.seeds import draw_seeds
+from .islands import divide_islands, find_islands
 from .louvain import Network, contract, louvain
-from .neighbours import nearest, neighbour_network
-from .regions import find_islands, is_featureless, n_neighbours
+from .neighbours import neighbour_network
+from .separation import FLAT_SEPARATION
 from .space import Space
+from .structure import is_featureless
 
 N_PARTITIONS = 24
 RESOLUTIONS = (0.5, 0.9)
 # The rest of the network's weight is on neighbours over all omics at once.
 SINGLE_OMIC_SHARE = 0.6
 MOST_RETRIES = 30
+DIVIDE = 1
+RG = 0
 
 
 @dataclass(frozen=True)
@@ -39,13 +43,25 @@ def base_partitions(
     n_jobs: int | None,
 ) -> np.ndarray:
     """Landmarks x partitions: cluster labels. `neighbours` are the landmarks' own, over all omics."""
-    islands = find_islands(space, neighbours, resolution, rng)
-    featureless = [resolution <= 1 and is_featureless(space[islands == i]) for i in range(islands.max() + 1)]
-    adjacency = _mixed_network(space, neighbours, n_jobs).tocoo()
+    own_neighbours = {}
+    if len(space.used) > 1:
+        found = run_tasks(space.own_neighbours, list(space.used), n_jobs=n_jobs, local=True)
+        own_neighbours = dict(zip(space.used, found, strict=True))
+    flat = FLAT_SEPARATION / min(resolution, 1)
+    islands = find_islands(space.joined, neighbours, flat, rng)
+    for omic, own in own_neighbours.items() if DIVIDE else ():
+        own_islands = find_islands(space.omics[omic][space.measured[:, omic]], own, flat, rng)
+        islands = divide_islands(islands, space, omic, own_islands, flat, min_size)
+    featureless = [False] * (islands.max() + 1)
+    if resolution <= 1 and islands.max() > 0:
+        pieces = [(space[islands == i], seed) for i, seed in enumerate(draw_seeds(rng, islands.max() + 1))]
+        featureless = run_tasks(_is_featureless, pieces, n_jobs=n_jobs, local=True)
+    adjacency = _mixed_network(space, neighbours, own_neighbours).tocoo()
     whole = Network.of(adjacency.tocsr())
     adjacency.data[islands[adjacency.row] != islands[adjacency.col]] = 0
     adjacency.eliminate_zeros()
     landscape = Landscape(whole, Network.of(adjacency.tocsr()), islands, np.array(featureless), space.joined)
+    resolution = resolution * max(len(space) / 2000, 1) ** RG
     tasks = list(
         zip(resolution * np.geomspace(*RESOLUTIONS, N_PARTITIONS), draw_seeds(rng, N_PARTITIONS), strict=True)
     )
@@ -53,25 +69,27 @@ def base_partitions(
     return np.column_stack(found)
 
 
-def _mixed_network(space: Space, neighbours: np.ndarray, n_jobs: int | None) -> sp.csr_matrix:
+def _is_featureless(piece: tuple[Space, int]) -> bool:
+    return is_featureless(piece[0], np.random.default_rng(piece[1]))
+
+
+def _mixed_network(
+    space: Space, neighbours: np.ndarray, own_neighbours: dict[int, np.ndarray]
+) -> sp.csr_matrix:
     """A division that the omics do not share cuts many single-omic edges, so it needs more evidence."""
     n = len(space)
     joint = neighbour_network(neighbours, np.arange(n), n)
-    if len(space.used) == 1:
+    if not own_neighbours:
         return joint
-    singles = sum(run_tasks(_single_omic_network, list(space.used), space, n_jobs=n_jobs, local=True))
+    singles = sum(
+        space.weights[omic] * neighbour_network(own, np.flatnonzero(space.measured[:, omic]), n)
+        for omic, own in own_neighbours.items()
+    )
     evenness = sp.diags((space.measured @ space.weights) ** -0.5)  # lacking an omic costs no degree
     singles = evenness @ singles @ evenness
     return (1 - SINGLE_OMIC_SHARE) * joint + SINGLE_OMIC_SHARE * singles * (
         joint.sum() / max(singles.sum(), 1e-9)
     )
-
-
-def _single_omic_network(omic: int, space: Space) -> sp.csr_matrix:
-    samples = np.flatnonzero(space.measured[:, omic])
-    directions = space.directions[omic][samples]
-    neighbours = nearest(directions, directions, n_neighbours(len(samples)))
-    return space.weights[omic] * neighbour_network(neighbours, samples, len(space))
 
 
 def _partition(

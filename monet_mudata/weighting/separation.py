@@ -1,15 +1,13 @@
-"""Tests of whether samples are more than one cloud. Each stays valid after the groups were optimised."""
+"""Tests of whether a group stands apart, made to stay valid after the group was optimised."""
 
 from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 # The separation of the two halves of a flat distribution. No symmetric unimodal one has more.
 FLAT_SEPARATION = 12**0.5
-FEWEST_FOR_SHAPE = 20
-SHAPE_DIMENSIONS = 4
 
 # The Tracy-Widom law (beta = 1) as a shifted gamma distribution (Chiani 2014).
 _TW_SHAPE, _TW_SCALE, _TW_SHIFT = 46.446, 0.186054, 9.84801
@@ -57,23 +55,6 @@ def agreement_p_value(
             correlation = one @ other / max(np.linalg.norm(one) * np.linalg.norm(other), 1e-9)
         smallest = min(smallest, _largest_root_tail(correlation, n, first.shape[1], second.shape[1]))
     return min(smallest * len(pairs), 1.0) if pairs else 1.0
-
-
-def shape_p_value(points: np.ndarray) -> float:
-    """Null: one Gaussian cloud. Looks for lopsidedness, and for two humps on a leading axis."""
-    if len(points) < FEWEST_FOR_SHAPE:
-        return 1.0
-    axes = _whitened(points, SHAPE_DIMENSIONS)
-    if not axes.size:
-        return 1.0
-    humps = stats.kurtosistest(axes, alternative="less").pvalue.min() * axes.shape[1]
-    # Third moments of the directions alone, so that heavy tails do not count.
-    unit = _unit_rows(axes)
-    cubes = np.einsum("ni,nj,nk->nijk", unit, unit, unit).reshape(len(unit), -1)
-    covariance = cubes.T @ cubes
-    scale = (covariance**2).sum() / np.trace(covariance)
-    lopsided = special.chdtrc(np.trace(covariance) / scale, (cubes.sum(axis=0) ** 2).sum() / scale)
-    return float(min(2 * np.fmin(humps, lopsided), 1.0))
 
 
 def _unit_rows(points: np.ndarray) -> np.ndarray:

@@ -7,12 +7,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from .neighbours import nearest
+from .neighbours import n_neighbours, nearest
 from .scheme import View, measured_in
 
 # Directions are taken from a point this far above the centre. Without it, groups on one ray would coincide.
 LIFT = 0.25
 N_DONORS = 10
+
+
+def lifted_directions(points: np.ndarray, measured: np.ndarray) -> np.ndarray:
+    lifted = np.column_stack([points, np.float32(LIFT) * measured]).astype(np.float32)
+    return lifted / np.maximum(np.linalg.norm(lifted, axis=1, keepdims=True), 1e-12)
 
 
 @dataclass(frozen=True)
@@ -49,18 +54,19 @@ class Space:
     @cached_property
     def directions(self) -> dict[int, np.ndarray]:
         """Unit vectors in each omic that has a say; 0 where it is lacking."""
-        directions = {}
-        for omic in self.used:
-            lifted = np.column_stack([self.omics[omic], np.float32(LIFT) * self.measured[:, omic]])
-            directions[omic] = lifted / np.maximum(np.linalg.norm(lifted, axis=1, keepdims=True), 1e-12)
-        return directions
+        return {omic: lifted_directions(self.omics[omic], self.measured[:, omic]) for omic in self.used}
+
+    def own_neighbours(self, omic: int) -> np.ndarray:
+        """The nearest in one omic alone, among the samples that have it."""
+        directions = self.directions[omic][self.measured[:, omic]]
+        return nearest(directions, directions, n_neighbours(len(directions)))
 
     @cached_property
     def as_queries(self) -> np.ndarray:
         return np.hstack([np.float32(self.weights[omic]) * unit for omic, unit in self.directions.items()])
 
     @cached_property
-    def _donors(self) -> dict[int, np.ndarray]:
+    def donors(self) -> dict[int, np.ndarray]:
         """For each sample that lacks an omic, the most alike in its other omics among those that have it."""
         joined = np.hstack(list(self.directions.values()))
         donors = {}
@@ -71,10 +77,10 @@ class Space:
         return donors
 
     def _filled(self, omic: int, values: np.ndarray) -> np.ndarray:
-        if omic not in self._donors:
+        if omic not in self.donors:
             return values
         filled = values.copy()
-        filled[~self.measured[:, omic]] = values[self._donors[omic]].mean(axis=1)
+        filled[~self.measured[:, omic]] = values[self.donors[omic]].mean(axis=1)
         return filled
 
     @cached_property

@@ -1,0 +1,71 @@
+"""Whether samples are anything more than one featureless cloud."""
+
+import numpy as np
+
+from .islands import find_islands
+from .louvain import Network, contract, louvain
+from .neighbours import n_neighbours, nearest, neighbour_network
+from .separation import FLAT_SEPARATION, agreement_p_value
+from .space import Space, lifted_directions
+
+LEVEL = 0.005
+N_TWINS = 6
+MOST_SAMPLES_COMPARED = 600
+FEWEST_COMPARED = 20
+# The modularity must exceed that of Gaussian twins by this much, and by this many of their deviations.
+LEAST_EXCESS = 0.035
+LEAST_DEVIATIONS = 2.5
+RESOLUTION = 0.7
+
+
+def has_structure(
+    space: Space, omic: int, is_correlated: bool, min_size: int, rng: np.random.Generator
+) -> bool:
+    """Whether an omic agrees with another, clusters better than a Gaussian cloud, or falls into islands."""
+    used = space.used
+    omics = [space.omics[other] for other in used]
+    if agreement_p_value(omics, space.measured[:, used], of=int(np.searchsorted(used, omic))) <= LEVEL:
+        return True
+    points = space.omics[omic][space.measured[:, omic]]
+    if len(points) < 2 * min_size:
+        return False
+    if is_correlated and is_clustered(points, rng):
+        return True
+    islands = find_islands(points, space.own_neighbours(omic), FLAT_SEPARATION, rng)
+    return np.count_nonzero(np.bincount(islands) >= min_size) > 1
+
+
+def is_featureless(space: Space, rng: np.random.Generator) -> bool:
+    """Whether the omics are independent here, and none clusters better than a Gaussian cloud."""
+    omics, measured = [space.omics[omic] for omic in space.used], space.measured[:, space.used]
+    if agreement_p_value(omics, measured) <= LEVEL:
+        return False
+    return not any(is_clustered(points[has], rng) for points, has in zip(omics, measured.T, strict=True))
+
+
+def is_clustered(points: np.ndarray, rng: np.random.Generator) -> bool:
+    """Compare with Gaussian twins of the same covariance, which go through the same optimisation."""
+    if len(points) < FEWEST_COMPARED:
+        return False
+    points = points[rng.permutation(len(points))[:MOST_SAMPLES_COMPARED]]
+    points = points - points.mean(axis=0)
+    deviations = np.linalg.svd(points, compute_uv=False)
+    observed = _modularity(points, rng)
+    twins: list[float] = []
+    for _ in range(N_TWINS):
+        # Given exactly the same spectrum: a fresh draw would spread it further.
+        noise = rng.standard_normal((len(points), len(deviations)))
+        twins.append(_modularity(np.linalg.qr(noise - noise.mean(axis=0))[0] * deviations, rng))
+        if observed < min(twins) and len(twins) > 1:
+            return False
+    return bool(observed - np.mean(twins) > max(LEAST_EXCESS, LEAST_DEVIATIONS * np.std(twins, ddof=1)))
+
+
+def _modularity(centred: np.ndarray, rng: np.random.Generator) -> float:
+    n = len(centred)
+    directions = lifted_directions(
+        centred * np.sqrt(n) / max(np.linalg.norm(centred), 1e-12), np.ones(n, bool)
+    )
+    network = Network.of(neighbour_network(nearest(directions, directions, n_neighbours(n)), np.arange(n), n))
+    merged, total = contract(network, louvain(network, RESOLUTION, rng)), network.degrees.sum()
+    return float(1 - merged.weights.sum() / total - RESOLUTION * ((merged.degrees / total) ** 2).sum())
