@@ -227,7 +227,7 @@ def name_points(
     `sides` is -1 or 1 to put a name to the left or right of its point. The axes' limits must be final.
     """
     width, height = size_in_inches(ax)
-    line, halo = 0.11 / height, [withStroke(linewidth=2, foreground="white")]
+    line, halo = 0.11 / height, [withStroke(linewidth=3, foreground="white")]
     taken: list[tuple[float, float, float]] = []
     for at, (across, up) in enumerate(ax.transLimits.transform(points)):
         label = plain(names[at], 18)

@@ -32,7 +32,10 @@ MONET_PAPER = (
     "Rappoport N, Safra R, Shamir R (2020). MONET: Multi-omic module discovery by omic selection. "
     "PLoS Computational Biology 16:e1008182."
 )
-MONTI_PAPER = "Jung I et al. (2021). The MONTI method. Frontiers in Genetics 12:682841."
+MONTI_PAPER = (
+    "Jung et al. (2021). MONTI: A multi-omics non-negative tensor decomposition framework for gene-level "
+    "integrative analysis. Frontiers in Genetics 12:682841."
+)
 
 WEIGHTINGS = {
     "adaptive": "by how often the two share a cluster that is cohesive in that omic (monet-mudata's adaptive "

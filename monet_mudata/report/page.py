@@ -10,16 +10,16 @@ import jinja2
 from .. import io, tl
 from .._runtime.messages import logger
 from .._runtime.seeds import Seed, as_seed
+from .._surface import slots
 from .._surface.reading import Data, modalities, read_column
 from ..stats.columns import EventValue
 from ..stats.markers import NothingToTest
 from ..tl._enrichment import GeneSets
 from ..tl._findings import INPUTS, as_list, finding_key, monet_params
-from . import monti
 from .blocks import listing, plural
 from .methods import methods, references
 from .sections import sections
-from .study import Study, default_grouping, working_copy
+from .study import Study, default_grouping, results_of, working_copy
 from .summary import findings, overview
 
 QUICK_SAMPLES = 1000
@@ -136,12 +136,15 @@ def _is_quick_to_rerun(study: Study) -> bool:
 
 
 def _find_markers(study: Study) -> None:
-    """Each group against the rest, in the matrices that the user last chose for markers."""
+    """Each group against the rest, with the matrices and the test that the user last chose."""
     options = {}
     if study.has("markers"):
         inputs = study.finding("markers")[INPUTS].set_index("omic")
         layers = {omic: layer or None for omic, layer in inputs["layer"].items()}
         options = {"mods": list(inputs.index), "layer": layers, "normalise": inputs["normalise"].to_dict()}
+        options["alternative"] = study.finding("markers")[slots.PARAMS]["alternative"].replace(
+            "less", "two-sided"
+        )
     # The page shows these markers alone, so whatever else has their key can go from the copy.
     study.data.uns.pop(finding_key(study.groupby, "markers"), None)
     try:
@@ -155,11 +158,16 @@ def _render(study: Study, title: str | None) -> str:
     template = jinja2.Template(source, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     omics = modalities(study.data)
     own_title = "Multi-omic modules" if study.group == "module" else f"Groups by {study.groupby}"
+    claims, parts = findings(study), sections(study)
+    if results_of(study.data, "monti") or results_of(study.data, "monti_cv"):
+        from . import monti  # only now, as it loads tensorly
+
+        claims, parts = claims + monti.findings(study.data), parts + monti.sections(study.data)
     return template.render(
         title=title or own_title,
         subtitle=f"{plural(study.data.n_obs, 'sample')}, {plural(len(omics), 'omic')}: {listing(omics)}",
-        findings=[*findings(study), *monti.findings(study.data)],
+        findings=claims,
         overview=overview(study) if study.colors else None,
-        sections=[*sections(study), *monti.sections(study.data), methods(study)],
+        sections=[*parts, methods(study)],
         references=references(study),
     ).lstrip()

@@ -8,12 +8,19 @@ import pandas as pd
 
 from .._runtime.messages import logger, progress
 from .._runtime.seeds import Seed, as_seed
-from .._surface.reading import Data, read_cohort, read_column
+from .._surface.reading import Data, read_cohort
 from ..omics.matrix import dense, stored_values, totals
 from ..stats.association import association_test
-from ..stats.columns import as_variable
 from ..stats.permutation import ALPHA, benjamini_hochberg
-from ._findings import GROUPS, OVERALL, as_list, compared_groups, store_finding, writable_finding
+from ._findings import (
+    GROUPS,
+    OVERALL,
+    as_list,
+    compared_groups,
+    read_variables,
+    store_finding,
+    writable_finding,
+)
 
 
 def clinical(
@@ -69,7 +76,7 @@ def clinical(
     if not columns and mutations is None:
         raise ValueError("Name the `columns` of obs to test, or an omic of `mutations`.")
     groups = compared_groups(data, groupby)
-    families = [("obs", [as_variable(read_column(data, name), name in categorical) for name in columns])]
+    families = [("obs", read_variables(data, columns, categorical))]
     if mutations is not None:
         if flags := _mutation_flags(data, mutations, groups, min_mutated):
             families.append((mutations, flags))

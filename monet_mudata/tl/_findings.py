@@ -9,8 +9,9 @@ from anndata import AnnData
 
 from .._runtime.messages import examples, logger
 from .._surface import slots
-from .._surface.reading import Axis, Data, modalities, read_groups
+from .._surface.reading import Axis, Data, modalities, read_column, read_groups
 from .._surface.storing import store, stored, writable
+from ..stats.columns import as_variable
 
 OVERALL = "overall"
 GROUPS = "groups"
@@ -97,6 +98,13 @@ def compared_groups(data: Data, groupby: str) -> pd.Series:
 
 def as_list(names: str | Iterable[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(dict.fromkeys([] if names is None else names))
+
+
+def read_variables(data: Data, columns: list[str], categorical: list[str]) -> list[pd.Series]:
+    """Each column as floats or as a categorical."""
+    for name in categorical:
+        read_column(data, name)  # a misspelt name would leave labels to be tested as amounts
+    return [as_variable(read_column(data, name), name in categorical) for name in columns]
 
 
 def store_finding(

@@ -8,11 +8,21 @@ import pandas as pd
 from .._runtime.messages import logger
 from .._runtime.seeds import Seed, as_seed
 from .._surface.reading import Data, read_column
-from ..stats.columns import EventValue, as_follow_up, as_variable
+from ..stats.columns import EventValue, as_follow_up
 from ..stats.cox import cox_model
 from ..stats.permutation import benjamini_hochberg, describe_p
 from ..stats.survival import kaplan_meier, log_rank_test, median_survival
-from ._findings import COX, CURVES, GROUPS, OVERALL, as_list, compared_groups, store_finding, writable_finding
+from ._findings import (
+    COX,
+    CURVES,
+    GROUPS,
+    OVERALL,
+    as_list,
+    compared_groups,
+    read_variables,
+    store_finding,
+    writable_finding,
+)
 
 FEWEST_EVENTS_A_TERM = 5
 
@@ -85,9 +95,7 @@ def survival(
     if not events.any():
         raise ValueError(f"No sample in a group has an event in {event!r}, so there is nothing to compare.")
 
-    adjusted_for = {
-        name: as_variable(read_column(data, name), name in categorical)[used] for name in covariates
-    }
+    adjusted_for = {values.name: values[used] for values in read_variables(data, covariates, categorical)}
     variables = pd.DataFrame({groupby: groups, **adjusted_for})
     complete = variables.notna().all(axis=1).to_numpy()
     terms, cox_test = cox_model(times[complete], events[complete], variables[complete])

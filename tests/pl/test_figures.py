@@ -85,6 +85,17 @@ def test_colours_are_the_users_or_follow_the_modules_name(mdata):
     assert group_colors(subset, "monet") == {"M3": "#ff0000"}
 
 
+def test_scanpy_draws_with_the_same_colours(mdata):
+    import scanpy as sc
+
+    adata = mdata["rna"].copy()
+    adata.obs["monet"] = mdata.obs["monet"]
+    adata.obsm["X_umap"] = np.zeros((adata.n_obs, 2))
+    mm.pl.embedding(adata, show=False)
+    dots = sc.pl.umap(adata, color="monet", show=False).collections[0]
+    assert set(PALETTE[:3]) <= {to_hex(color) for color in dots.get_facecolors()}
+
+
 def test_embedding_puts_each_sample_at_its_own_place_and_the_lonely_in_grey(mdata):
     data = mdata.copy()
     protein = data["protein"]

@@ -125,6 +125,19 @@ def test_cox_names_a_useless_covariate():
         cox_model(TIME, EVENT, variables(GROUP, site=0 * AGE))
 
 
+@pytest.mark.filterwarnings("error")
+def test_tiny_and_tied_cohorts_give_p_values():
+    rng = np.random.default_rng(0)
+    for n in [2, 3, 4, 6, 9] * 12:
+        time, group = rng.integers(rng.integers(1, 5), size=n) * 1.0, np.arange(n) % min(n, 3)
+        event = np.r_[1.0, rng.random(n - 1) < 0.6]
+        assert (
+            log_rank(time, event, group, 20)[["p_value", "p_asymptotic"]].stack().between(0, 1).sum()
+            == 2 * group.max() + 4
+        )
+        assert 0 <= cox_model(time, event, variables(group))[1]["cox_p_value"] <= 1
+
+
 R_SCRIPT = """
 if (!requireNamespace("survival", quietly = TRUE)) quit(status = 77)
 library(survival)

@@ -162,6 +162,7 @@ def test_an_anndata_works_too(mdata):
             "No sample in a group has an event",
         ),
         (lambda m: mm.tl.survival(m, "group", covariates="group", **FOLLOW_UP), "already in the model"),
+        (lambda m: mm.tl.clinical(m, "group", columns="age", categorical="Age"), "no 'Age'"),
         (lambda m: mm.tl.clinical(m, "group"), "Name the `columns`"),
         (lambda m: mm.tl.clinical(m, "group", mutations="protein"), "mutations are 0, 1 or counts"),
         (lambda m: mm.tl.clinical(m, "group", mutations="mutations", min_mutated=80), "mutated in 80"),
