@@ -13,12 +13,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from .. import __version__
-from . import classify, demo, report, run
+from . import classify, demo, monti, report, run
 from ._computing import computing
 from ._errors import describe
 
 PROGRAM = "monet-mudata"
-COMMANDS = {"demo": demo, "run": run, "classify": classify, "report": report}
+COMMANDS = {"demo": demo, "run": run, "classify": classify, "monti": monti, "report": report}
 
 
 def build_parser() -> argparse.ArgumentParser:

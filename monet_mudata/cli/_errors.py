@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-FLAG_OF_OPTION = {"rng": "--seed", "key_added": "--key"}
+FLAG_OF_OPTION = {"rng": "--seed", "key_added": "--key", "n_folds": "--cv"}
 
 
 def describe(error: Exception, flags: Collection[str]) -> str:
@@ -16,7 +16,7 @@ def describe(error: Exception, flags: Collection[str]) -> str:
         return f"{type(error).__name__}: {error} (--debug shows where)"
 
     def as_flag(option: re.Match[str]) -> str:
-        flag = FLAG_OF_OPTION.get(option[1], "--" + option[1].replace("_", "-"))
-        return flag if flag in flags else option[0]
+        spellings = ["--" + option[1].replace("_", "-"), FLAG_OF_OPTION.get(option[1], "")]
+        return next((flag for flag in spellings if flag in flags), option[0])
 
     return re.sub(r"`(\w+)`", as_flag, str(error))

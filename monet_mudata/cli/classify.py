@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--key", default="monet", help="the result to use: monet (default), monti, or your own"
     )
+    group.add_argument("--key-added", metavar="KEY", help="where the new samples get it (default: --key)")
     add_outputs(parser, table="each sample's group and scores")
     add_computing(parser, seed=False)
 
@@ -26,5 +27,5 @@ def execute(args: argparse.Namespace) -> None:
     check_outputs(args, also_read=[args.reference])
     reference = mm.io.read_h5mu(args.reference, backed=True)
     query = read_inputs(args, reference)
-    mm.tl.classify(query, reference, key=args.key, **given(args, "n_jobs"))
-    write_outputs(query, args, mm.get.assignments(query, args.key) if args.table else None)
+    mm.tl.classify(query, reference, key=args.key, **given(args, "key_added", "n_jobs"))
+    write_outputs(query, args, mm.get.assignments(query, args.key_added or args.key) if args.table else None)

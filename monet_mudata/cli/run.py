@@ -62,7 +62,7 @@ def execute(args: argparse.Namespace) -> None:
     search = given(args, "weighting", "n_modules", "resolution", "offset", "min_size", "n_restarts", "init")
     mm.tl.monet(mdata, **omics, **search, **given(args, "axis", "key_added", "rng", "n_jobs"))
     write_outputs(mdata, args, mm.get.assignments(mdata, args.key_added) if args.table else None)
-    print_modules(mdata, args.key_added, args.axis)
+    print_modules(mdata, args.key_added)
     if args.report:
         options = given(args, "time", "event", "clinical", "rng", "n_jobs", "overwrite")
         mm.write_report(mdata, args.report, groupby=args.key_added, **options)

@@ -68,7 +68,7 @@ def read_matrix(table: Table, decimal: str | None) -> Matrix:
     if len(text) > max(len(numeric), 5) or not numeric:
         _numbers(table, probed[0], text, decimal or ".")
         raise file.error("there is no column of numbers.")
-    decimal = decimal or table.decimal_mark(numeric)
+    decimal = table.decimal_mark(numeric, decimal)
 
     names, lines, values, notes = [], [], [], []
     for row in _measurements(table):
@@ -79,6 +79,10 @@ def read_matrix(table: Table, decimal: str | None) -> Matrix:
         if len(values) % max(1, VALUES_BETWEEN_CHECKS // len(numeric)) == 0:
             # Joining the rows copies them, and so does turning the table.
             require_memory(4 * len(values) * len(numeric), f"Reading {file.name}", "Keep fewer features.")
+    if table.footnote:
+        logger.info(
+            f"{file.name}: the table ends above line {table.footnote.line}, {table.footnote.cells[0]!r}."
+        )
     matrix = np.stack(values)
     is_spacer = np.array([not header[column] for column in numeric]) & np.isnan(matrix).all(axis=0)
     return Matrix(
@@ -117,10 +121,12 @@ def _column_of_names(table: Table, probed: list[Row]) -> int:
 
 
 def _require_header(table: Table) -> None:
-    names = table.header[1:]
-    if all(fitting_marks(name) for name in names if name) and any(
-        "-" in name or name == "0.0" for name in names
-    ):
+    """Numbers can be names too, of patients or of masses, but not beside a name such as "s1"."""
+    corner, *names = table.header
+    if not corner or any(map(is_text, names)):
+        return
+    are_ids = all(name.isdecimal() for name in names) and len(set(names)) == len(names)
+    if any(map(str.isdecimal, corner)) or not (are_ids or NAME_OF_IDS.search(corner)):
         raise table.file.error(
             "the first row holds numbers, where the columns' names belong.", table.header_line
         )

@@ -137,9 +137,8 @@ class Sheet:
         return cells.mask(cells.str.lower().isin(MISSING)).astype("category")
 
     def _numeric(self, name: str, cells: pd.Series, filled: list[str]) -> pd.Series:
-        decimal = self._decimal or evident_mark(filled) or "."
-        if not (self._decimal or evident_mark(filled)) and re.search("[.,]", "".join(filled)):
-            decimal = self._table.decimal_mark(range(len(self._table.header)))
+        decimal = evident_mark(filled) if re.search("[.,]", "".join(filled)) else "."
+        decimal = decimal or self._table.decimal_mark(range(len(self._table.header)), self._decimal)
         numbers = {cell: to_number(cell, decimal) for cell in cells.unique()}
         if odd := [cell for cell, number in numbers.items() if number is None]:
             raise self.file.error(

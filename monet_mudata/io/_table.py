@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
-from .._runtime.messages import logger
 from ._numbers import evident_mark, fitting_marks, is_text
 from ._rows import PROBED_ROWS, Row, RowFile
 
@@ -38,6 +37,7 @@ class Table:
         self._first = int(_numbers_rows(self._names, _wide(below)))
         self.header = self._names[self._first :]
         self.header_line = self._header_row.line
+        self.footnote: Row | None = None  # known once the records have been read
 
     def _complete(self, header: Row, below: list[Row]) -> list[str]:
         """The header with a cell above each column: R leaves out the one above the row names."""
@@ -65,7 +65,7 @@ class Table:
         for row in waiting:
             is_note = row.reach != 1 or " " in row.cells[0] or row.line > previous_line + 1
             if is_note:
-                logger.debug(f"{self.file.name}: line {row.line} is a footnote.")
+                self.footnote = row
                 return
             yield self._fitted(row)
             previous_line = row.line
@@ -87,8 +87,8 @@ class Table:
             )
         return Row(row.line, row.cells[self._first : width] + [""] * (width - len(row.cells)))
 
-    def decimal_mark(self, columns: Sequence[int]) -> str:
-        """The mark that these columns show, or an error if a value depends on one that they do not show."""
+    def decimal_mark(self, columns: Sequence[int], stated: str | None) -> str:
+        """The mark that these columns show, else the stated one, else an error if a value depends on it."""
         first_marked: dict[int, tuple[int, str]] = {}
         with_integers = set()
         for row in self:
@@ -104,6 +104,8 @@ class Table:
         # Three decimals throughout are common, but 1.724 among semicolons, or above 917, may be a thousand.
         delimiter = "," if self.file.is_excel else self.file.delimiter
         for column, (line, cell) in first_marked.items():
+            if stated and ("," in cell or delimiter != ","):
+                return stated
             if "," in cell or delimiter == ";" or (delimiter != "," and column in with_integers):
                 raise self.file.error(
                     f"{cell!r} may have a decimal mark or a thousands separator. "

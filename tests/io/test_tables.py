@@ -105,6 +105,8 @@ def test_compressed_files_and_stated_encodings(save):
         (CLEAN.replace("NA", '"NA'), "line 3: a quotation mark"),
         ("007,P-2,Zoë,\n" + BODY, "line 2: .* header may be shifted"),
         (BODY, "line 1: the first row holds numbers"),
+        ("sample1,5,12\nsample2,3,4\n", "line 1: the first row holds numbers"),
+        ("MYC,5.5,12\nKIT,3,4\n", "line 1: the first row holds numbers"),
         ("a,b\n1.5,2\n2.5,3\n", "holds numbers where the rows' names belong"),
         (SEMICOLONS.replace("8", "8.5"), "line 4: '8.5'.* decimal mark ','"),
         ("gene\ta\tb\nTP53\t1,234\t5\n", "line 2: '1,234' may have .* `decimal`"),
@@ -124,6 +126,11 @@ def test_errors_name_the_file_place_and_cause(save, content, message):
 @pytest.mark.parametrize(("decimal", "value"), [(".", 1234), (",", 1.234)])
 def test_decimal_settles_an_ambiguous_file(save, decimal, value):
     assert read(save("gene\ta\tb\nTP53\t1,234\t5\n"), decimal=decimal).iat[0, 0] == np.float32(value)
+
+
+def test_decimal_does_not_overrule_a_file_that_shows_its_own(save):
+    assert_same(read(save(CLEAN.replace(",", "\t")), decimal=","))
+    assert read(save("gene,1,2\nTP53,1.234,5\n"), decimal=",").at["1", "TP53"] == np.float32(1.234)
 
 
 @pytest.mark.parametrize("name", ["rna.csv.gz", "rna.xlsx", "rna.h5ad"])
