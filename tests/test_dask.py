@@ -1,0 +1,145 @@
+"""A real Dask cluster on loopback gives the results of a local run."""
+
+import os
+import uuid
+
+import awkward_cohorts
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+import monet_mudata as mm
+from monet_mudata._runtime.parallel import run_tasks
+from monet_mudata.cli import main
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def client():
+    import dask
+
+    # A scheduler always has an HTTP server, here on loopback and with no routes.
+    quiet = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
+    with (
+        dask.config.set(quiet),
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=50,
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+def on_cluster(client):
+    client.wait_for_workers(2, timeout=60)
+    return joblib.parallel_config(backend="dask")
+
+
+def test_large_inputs_reach_each_worker_once(client):
+    class Large:
+        def __init__(self):
+            self.values = np.arange(1_000_000)
+
+        def __setstate__(self, state):
+            self.__dict__.update(state, copy=uuid.uuid4().hex)
+
+    def task(index, large):
+        return os.getpid(), large.copy, large.values[index]
+
+    with on_cluster(client):
+        found = pd.DataFrame(run_tasks(task, range(40), Large()), columns=["pid", "copy", "value"])
+    assert list(found["value"]) == list(range(40))
+    assert os.getpid() not in set(found["pid"])
+    assert (found.groupby("pid")["copy"].nunique() == 1).all()
+
+
+def test_an_error_in_a_task_arrives_as_it_is(client):
+    with on_cluster(client), pytest.raises(ValueError, match="invalid literal"):
+        run_tasks(int, ["1", "one"])
+
+
+def test_nested_tasks_stay_on_their_worker(client):
+    def task(_):
+        return {os.getpid(), *run_tasks(lambda _: os.getpid(), range(4))}
+
+    with on_cluster(client):
+        assert [len(pids) for pids in run_tasks(task, range(4))] == [1] * 4
+
+
+@pytest.fixture
+def cohort():
+    return mm.datasets.simulated_nested_modules()
+
+
+def assert_same_modules(found, expected):
+    pd.testing.assert_series_equal(found.obs["monet"], expected.obs["monet"], check_categorical=False)
+    np.testing.assert_array_equal(found.obsm["monet_scores"], expected.obsm["monet_scores"])
+
+
+def count_tasks(client):
+    return client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
+
+
+@pytest.mark.parametrize("weighting", ["adaptive", "consensus"])
+def test_modules_equal_a_local_run(client, cohort, weighting):
+    before = count_tasks(client)
+    with on_cluster(client):
+        found = mm.tl.monet(cohort, weighting=weighting, copy=True)
+    assert count_tasks(client) > before + 15
+    assert_same_modules(found, mm.tl.monet(cohort, weighting=weighting, copy=True))
+
+
+def test_resamples_folds_and_ranks_equal_a_local_run(client):
+    def analyses(mdata):
+        mm.tl.stability(mdata, n_resamples=3)
+        yield mm.get.stability(mdata)
+        yield mm.tl.monti_cv(mdata, "subtype", rank=4, n_folds=3)
+        yield mm.tl.monti_rank(mdata, ranks=[2, 4], n_runs=2, n_folds=2)
+
+    mdata = awkward_cohorts.cohort()
+    mm.tl.monet(mdata)
+    expected = list(analyses(mdata))
+    counts = [count_tasks(client)]
+    with on_cluster(client):
+        for found, local in zip(analyses(mdata), expected, strict=True):
+            pd.testing.assert_frame_equal(found, local, check_exact=True)
+            counts.append(count_tasks(client))
+    assert (np.diff(counts) > 2).all()
+
+
+def test_a_killed_worker_changes_nothing(client, cohort, tmp_path):
+    class KillOnce(distributed.WorkerPlugin):
+        def setup(self, worker):
+            self.n_started = 0
+
+        def transition(self, key, start, finish, **_):
+            self.n_started += finish == "executing"
+            if self.n_started == 3 and finish == "executing":
+                try:
+                    (tmp_path / "killed").touch(exist_ok=False)
+                except FileExistsError:
+                    return
+                os._exit(1)
+
+    client.register_plugin(KillOnce(), name="kill")
+    with on_cluster(client):
+        found = mm.tl.monet(cohort, copy=True)
+    client.unregister_worker_plugin("kill")
+    assert (tmp_path / "killed").exists()
+    assert_same_modules(found, mm.tl.monet(cohort, copy=True))
+
+
+def test_the_scheduler_option(client, cohort, tmp_path):
+    mm.io.write_h5mu(cohort, tmp_path / "in.h5mu")
+    before = count_tasks(client)
+    command = ["run", f"{tmp_path}/in.h5mu", "-o", f"{tmp_path}/out.h5mu"]
+    assert main([*command, "--scheduler", client.scheduler.address]) == 0
+    assert count_tasks(client) > before + 15
+    assert_same_modules(mm.io.read_h5mu(tmp_path / "out.h5mu"), mm.tl.monet(cohort, copy=True))
