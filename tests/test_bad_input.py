@@ -41,7 +41,7 @@ REFUSED = {
             protein=frame().rename(index="TCGA.A1.{}.01A".format),
         ),
         {},
-        r"TCGA-A1-s0.*TCGA\.A1\.s0\.01A",
+        r"(?=.*TCGA-A1-s0)(?=.*TCGA\.A1\.s0\.01A)",
     ),
     "two tumours of a patient": (
         lambda: cohort(rna=frame().rename(index={"s3": "s0"})),

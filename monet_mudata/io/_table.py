@@ -89,30 +89,29 @@ class Table:
 
     def decimal_mark(self, columns: Sequence[int], stated: str | None) -> str:
         """The mark that these columns show, else the stated one, else an error if a value depends on it."""
-        first_marked: dict[int, tuple[int, str]] = {}
-        with_integers = set()
+        unclear: dict[str, tuple[int, str]] = {}
+        beside_integers = False
         for row in self:
             if not re.search("[.,]", "".join(row.cells[columns[0] :])):
                 continue
-            if mark := evident_mark(row.cells[column] for column in columns):
+            cells = [row.cells[column] for column in columns]
+            if mark := evident_mark(cells):
                 return mark
-            for column in columns:
-                if (cell := row.cells[column]).isdecimal():
-                    with_integers.add(column)
-                elif column not in first_marked and re.search("[.,]", cell) and fitting_marks(cell):
-                    first_marked[column] = (row.line, cell)
-        # Three decimals throughout are common, but 1.724 among semicolons, or above 917, may be a thousand.
+            beside_integers = beside_integers or any(map(str.isdecimal, cells))
+            for mark in {".", ","} - unclear.keys():
+                if cell := next((cell for cell in cells if mark in cell and fitting_marks(cell)), None):
+                    unclear[mark] = (row.line, cell)
+        # Three decimals throughout are common, but 1.724 among semicolons, or beside 917, may be a thousand.
         delimiter = "," if self.file.is_excel else self.file.delimiter
-        for column, (line, cell) in first_marked.items():
-            if stated and ("," in cell or delimiter != ","):
-                return stated
-            if "," in cell or delimiter == ";" or (delimiter != "," and column in with_integers):
-                raise self.file.error(
-                    f"{cell!r} may have a decimal mark or a thousands separator. "
-                    "Set `decimal` to '.' or ','.",
-                    line,
-                )
-        return "."
+        if delimiter == "," or not (stated or beside_integers or delimiter == ";"):
+            unclear.pop(".", None)
+        if unclear and not stated:
+            line, cell = min(unclear.values())
+            raise self.file.error(
+                f"{cell!r} may have a decimal mark or a thousands separator. Set `decimal` to '.' or ','.",
+                line,
+            )
+        return stated if unclear and stated else "."
 
 
 def _wide(rows: list[Row]) -> list[Row]:

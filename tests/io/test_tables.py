@@ -110,7 +110,7 @@ def test_compressed_files_and_stated_encodings(save):
         ("a,b\n1.5,2\n2.5,3\n", "holds numbers where the rows' names belong"),
         (SEMICOLONS.replace("8", "8.5"), "line 4: '8.5'.* decimal mark ','"),
         ("gene\ta\tb\nTP53\t1,234\t5\n", "line 2: '1,234' may have .* `decimal`"),
-        ("gene\ta\tb\nTP53\t1.724\t5\nMYC\t917\t2.000\n", "line 2: '1.724' may have"),
+        ("gene\ta\tb\nTP53\t1.724\t5\nMYC\t1.917\t20\n", "line 2: '1.724' may have"),
         ("gene;a;b\nTP53;1.234;5\n", "line 2: '1.234' may have"),
         ("gene,a,b\nTP53,AA,AB\nMYC,BB,AB\n", "line 2: 'AA'"),
         ("gene,a,a\nTP53,1,2\n", "more than one measurement of 'a'"),
@@ -126,6 +126,10 @@ def test_errors_name_the_file_place_and_cause(save, content, message):
 @pytest.mark.parametrize(("decimal", "value"), [(".", 1234), (",", 1.234)])
 def test_decimal_settles_an_ambiguous_file(save, decimal, value):
     assert read(save("gene\ta\tb\nTP53\t1,234\t5\n"), decimal=decimal).iat[0, 0] == np.float32(value)
+
+
+def test_three_decimals_throughout_are_decimals(save):
+    assert read(save("gene\ta\tb\nTP53\t7.123\t11.000\n")).iat[0, 0] == np.float32(7.123)
 
 
 def test_decimal_does_not_overrule_a_file_that_shows_its_own(save):
