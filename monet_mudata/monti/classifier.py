@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 HIDDEN_UNITS = 32
-WEIGHT_DECAY = 1.0
+WEIGHT_DECAY = 2.0
 MAX_ITER = 100
 # The share of the loss that is taken with one omic hidden, to prepare for samples that lack one.
 HIDDEN_OMIC_SHARE = 0.2

@@ -19,6 +19,8 @@ Solver = Literal["hals", "tensorly"]
 MAX_ITER = 500
 TOL = 2e-4
 PAPER_ITERATIONS = 100
+# An error that is heading for zero keeps falling by the same share, so below this the share is of this.
+NEAR_EXACT = 0.01
 
 
 class Decomposition(NamedTuple):
@@ -70,7 +72,9 @@ def nonnegative_cp(
         Weights in falling order, and for each axis a factor matrix with columns of unit length.
         An item without any observed entry has a row of zeros.
     """
-    values = tensor.astype(float).filled(np.nan) if np.ma.isMaskedArray(tensor) else np.asarray(tensor)  # type: ignore[union-attr]
+    values = (
+        tensor.astype(float).filled(np.nan) if isinstance(tensor, np.ma.MaskedArray) else np.asarray(tensor)
+    )
     if values.ndim != 3 or 0 in values.shape or values.dtype.kind not in "biuf":
         raise ValueError(
             f"Expected a three-way array of numbers, not {values.dtype} of shape {values.shape}."
@@ -156,7 +160,7 @@ def _inspect(tensor: np.ndarray) -> tuple[float, bool]:
 
 
 def _has_settled(errors: list[float], tol: float) -> bool:
-    return len(errors) > 1 and errors[-2] - errors[-1] <= tol * errors[-2]
+    return len(errors) > 1 and errors[-2] - errors[-1] <= tol * max(errors[-2], NEAR_EXACT)
 
 
 def _run_hals(

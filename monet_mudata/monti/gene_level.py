@@ -1,7 +1,8 @@
 """One omic as genes scaled to 0..1: fitted once, then applied to any samples."""
 
+import threading
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,12 @@ from ..omics.scales import LARGEST_LOGGED, detect_scale
 
 Mean = Literal["arithmetic", "geometric"]
 
-# The distribution of a handful of genes is signal, which quantile normalisation would erase.
-FEWEST_FOR_QUANTILES = 100
+# The total and the distribution of a handful of genes are signal, which normalising would erase.
+FEWEST_TO_NORMALISE = 100
 # New samples must have at least this share of the features that the fit used.
 LEAST_PRESENT = 0.5
+
+_lookup = threading.Lock()
 
 
 class Recipe(NamedTuple):
@@ -63,8 +66,8 @@ class GeneLevel:
 
     def averaged(self, block: Block) -> np.ndarray:
         """Features to genes, logged if need be. Overwrites `block`."""
-        if self.log and (stored_values(block) < 0).any():
-            raise ValueError(f"Omic {self.name!r} is to be logged, but has negative values.")
+        if self.log:  # batch correction leaves a few values below zero
+            np.maximum(stored_values(block), 0, out=stored_values(block))
         missing = take_gaps(block)
         filled = None if missing is None else missing @ sp.diags(self.feature_means)
         if self.depth:
@@ -115,10 +118,14 @@ def fit_gene_level(
 ) -> tuple[GeneLevel, np.ndarray]:
     """Fit the steps on the samples at `rows`; also return those samples transformed."""
     features, feature_at = np.unique(pairs["feature"].to_numpy(dtype=object), return_inverse=True)
-    own_genes, gene_at = np.unique(genes.get_indexer(pairs["gene"]), return_inverse=True)
+    own_genes, gene_at = np.unique(positions(genes, pairs["gene"]), return_inverse=True)
     block = read_features(omic, rows, features)
     scale, largest = _describe(block)
     log = scale in ("counts", "intensities") if recipe.log is None else recipe.log
+    if log and (stored_values(block) < 0).any():
+        raise ValueError(
+            f"Omic {omic.name!r} has negative values, which have no log. Leave `log` unset for it."
+        )
     known = block.copy()
     missing = take_gaps(known)
     counts = np.full(len(features), len(rows)) - (0 if missing is None else totals(missing, 0))
@@ -135,7 +142,7 @@ def fit_gene_level(
         genes=own_genes,
         pairs=np.column_stack([feature_at, gene_at])[keep].astype(np.int32),
         mean=recipe.mean,
-        depth=bool(log and scale == "counts" and mostly_zero),
+        depth=bool(log and scale == "counts" and mostly_zero and len(features) >= FEWEST_TO_NORMALISE),
         log=log,
         quantiles=nothing,
         low=nothing,
@@ -153,6 +160,12 @@ def fit_gene_level(
     low, high = np.fmin.reduce(level.ranked(values)), np.fmax.reduce(values)
     level = replace(level, low=low, span=np.where(varies & _varies(values), high - low, np.float32(np.nan)))
     return level, level.scaled(values)
+
+
+def positions(index: pd.Index, names: Any) -> np.ndarray:
+    """`index.get_indexer`, whose first call builds a table and must not meet another thread's."""
+    with _lookup:
+        return index.get_indexer(names)
 
 
 def read_features(omic: Omic, rows: np.ndarray, features: np.ndarray) -> Block:
@@ -207,7 +220,7 @@ def _is_finely_graded(values: np.ndarray) -> bool:
     """Whether a typical sample has enough distinct values for its quantiles to mean something."""
     rows = (row[~np.isnan(row)] for row in values[:: max(1, len(values) // 50)])
     distinct = [len(np.unique(row)) for row in rows if len(row)]
-    return bool(distinct) and bool(np.median(distinct) >= FEWEST_FOR_QUANTILES)
+    return bool(distinct) and bool(np.median(distinct) >= FEWEST_TO_NORMALISE)
 
 
 def _mean_quantiles(values: np.ndarray) -> np.ndarray:

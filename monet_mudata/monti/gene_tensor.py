@@ -10,7 +10,7 @@ import pandas as pd
 from .._runtime.messages import examples
 from ..omics.cohort import Cohort, per_omic
 from .checks import one_of
-from .gene_level import GeneLevel, Recipe, fit_gene_level
+from .gene_level import GeneLevel, Recipe, fit_gene_level, positions
 from .gene_maps import GeneChoice, GeneLinks, link_genes
 
 CHUNK_VALUES = 2**23
@@ -36,7 +36,7 @@ def plan_tensor(
 ) -> TensorPlan:
     if not isinstance(gene_maps, Mapping | None):
         raise TypeError("`gene_maps` must map an omic's name to its table, as in {'mirna': targets}.")
-    means = per_omic(mean, cohort.omics, "mean", "arithmetic")
+    means: dict[str, Any] = per_omic(mean, cohort.omics, "mean", "arithmetic")
     logs, quantiles = (
         per_omic(log, cohort.omics, "log", None),
         per_omic(quantile, cohort.omics, "quantile", None),
@@ -128,7 +128,7 @@ def locate(cohort: Cohort, omic: str, samples: np.ndarray) -> tuple[np.ndarray, 
     """Which of `samples` have the omic, and their rows in it."""
     if omic not in cohort.omics:
         return samples[:0], samples[:0]
-    rows = cohort.omics[omic].samples.get_indexer(cohort.samples[samples])
+    rows = positions(cohort.omics[omic].samples, cohort.samples[samples])
     return np.flatnonzero(rows >= 0), rows[rows >= 0]
 
 

@@ -62,9 +62,10 @@ def split(tensor: np.ndarray, largest: float, complete: bool) -> BlockedTensor:
     """Lay a tensor out for the solver, given its largest value and whether it is free of NaN."""
     n_slices, n_rows, n_columns = tensor.shape
     has_row, has_column = np.ones((n_slices, n_rows), bool), np.ones((n_slices, n_columns), bool)
-    for k in range(0 if complete else n_slices):
-        observed = ~np.isnan(tensor[k])
-        has_row[k], has_column[k] = observed.any(axis=1), observed.any(axis=0)
+    if not complete:
+        observed = ~np.isnan(tensor)
+        has_row, has_column = observed.any(axis=2), observed.any(axis=1)
+        del observed
     blocks, squared_norm = [], 0.0
     for alike in equal_rows(has_column.T):
         slices = np.flatnonzero(has_column[:, alike[0]])

@@ -84,7 +84,7 @@ def dispersion(partitions: Sequence[np.ndarray]) -> float:
 def elbow(ranks: Sequence[int], values: np.ndarray) -> int:
     """The rank at which a curve rises farthest above the line between its ends."""
     line = np.interp(ranks, [ranks[0], ranks[-1]], [values[0], values[-1]])
-    return int(ranks[np.argmax(values - line)])
+    return int(ranks[int(np.argmax(values - line))])
 
 
 def dispersions(

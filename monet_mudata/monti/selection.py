@@ -17,14 +17,20 @@ def group_weights(
     """Groups x features: a penalised regression of each group's 0/1 indicator on the sample factors.
 
     The factors are standardised, so that neither their free scale nor the number of samples
-    changes what `alpha` means.
+    changes what `alpha` means. The L1 penalty is `alpha` for a group of half the samples, and falls
+    with the indicator's standard deviation: otherwise a rare group could never get a feature.
     """
     centred = sample_factors - sample_factors.mean(axis=0, dtype=np.float64)
     spread = centred.std(axis=0)
     standard = centred / np.where(spread > 0, spread, np.inf)
     indicators = (codes[:, None] == np.arange(n_groups)).astype(float)
     if penalty == "l1" and alpha > 0:
-        return Lasso(alpha, precompute=True, max_iter=100_000).fit(standard, indicators).coef_
+        balance = 2 * indicators.std(axis=0)
+        lasso = Lasso(alpha, precompute=True, max_iter=100_000)
+        weights = np.zeros((n_groups, len(spread)))
+        for group in np.flatnonzero(balance):
+            weights[group] = lasso.fit(standard, indicators[:, group] / balance[group]).coef_ * balance[group]
+        return weights
     gram = standard.T @ standard / len(codes) + alpha * np.eye(len(spread))
     return np.linalg.lstsq(gram, standard.T @ indicators / len(codes))[0].T * (spread > 0)
 

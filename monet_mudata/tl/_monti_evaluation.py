@@ -1,7 +1,7 @@
 """How well MONTI calls held-out samples, and the comparisons built on that."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,6 @@ from ..omics.cohort import require_known
 from . import _monti_slots as names
 from ._monti import read_labels
 
-T = TypeVar("T")
 Mods = str | Sequence[str] | None
 
 SEARCHED_ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1)
@@ -61,7 +60,7 @@ class _Study:
     def ranks(self, asked: int | Sequence[int] | None) -> list[int]:
         if asked is not None:
             return sorted({whole_number(rank, "ranks") for rank in _listed(asked, "ranks")})
-        n_samples = min(np.count_nonzero(self.n_omics), self.settings.max_samples)
+        n_samples = min(int(np.count_nonzero(self.n_omics)), self.settings.max_samples)
         return (
             [self.settings.rank] if self.settings.rank else rank_grid(n_samples, len(self.plan.links.genes))
         )
@@ -79,8 +78,8 @@ class _Study:
         return self.target if self.copy else table.copy()
 
 
-def _listed(values: T | Sequence[T], option: str) -> list[T]:
-    listed = list(dict.fromkeys([values] if np.isscalar(values) else values))  # type: ignore[arg-type]
+def _listed(values: Any, option: str) -> list[Any]:
+    listed = list(dict.fromkeys([values] if np.isscalar(values) else values))
     if not listed:
         raise ValueError(f"`{option}` is empty.")
     return listed

@@ -1,0 +1,294 @@
+"""Figures of a MONTI result: its factors, samples and genes."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from .. import get
+from .._runtime.messages import examples
+from .._surface import slots
+from .._surface.reading import Data
+from .._surface.storing import stored
+from ..monti.checks import one_of, whole_number
+from ..monti.feature_genes import feature_names
+from ..tl import _monti_slots as names
+from ._embedding import MOST_IN_LEGEND, _flatten, _scatter
+from ._heatmaps import LARGEST_Z, _group_strip, _heatmap
+from ._monti_evaluation import count_grid
+from ._monti_evaluation import monti_confusion as monti_confusion
+from ._monti_evaluation import monti_omic_subsets as monti_omic_subsets
+from ._monti_evaluation import monti_rank as monti_rank
+from ._sampling import colored_groups, draw_evenly, sorted_by_group, ungrouped_name
+from ._style import (
+    INK,
+    LONELY,
+    SEQUENTIAL,
+    SMALL,
+    Panels,
+    boxes,
+    finish,
+    group_legend,
+    name_ticks,
+    new_axes,
+    new_panels,
+    plain,
+    say_empty,
+)
+
+MOST_GENE_COLUMNS = 600
+
+
+def _groups(
+    data: Data, result: Mapping[str, Any], groupby: str | None
+) -> tuple[pd.Series, dict[str, str], str]:
+    """The groups (by default those that MONTI was given), their colours, and the word for the others."""
+    column = str(result[slots.PARAMS][names.GROUPBY]) if groupby is None else groupby
+    return *colored_groups(data, column), ungrouped_name(data, column)
+
+
+def monti_factors(
+    data: Data,
+    groupby: str | None = None,
+    *,
+    n_features: int = 30,
+    max_samples: int = 1000,
+    key: str = names.MONTI,
+    ax: Panels = None,
+    show: bool | None = None,
+) -> list[Axes] | None:
+    """Draw the selected features over samples and genes, with their weights for groups and omics.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.monti`.
+    groupby
+        The column that sorts the samples; by default the groups that MONTI was given.
+    n_features
+        The most features to draw. Each group's strongest come first.
+    max_samples
+        The most samples to draw. Large groups are thinned first.
+    key
+        The name of the result.
+    ax
+        Four axes to draw on.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The list of axes, unless the figure is shown.
+    """
+    result = stored(data, key, names.MONTI)
+    groups, colors, ungrouped = _groups(data, result, groupby)
+    weights = get.monti_factors(data, "groups", key=key).where(result[names.SELECTED])
+    features = _leading_features(weights, whole_number(n_features, "n_features"))
+    samples = get.monti_factors(data, key=key)[features].dropna()
+    samples = samples.iloc[sorted_by_group(groups[samples.index].cat.codes.to_numpy(), max_samples)]
+    z_scores = (samples - samples.mean()) / samples.std().where(lambda spread: spread > 0, 1)
+
+    panels = new_panels(ax, 4, max(5.0, 1.6 + 0.13 * len(weights)), 1.5 + 0.13 * len(features), columns=2)
+    _heatmap(panels[0], z_scores.to_numpy().T, LARGEST_Z, "z-score")
+    _group_strip(panels[0], groups[samples.index], colors, ungrouped)
+    _heatmap(panels[1], weights[features].to_numpy().T, weights.abs().max(axis=None), "Weight")
+    name_ticks(panels[1], "x", weights.index)
+    loadings = _gene_loadings(data, key, features)
+    _shares(panels[2], loadings.to_numpy().T, "Relative loading")
+    panels[2].set_xticks([])
+    panels[2].set_xlabel(f"{len(loadings):,} genes, by feature", fontsize=SMALL)
+    _shares(panels[3], _omic_shares(result)[features].to_numpy().T, "Share")
+    name_ticks(panels[3], "x", result[names.OMICS])
+    for panel, title in zip(panels, ("Samples", "Selected for", "Feature genes", "Omics"), strict=True):
+        name_ticks(panel, "y", features)
+        panel.set_title(title, color=INK)
+    return finish(panels, ax, show)
+
+
+def _leading_features(weights: pd.DataFrame, most: int) -> pd.Index:
+    """The selected features that rank highest in some group, ordered by the group that they mark most."""
+    size = weights.dropna(axis=1, how="all").abs()
+    kept = size.rank(axis=1, ascending=False).min().sort_values(kind="stable").index[:most]
+    # A feature belongs with a group that has it, rather than with one that lacks it.
+    claim = (size[kept] + (weights[kept] > 0) * size.max(axis=None)).fillna(0).to_numpy()
+    return kept[np.lexsort((-claim.max(axis=0), claim.argmax(axis=0)))]
+
+
+def _gene_loadings(data: Data, key: str, features: pd.Index) -> pd.DataFrame:
+    """These features' genes, feature after feature, relative to each feature's largest loading among them."""
+    genes = get.feature_genes(data, key=key).drop_duplicates("gene")
+    genes = genes.assign(row=features.get_indexer(genes["feature"])).query("row >= 0")
+    genes = genes.sort_values(["row", "loading"], ascending=[True, False])
+    genes = genes.groupby("row").head(max(1, MOST_GENE_COLUMNS // len(features)))
+    loadings = get.monti_factors(data, "genes", key=key).loc[genes["gene"], features]
+    return loadings / loadings.max()
+
+
+def _omic_shares(result: Mapping[str, Any]) -> pd.DataFrame:
+    """Omics x features: how a feature's sum of squares divides among the entries that are measured."""
+    basis = names.stored_model(result).basis
+    squares = basis.omic_factors**2 * (basis.covered @ basis.gene_factors**2)
+    table = pd.DataFrame(squares, columns=feature_names(squares.shape[1]))
+    return table / table.sum()
+
+
+def _shares(ax: Axes, values: np.ndarray, label: str) -> None:
+    _heatmap(ax, values, 1, label)
+    ax.images[-1].set(cmap=colormaps[SEQUENTIAL], clim=(0, 1))
+
+
+def monti_embedding(
+    data: Data,
+    groupby: str | None = None,
+    *,
+    basis: Literal["tsne", "pca"] = "tsne",
+    selected: bool = True,
+    max_samples: int = 20_000,
+    key: str = names.MONTI,
+    ax: Axes | None = None,
+    show: bool | None = None,
+) -> Axes | None:
+    """Draw the samples on a plane by their MONTI factors; unlabelled and lonely samples are grey.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.monti`.
+    groupby
+        The column that colours the samples; by default the groups that MONTI was given.
+    basis
+        `"tsne"` or `"pca"`.
+    selected
+        Use only the selected features. They were chosen to tell the groups apart, so with
+        `False` the picture is the fairer one.
+    max_samples
+        The most samples to draw. Large groups are thinned first.
+    key
+        The name of the result.
+    ax
+        The axes to draw on.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The axes, unless the figure is shown.
+    """
+    one_of(basis, "basis", ("tsne", "pca"))
+    groups, colors, ungrouped = _groups(data, stored(data, key, names.MONTI), groupby)
+    factors = get.monti_factors(data, selected=selected, key=key).dropna()
+    factors = factors.iloc[draw_evenly(groups[factors.index].cat.codes.to_numpy(), max_samples)]
+    drawn = groups[factors.index]
+    left, lengths, _ = np.linalg.svd(factors - factors.mean(), full_matrices=False)
+    points, method = _flatten(pd.DataFrame(left * lengths, factors.index), drawn.cat.codes.to_numpy(), basis)
+    panel = new_axes(ax, 5.2, 4.0)
+    _scatter(panel, points.to_numpy(), drawn, colors)
+    panel.set_xlabel(
+        f"{method} of {factors.shape[1]} features, {len(points):,} samples shown", fontsize=SMALL
+    )
+    if len(colors) <= MOST_IN_LEGEND:
+        group_legend(panel, colors | ({ungrouped: LONELY} if drawn.hasnans else {}), rows=MOST_IN_LEGEND + 1)
+    return finish(panel, ax, show)
+
+
+def monti_gene_overlap(
+    data: Data, *, key: str = names.MONTI, ax: Panels = None, show: bool | None = None
+) -> list[Axes] | None:
+    """Draw how many feature genes each group has to itself, and how many each pair of groups shares.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.monti`.
+    key
+        The name of the result.
+    ax
+        Two axes to draw on.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The list of axes, unless the figure is shown.
+    """
+    table = get.feature_genes(data, key=key)
+    groups = list(stored(data, key, names.MONTI)[names.GROUPS])
+    member = pd.crosstab(table["gene"], table["group"].astype(str)).reindex(columns=groups, fill_value=0)
+    own = member[member.sum(axis=1) == 1].sum()
+    side = float(np.clip(1.8 + 0.3 * len(groups), 3.2, 7))
+    bars, grid = panels = new_panels(ax, 2, side + 0.6, side)
+    bars.barh(range(len(groups)), own, color=INK, label="its own")
+    bars.barh(range(len(groups)), member.sum() - own, left=own, color=LONELY, label="shared")
+    bars.set_ylim(len(groups) - 0.5, -0.5)
+    bars.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    name_ticks(bars, "y", groups)
+    bars.set_xlabel("Feature genes", fontsize=SMALL)
+    bars.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, fontsize=SMALL, frameon=False)
+    shared = (member.T @ member).mask(np.eye(len(groups), dtype=bool))
+    count_grid(grid, shared, shared, max(shared.max(axis=None), 1), "Genes")
+    grid.set_title("Shared by two groups", color=INK, fontsize=SMALL + 1)
+    return finish(panels, ax, show)
+
+
+def monti_gene(
+    data: Data,
+    gene: str,
+    groupby: str | None = None,
+    *,
+    max_samples: int = 20_000,
+    key: str = names.MONTI,
+    ax: Panels = None,
+    show: bool | None = None,
+) -> list[Axes] | None:
+    """Draw one gene's tensor values by group, with a panel for each omic.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.monti`.
+    gene
+        Any gene of the tensor.
+    groupby
+        The column of groups; by default the groups that MONTI was given.
+    max_samples
+        The most samples to use. Large groups are thinned first.
+    key
+        The name of the result.
+    ax
+        The axes to draw on, one for each omic of the tensor.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The list of axes, unless the figure is shown.
+    """
+    result = stored(data, key, names.MONTI)
+    scaler = names.stored_model(result).scaler
+    if not (is_gene := scaler.genes == gene).any():
+        alike = difflib.get_close_matches(str(gene).upper(), scaler.genes) or scaler.genes[:3]
+        raise ValueError(f"The tensor has no gene {gene!r}. Its genes include {examples(alike)}.")
+    groups, colors, _ = _groups(data, result, groupby)
+    cohort = names.read_like(data, result[slots.PARAMS])
+    scaler.require_comparable(cohort)
+    drawn = draw_evenly(groups.cat.codes.to_numpy(), max_samples)
+    values = np.hstack(
+        [scaler.transform(cohort, part)[:, :, is_gene][..., 0] for part in scaler.chunks(drawn)]
+    )
+    codes = groups.cat.codes.to_numpy()[drawn]
+    width = max(2.6, 0.9 + 0.22 * len(colors))
+    panels = new_panels(ax, len(values), width, 2.8, columns=max(1, int(11 // width)))
+    for panel, omic, own in zip(panels, scaler.omics, values, strict=True):
+        panel.set_title(f"{plain(gene)}: {plain(omic)}", color=INK)
+        if np.isnan(own).all():
+            say_empty(panel, "Not measured,\nor constant.")
+            continue
+        boxes(panel, [own[(codes == code) & ~np.isnan(own)] for code in range(len(colors))], colors)
+        panel.set_ylim(-0.04, 1.04)
+        panel.set_ylabel("Scaled value", fontsize=SMALL)
+    return finish(panels, ax, show)

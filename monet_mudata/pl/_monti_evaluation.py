@@ -1,0 +1,230 @@
+"""Figures of MONTI's evaluations."""
+
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from .. import get
+from .._surface import slots
+from .._surface.reading import Data
+from .._surface.storing import stored
+from ..tl import _monti_slots as names
+from ._heatmaps import _heatmap
+from ._style import (
+    INK,
+    LONELY,
+    NOT_MEASURED,
+    PALETTE,
+    SEQUENTIAL,
+    SMALL,
+    Panels,
+    finish,
+    name_ticks,
+    new_axes,
+    new_panels,
+    plain,
+)
+
+MOST_ANNOTATED = 20
+MEASURES = {
+    "dispersion": "Dispersion",
+    "held_out_error": "Error on hidden entries",
+    "weighted_f1": "Held-out weighted F1",
+}
+
+
+def count_grid(ax: Axes, shades: pd.DataFrame, counts: pd.DataFrame, darkest: float, label: str) -> None:
+    """A heatmap of groups against groups, with the counts written in if there is room."""
+    _heatmap(ax, shades.to_numpy(dtype=float), darkest, label)
+    ax.images[-1].set(cmap=colormaps[SEQUENTIAL].with_extremes(bad=NOT_MEASURED), clim=(0, darkest))
+    name_ticks(ax, "x", counts.columns)
+    name_ticks(ax, "y", counts.index)
+    size = SMALL if counts.max(axis=None) < 10_000 else SMALL - 3
+    for row, column in np.argwhere((counts > 0).to_numpy()) if len(counts) <= MOST_ANNOTATED else []:
+        ink = "white" if shades.iat[row, column] > 0.6 * darkest else INK
+        ax.text(
+            column, row, f"{counts.iat[row, column]:.0f}", ha="center", va="center", color=ink, fontsize=size
+        )
+
+
+def monti_confusion(
+    data: Data, *, key: str = names.CV, ax: Axes | None = None, show: bool | None = None
+) -> Axes | None:
+    """Draw how each group's held-out samples were called.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.monti_cv`.
+    key
+        The name of the result.
+    ax
+        The axes to draw on.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The axes, unless the figure is shown.
+    """
+    counts, summary = get.monti_confusion(data, key), stored(data, key)[names.SUMMARY]
+    side = float(np.clip(2 + 0.36 * len(counts), 3.2, 7.5))
+    panel = new_axes(ax, side + 0.9, side)
+    count_grid(panel, get.monti_confusion(data, key, normalize=True), counts, 1, "Share of group")
+    panel.set_xlabel("Called", fontsize=SMALL)
+    panel.set_ylabel("True group", fontsize=SMALL)
+    title = f"F1: weighted {summary['weighted_f1']:.2f}, macro {summary['macro_f1']:.2f}"
+    panel.set_title(title, color=INK, fontsize=SMALL + 2)
+    return finish(panel, ax, show)
+
+
+def monti_omic_subsets(
+    data: Data, *, key: str = names.SUBSETS, ax: Axes | None = None, show: bool | None = None
+) -> Axes | None:
+    """Draw each subset of omics' held-out F1, with its standard deviation between folds.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.monti_omic_subsets`.
+    key
+        The name of the result.
+    ax
+        The axes to draw on.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The axes, unless the figure is shown.
+    """
+    table = stored(data, key, names.SUBSETS)[slots.SCORES]
+    table = table.sort_values(["n_omics", "weighted_f1"], ascending=False)
+    return finish(_f1_bars(ax, table, "omics"), ax, show)
+
+
+def monti_screen(
+    data: Data, *, key: str = names.SCREEN, ax: Axes | None = None, show: bool | None = None
+) -> Axes | None:
+    """Draw each clinical attribute's held-out F1, against that of calls by chance.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.monti_screen`.
+    key
+        The name of the result.
+    ax
+        The axes to draw on.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The axes, unless the figure is shown.
+    """
+    table = stored(data, key, names.SCREEN)[slots.SCORES]
+    panel = _f1_bars(ax, table, "attribute")
+    panel.barh(range(len(table)), table["chance"], 0.3, color=LONELY, label="by chance")
+    panel.legend(loc="lower left", bbox_to_anchor=(0, 1), fontsize=SMALL, frameon=False, borderaxespad=0)
+    return finish(panel, ax, show)
+
+
+def _f1_bars(ax: Axes | None, table: pd.DataFrame, name: str) -> Axes:
+    panel, places = new_axes(ax, 6, 1.0 + 0.24 * len(table)), range(len(table))
+    whiskers = {"xerr": table["weighted_f1_sd"], "error_kw": {"ecolor": INK, "elinewidth": 0.8}}
+    panel.barh(places, table["weighted_f1"], 0.7, color=PALETTE[4], **whiskers)
+    panel.set(xlim=(0, 1), ylim=(len(table) - 0.5, -0.5))
+    panel.set_yticks(places, [plain(label, 48) for label in table[name]])
+    beside = panel.secondary_yaxis("right")
+    beside.set_yticks(places, [f"{score:.2f}" for score in table["weighted_f1"]], fontsize=SMALL)
+    beside.tick_params(length=0)
+    beside.spines[:].set_visible(False)
+    panel.set_xlabel(f"{MEASURES['weighted_f1']} (± SD between folds)", fontsize=SMALL)
+    return panel
+
+
+def monti_rank(
+    data: Data, *, key: str = names.RANK, ax: Panels = None, show: bool | None = None
+) -> list[Axes] | None:
+    """Draw each measure of `mm.tl.monti_rank` against the rank, with the rank that it suggests.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with that result.
+    key
+        The name of the result.
+    ax
+        The axes to draw on: two, or three if the result has F1 scores.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The list of axes, unless the figure is shown.
+    """
+    result = stored(data, key, names.RANK)
+    table = result[slots.SCORES].astype({"measure": str, "omics": str})
+    measures = [measure for measure in MEASURES if measure in result[names.BEST]]
+    whole = table["omics"].iloc[-1]
+    panels = new_panels(ax, len(measures), 3.3, 3.0)
+    for panel, measure in zip(panels, measures, strict=True):
+        by_omic = table[table["measure"] == measure].groupby("omics", sort=False)
+        curves = {
+            "all omics" if name == whole else name: rows.set_index("rank")["value"] for name, rows in by_omic
+        }
+        _rank_curves(panel, curves, [*PALETTE[: len(curves) - 1], INK], measure, result[names.BEST][measure])
+    return finish(panels, ax, show)
+
+
+def monti_search(
+    data: Data, *, key: str = names.SEARCH, ax: Axes | None = None, show: bool | None = None
+) -> Axes | None:
+    """Draw the held-out F1 against the rank, with a line for each penalty and alpha.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.monti_search`.
+    key
+        The name of the result.
+    ax
+        The axes to draw on.
+    show
+        Whether to show the figure; by default, unless `ax` is given.
+
+    Returns
+    -------
+    The axes, unless the figure is shown.
+    """
+    result = stored(data, key, names.SEARCH)
+    curves = {
+        f"{penalty.upper()}, alpha {alpha:g}": rows.set_index("rank")["weighted_f1"]
+        for (penalty, alpha), rows in result[slots.SCORES].groupby(["penalty", "alpha"], observed=True)
+    }
+    panel = new_axes(ax, 5, 3.4)
+    _rank_curves(panel, curves, PALETTE, "weighted_f1", result[names.BEST]["rank"])
+    return finish(panel, ax, show)
+
+
+def _rank_curves(ax: Axes, curves: dict[str, pd.Series], colors: list[str], measure: str, best: int) -> None:
+    for (name, curve), color in zip(curves.items(), cycle(colors)):
+        ax.plot(curve.index, curve, marker="o", markersize=3, linewidth=1.2, color=color, label=plain(name))
+    ax.axvline(best, color=LONELY, linestyle="--", zorder=0)
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    ax.set_xlabel(f"Rank (suggested: {best})", fontsize=SMALL)
+    ax.set_ylabel(MEASURES[measure], fontsize=SMALL)
+    if len(curves) > 1:
+        ax.legend(
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            ncols=3,
+            fontsize=SMALL - 1,
+            frameon=False,
+            columnspacing=1,
+        )
