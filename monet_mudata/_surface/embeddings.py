@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from anndata import AnnData
 
+from .._runtime.plain import from_plain, to_plain
 from ..omics.matrix import Omic, dense, stored_values, totals, with_values
 from ..omics.prepare import DEPTH_CORRELATION
 from ..omics.projection import Projection
@@ -54,7 +55,7 @@ def route_into(embedding: Omic, adata: AnnData) -> dict[str, Any] | None:
     kept = np.flatnonzero(loadings.any(axis=1))
     centre = np.linalg.lstsq(loadings[kept].T, shifts.mean(axis=0))[0].astype(np.float32)
     ones = np.ones(len(kept), np.float32)
-    return Projection(
+    projection = Projection(
         features=omic.features.astype(str).to_numpy(dtype=object),
         scale=detect_scale(block),
         extremes=value_range(block),
@@ -67,10 +68,11 @@ def route_into(embedding: Omic, adata: AnnData) -> dict[str, Any] | None:
         centre=centre,
         loadings=loadings[kept],
         stretch=np.ones(width, np.float32),
-    ).to_plain()
+    )
+    return to_plain(projection)
 
 
 def follow_route(route: Mapping[str, Any], omic: Omic) -> Omic:
     """New samples in the reference's embedding."""
-    rows, values, _ = Projection.from_plain(route).transform(omic, is_new=True)
+    rows, values, _ = from_plain(Projection, route).transform(omic, is_new=True)
     return Omic.embedding(omic.name, values, omic.samples[rows])

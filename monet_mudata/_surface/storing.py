@@ -53,6 +53,8 @@ def store(
     """
     columns, arrays = columns or {}, arrays or {}
     _forget(data, key)
+    if key in columns:
+        _forget_columns_about(data, key)
     for name, values in columns.items():
         getattr(data, axis)[name] = values
         data.uns.pop(slots.colors(name), None)
@@ -75,6 +77,15 @@ def _forget(data: Data, key: str) -> None:
         for name in names:
             if name in container:
                 del container[name]
+
+
+def _forget_columns_about(data: Data, grouping: str) -> None:
+    """Drop per-sample stabilities of a grouping that is being replaced: a column cannot warn that it is stale."""
+    for key, result in list(data.uns.items()):
+        is_stability = isinstance(result, Mapping) and result.get(slots.METHOD) == "stability"
+        if is_stability and result[slots.PARAMS]["groupby"] == grouping:
+            _forget(data, key)
+            del data.uns[key]
 
 
 def stored(data: Data, key: str, method: str | None = None) -> Mapping[str, Any]:

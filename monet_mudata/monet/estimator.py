@@ -152,7 +152,7 @@ class Monet(ClusterMixin, BaseEstimator):
         if len(self.ignored_) == self.coverage_.shape[1]:
             reason = "no omic shows any structure"
         elif n_insignificant:
-            reason = f"{n_insignificant} more were no heavier than random sets of samples"
+            reason = f"{n_insignificant} more failed the significance filter or the minimum size"
         else:
             reason = f"no other set of at least min_size={self.min_size_} samples holds together in any omic"
         return f"Found {len(self.modules_)} modules, not the {self.n_modules} asked for: {reason}."

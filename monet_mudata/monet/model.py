@@ -7,6 +7,7 @@ import numpy as np
 
 from .._runtime.messages import examples, logger
 from .._runtime.parallel import run_tasks
+from .._runtime.plain import from_plain, to_plain
 from ..omics.cohort import Cohort
 from ..omics.projection import Projection
 from ..weighting.scheme import View, measured_in
@@ -20,7 +21,7 @@ def freeze_model(weighting: object, projections: Mapping[str, Projection], found
         "weighting": weighting_name(weighting),
         "omics": np.array(found.placement.omics, dtype=object),
         "covers": found.placement.covers,
-        "projections": {name: projection.to_plain() for name, projection in projections.items()},
+        "projections": {name: to_plain(projection) for name, projection in projections.items()},
         "scheme": found.frozen,
     }
 
@@ -35,7 +36,8 @@ def model_omics(model: Mapping[str, Any], offered: list[str]) -> list[str]:
     known = list(model["omics"])
     if not (shared := [name for name in offered if name in known]):
         raise ValueError(
-            f"The new samples have the omics {examples(offered, 10)}, but the reference {examples(known, 10)}."
+            f"The new samples have the omics {examples(offered, 10)}, "
+            f"but the reference has {examples(known, 10)}."
         )
     if unknown := [name for name in offered if name not in known]:
         logger.info("Not in the reference, so not used: %s.", examples(unknown, 10))
@@ -43,11 +45,23 @@ def model_omics(model: Mapping[str, Any], offered: list[str]) -> list[str]:
 
 
 def place(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> Placement:
+    views, covers, n = (
+        new_views(model, cohort, n_jobs),
+        np.asarray(model["covers"], dtype=bool),
+        len(cohort.samples),
+    )
+    sums = np.zeros((len(views), n, 0), np.float32)
+    if covers.size:
+        sums = SCHEMES[model["weighting"]].weigh(model["scheme"], views, n, n_jobs)
+    return Placement(list(model["omics"]), covers, measured_in(views, n), sums)
+
+
+def new_views(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> list[View]:
+    """A view for each of the model's omics, through its frozen preprocessing."""
     shared = model_omics(model, list(cohort.omics))
-    omics, covers, n = list(model["omics"]), np.asarray(model["covers"], dtype=bool), len(cohort.samples)
 
     def view_of(name: str) -> View:
-        projection = Projection.from_plain(model["projections"][name])
+        projection = from_plain(Projection, model["projections"][name])
         if name not in shared:
             return View(
                 name, np.empty(0, int), np.empty((0, projection.n_dimensions), np.float32), np.empty(0)
@@ -55,8 +69,4 @@ def place(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> Place
         rows, values, residuals = projection.transform(cohort.omics[name], is_new=True)
         return View(name, cohort.positions[name][rows], values, residuals)
 
-    views = run_tasks(view_of, omics, n_jobs=n_jobs, local=True)
-    sums = np.zeros((len(omics), n, 0), np.float32)
-    if covers.size:
-        sums = SCHEMES[model["weighting"]].weigh(model["scheme"], views, n, n_jobs)
-    return Placement(omics, covers, measured_in(views, n), sums)
+    return run_tasks(view_of, list(model["omics"]), n_jobs=n_jobs, local=True)

@@ -38,7 +38,7 @@ def scheme_named(weighting: object) -> type[Scheme]:
 
 
 def check_options(options: "Monet", scheme: type[Scheme], cohort: Cohort) -> Settings:
-    n = len(cohort.samples)
+    n = np.count_nonzero(np.bincount(np.concatenate(list(cohort.positions.values()))))
     min_size = scheme.default_min_size(n) if options.min_size is None else options.min_size
     _require_count("min_size", min_size, 2)
     _require_count("n_restarts", options.n_restarts, 1)
@@ -68,7 +68,13 @@ def check_options(options: "Monet", scheme: type[Scheme], cohort: Cohort) -> Set
         _require_positive(f"omic_weights[{name!r}]", weight)
     by_name = np.array([weights[name] for name in sorted(weights)], dtype=float)
     return Settings(
-        n, by_name, int(min_size), options.n_modules, options.resolution, options.offset, options.n_jobs
+        len(cohort.samples),
+        by_name,
+        int(min_size),
+        options.n_modules,
+        options.resolution,
+        options.offset,
+        options.n_jobs,
     )
 
 

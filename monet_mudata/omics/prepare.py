@@ -22,12 +22,9 @@ FEWEST_COMPONENTS = 5
 MOST_COMPONENTS = 30
 MOST_DIMENSIONS = 50  # of an embedding, or of an omic whose features may be one
 # Each component is divided by its deviation to this power, so that the first does not drown the rest.
-FLATTENING = 0.3
+FLATTENING = 0.2
 DEPTH_CORRELATION = 0.9
 LONGEST_SAMPLE = 1.3  # times the median
-EDGE = 1.0
-RP = 1
-EF = 0
 
 
 @dataclass(frozen=True)
@@ -137,17 +134,13 @@ def _fit_components(
         is_correlated = bool(sizes[0] > edge)
         # Few uncorrelated features may be an embedding themselves, so they all stay.
         if is_correlated or not is_narrow:
-            sizes = sizes[
-                : np.clip(np.count_nonzero(sizes > EDGE * edge), FEWEST_COMPONENTS, MOST_COMPONENTS)
-            ]
+            sizes = sizes[: np.clip(np.count_nonzero(sizes > edge), FEWEST_COMPONENTS, MOST_COMPONENTS)]
         explained = (sizes**2).sum()
         unexplained_share = max(1 - explained / (block.shape[0] * variances.sum()), 0)
-        reliability = max(1 - unexplained_share * edge**2 * len(sizes) / explained, 0.1) ** RP
+        reliability = max(1 - unexplained_share * edge**2 * len(sizes) / explained, 0.1)
         if not is_correlated and not is_narrow:
             reliability = 0.0
         stretch = sizes**-FLATTENING
-    else:
-        stretch = sizes**-EF
     stretch *= np.sqrt(block.shape[0]) / np.linalg.norm(sizes * stretch)  # a mean squared length of 1
     loadings = loadings[:, : len(sizes)].astype(np.float32)
     return (

@@ -1,8 +1,7 @@
 """An omic's fitted preprocessing: from the user's values to coordinates, one sample at a time."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -80,7 +79,8 @@ class Projection:
         scores = standardised @ self.loadings - self.centre @ self.loadings
         squares = totals(with_values(standardised, stored_values(standardised) ** 2), 1)
         length = squares - 2 * (standardised @ self.centre) + self.centre @ self.centre
-        return scores * self.stretch, np.maximum(length - (scores**2).sum(axis=1), 0).astype(np.float32)
+        residuals = np.maximum(length - (scores**2).sum(axis=1), 0) * self.stretch.min() ** 2
+        return scores * self.stretch, residuals.astype(np.float32)
 
     def _match(self, omic: Omic) -> np.ndarray:
         """For each fitted feature, its column in `omic` or -1. Repeated names pair up in their order."""
@@ -93,13 +93,6 @@ class Projection:
                 f"Its own are named like {examples(omic.features[:3])}."
             )
         return columns
-
-    def to_plain(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    @classmethod
-    def from_plain(cls, plain: Mapping[str, Any]) -> "Projection":
-        return cls(**{field.name: plain[field.name] for field in fields(cls)})
 
 
 def is_measured(block: Block, recipe: str) -> np.ndarray:

@@ -48,6 +48,6 @@ def require_same_scale(block: Block, scale: str, extremes: np.ndarray, omic: str
     if differs:
         raise ValueError(
             f"Omic {omic!r} is on another scale than in the reference: its values run from {lowest:.3g} to "
-            f"{highest:.3g} ({found}), the reference's from {extremes[0]:.3g} to {extremes[1]:.3g} ({scale}). "
-            "Give it as the reference was given, raw or logged alike; `layer` picks another matrix."
+            f"{highest:.3g} ({found}), the reference's from {extremes[0]:.3g} to {extremes[1]:.3g} "
+            f"({scale}). Give it as the reference was given, raw or logged; `layer` picks another matrix."
         )

@@ -54,8 +54,8 @@ def graph(
 ) -> list[Axes] | None:
     """Draw each omic's edge weights, with the samples sorted by module and then by score.
 
-    A module's block is outlined in the omics that it covers. The weights are not stored, so this
-    figure rebuilds them from the data, which takes most of the time of a MONET run.
+    A module's block is outlined in the omics that it covers. The weights are not stored: adaptive
+    ones come from the stored model, and the others are computed again.
 
     Parameters
     ----------

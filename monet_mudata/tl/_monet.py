@@ -16,10 +16,12 @@ from .._surface.monet_input import MonetInput, read_monet_input
 from .._surface.reading import Axis, Data, PerOmicName, modalities, read_groups
 from .._surface.storing import stored, writable
 from ..monet.estimator import Monet, Weighting
+from ..monet.model import new_views
 from ..monet.options import CUSTOM, weighting_name
 from ..omics.cohort import Cohort
 from ..omics.normalise import RECIPES
 from ..search.graph import materialise, subgraph
+from ..weighting.adaptive import graph_of_new
 
 NOTABLE_P_VALUE = 0.05
 
@@ -181,14 +183,17 @@ def _log_result(estimator: Monet, params: Mapping[str, Any], unit: str) -> None:
         treatment = "precomputed weights" if recipe is None else f"{matrix} {RECIPES[recipe]} ({recipe!r})"
         verdict = "; it shows no structure and is ignored" if name in estimator.ignored_ else ""
         logger.info("%s: %s %s; %s%s.", name, f"{count:,}", unit, treatment, verdict)
-    n, n_lonely = len(estimator.labels_), np.count_nonzero(estimator.labels_ < 0)
+    n = np.count_nonzero(placement.measured.any(axis=1))
+    n_lonely = n - np.count_nonzero(estimator.labels_ >= 0)
     if len(placement.omics) > 1:
         logger.info(
             "%s of %s %s have every omic.", f"{placement.measured.all(axis=1).sum():,}", f"{n:,}", unit
         )
     if estimator.modules_.empty:
         logger.warning(
-            "No modules: the data show no structure beyond noise, so all %s %s are lonely.", f"{n:,}", unit
+            "No modules: the data show no groups, only noise or one smooth cloud, so all %s %s are lonely.",
+            f"{n:,}",
+            unit,
         )
         return
     subsets = pd.Series(
@@ -217,9 +222,15 @@ def restore(data: Data, key: str) -> tuple[Monet, Cohort]:
 
 
 def edge_weights(data: Data, key: str, samples: Sequence[str]) -> dict[str, np.ndarray]:
-    """Each omic's weights among some named samples, rebuilt from the data with the stored options."""
+    """Each omic's weights among some named samples: by the stored model if adaptive, else rebuilt."""
     estimator, cohort = restore(data, key)
-    scheme, order = estimator.weigh(cohort)
-    nodes = np.argsort(order)[cohort.samples.get_indexer(samples)]
-    weights = dict(zip(sorted(cohort.omics), materialise(subgraph(scheme.graph, nodes)).weights, strict=True))
-    return {name: weights[name] for name in cohort.omics}
+    model = stored(data, key)[slots.MODEL]
+    if estimator.weighting == "adaptive" and model["scheme"]:
+        cohort = cohort.subset(cohort.samples.isin(samples))
+        graph = graph_of_new(model["scheme"], new_views(model, cohort, None), len(cohort.samples), None)
+        nodes = np.arange(len(cohort.samples))
+    else:
+        scheme, order = estimator.weigh(cohort)
+        graph, nodes = scheme.graph, np.argsort(order)
+    weights = materialise(subgraph(graph, nodes[cohort.samples.get_indexer(samples)])).weights
+    return dict(zip(model["omics"], weights, strict=True))

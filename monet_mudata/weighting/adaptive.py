@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..search.graph import NO_CLUSTER, implied_graph
+from ..search.graph import NO_CLUSTER, Graph, implied_graph
 from ..search.state import LONELY, State, sums_to_modules
 from .cohesion import cohesive_clusters
 from .landmarks import Landmarks
@@ -49,7 +49,7 @@ class Adaptive(Scheme):
         clusters = np.full((n, len(views), 1), NO_CLUSTER, np.int16)
         if len(space.used):
             self.core = _choose_landmarks(space, rng)
-            clusters = self._cluster(views, space, self.core, min_size, settings, rng)
+            clusters = self._cluster(space, self.core, min_size, settings, rng)
         # An ignored omic keeps its negative edges, so that its scores show the lack of support.
         scales = np.where(space.weights > 0, space.weights, settings.omic_weights)
         offset = DEFAULT_OFFSET if settings.offset is None else settings.offset
@@ -60,7 +60,6 @@ class Adaptive(Scheme):
 
     def _cluster(
         self,
-        views: Sequence[View],
         space: Space,
         core: np.ndarray,
         min_size: int,
@@ -82,12 +81,10 @@ class Adaptive(Scheme):
         if ends[-1] > np.iinfo(np.int16).max:
             raise ValueError(f"That would be about {labels.max():,} modules: ask for coarser ones.")
         clusters = (labels + ends - labels.max(axis=0) - 1).astype(np.int16)
-        cohesive = np.zeros((len(views), ends[-1]), bool)
+        cohesive = np.zeros((len(space.widths), ends[-1]), bool)
         for omic in chosen.used:
-            residuals = np.zeros(len(space))
-            residuals[views[omic].positions] = views[omic].residuals
             has = chosen.measured[:, omic]
-            arrays = chosen.omics[omic][has], chosen.directions[omic][has], residuals[core[has]]
+            arrays = chosen.omics[omic][has], chosen.directions[omic][has], chosen.residuals[has, omic]
             cohesive[omic] = cohesive_clusters(clusters[has], ends[-1], *arrays)
         self.landmarks = Landmarks.fit(chosen, clusters, cohesive)
         own = self.landmarks.gate(chosen, clusters)
@@ -116,7 +113,15 @@ class Adaptive(Scheme):
             omics = [space.omics[omic] for omic in np.flatnonzero(covers)]
             agreement = agreement_p_value(omics, space.measured[:, covers], labels == module)
             p_values[module] = min(2 * min(p_values[module], agreement), 1)
-        return p_values, np.ones(len(p_values), bool)
+        return p_values, np.array([not self._is_padded(state, module) for module in range(len(p_values))])
+
+    def _is_padded(self, state: State, module: int) -> bool:
+        """Whether the module reached the minimum size only by taking in samples that do not belong."""
+        if state.sizes[module] > self.settings.min_size:
+            return False
+        members = state.members(module)
+        sums = sums_to_modules(self.graph, state.table, members, state.labels[members], len(state.sizes))
+        return bool(sums[state.weights[:, module] > 0, :, module].sum(axis=0).min() <= self.graph.tolerance)
 
     def freeze(self, state: State) -> dict[str, Any]:
         assert self.landmarks is not None
@@ -132,12 +137,21 @@ class Adaptive(Scheme):
     def weigh(
         model: Mapping[str, Any], views: Sequence[View], n_samples: int, n_jobs: int | None
     ) -> np.ndarray:
-        landmarks, table = Landmarks.from_plain(model), np.array(model["table"], dtype=float)
-        space = Space.of(views, n_samples, landmarks.weights)
-        clusters = landmarks.place(space, n_jobs)
-        graph = implied_graph(clusters, space.measured, model["votes"], model["offsets"], table.shape[1] - 1)
+        graph, table = graph_of_new(model, views, n_samples, n_jobs), np.array(model["table"], dtype=float)
         outside = np.full(n_samples, LONELY)
         return sums_to_modules(graph, table, np.arange(n_samples), outside, table.shape[2], np.float32)
+
+
+def graph_of_new(
+    model: Mapping[str, Any], views: Sequence[View], n_samples: int, n_jobs: int | None
+) -> Graph:
+    """The graph among any samples, by a frozen model."""
+    landmarks = Landmarks.from_plain(model)
+    space = Space.of(views, n_samples, landmarks.weights)
+    clusters = landmarks.place(space, n_jobs)
+    return implied_graph(
+        clusters, space.measured, model["votes"], model["offsets"], landmarks.cohesive.shape[1]
+    )
 
 
 def _choose_landmarks(space: Space, rng: np.random.Generator) -> np.ndarray:

@@ -37,7 +37,10 @@ class Consensus(DenseScheme):
         weights = agreement(np.array(runs)[:, np.argsort(order)])
         if settings.offset is not None:
             return weights - settings.offset
-        return weights - (shift_for(settings.n_modules, weights) if settings.n_modules else DEFAULT_OFFSET)
+        if settings.n_modules is None:
+            return weights - DEFAULT_OFFSET
+        # With groups of unequal size the quantile falls among pairs that are always together.
+        return weights - min(shift_for(settings.n_modules, weights), (weights.min() + weights.max()) / 2)
 
     def freeze(self, state: State) -> dict[str, Any]:
         everyone = np.arange(self.graph.n_samples)

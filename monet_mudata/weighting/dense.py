@@ -44,7 +44,12 @@ class DenseScheme(Scheme):
 
     def judge(self, state: State, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         p_values = random_set_p_values(self.graph, state, rng)
-        return p_values, p_values <= LEVEL
+        # The paper lets a module of the minimum size hold a poor fit, but one with no edge to it is none.
+        has_stranger = [
+            not self.graph.measured[state.members(module)][:, covers].any(axis=1).all()
+            for module, covers in enumerate(self.graph.tolerance < state.weights.T)
+        ]
+        return p_values, (p_values <= LEVEL) & ~np.array(has_stranger)
 
 
 def upper_triangle(square: np.ndarray) -> np.ndarray:

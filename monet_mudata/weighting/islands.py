@@ -9,7 +9,6 @@ from .neighbours import neighbour_network
 from .separation import gap_score
 from .space import Space
 
-PATCH_NEIGHBOURS = 12
 PATCH_RESOLUTION = 1.5
 GAP_ERRORS = 2.5
 # Patches are joined whatever their gap if one has this share of its edges in the other.
@@ -24,7 +23,7 @@ def find_islands(
 ) -> np.ndarray:
     """Cut the samples into small patches, and join those that touch with a separation under `flat`."""
     n = len(points)
-    network = Network.of(neighbour_network(neighbours[:, :PATCH_NEIGHBOURS], np.arange(n), n))
+    network = Network.of(neighbour_network(neighbours, np.arange(n), n))
     patches = louvain(network, PATCH_RESOLUTION, rng)
     merged = contract(network, patches)
     contacts = sp.triu(merged.adjacency(), format="coo")

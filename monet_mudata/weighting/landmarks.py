@@ -1,14 +1,14 @@
 """Give any sample its clusters from the landmarks around it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .._runtime.compiled import kernel
 from .._runtime.parallel import run_tasks
+from .._runtime.plain import from_plain, to_plain
 from ..search.graph import NO_CLUSTER
 from .misfit import cluster_shapes, misfit
 from .space import Space
@@ -21,30 +21,21 @@ MISFIT_LIMITS = (1.5, 4.5)
 
 @dataclass(frozen=True)
 class Landmarks:
-    points: np.ndarray
-    measured: np.ndarray
-    widths: np.ndarray
-    weights: np.ndarray
+    space: Space
     clusters: np.ndarray  # landmarks x partitions; ids are distinct between partitions
     cohesive: np.ndarray  # omics x clusters
     centres: np.ndarray  # these three describe the clusters of the finest partition
     medians: np.ndarray
     deviations: np.ndarray
 
-    @cached_property
-    def space(self) -> Space:
-        return Space(self.points, self.measured, self.widths, self.weights)
-
     @classmethod
     def fit(cls, space: Space, clusters: np.ndarray, cohesive: np.ndarray) -> "Landmarks":
         shapes = cluster_shapes(space, clusters[:, -1] - clusters[:, -1].min())
-        fitted = cls(space.points, space.measured, space.widths, space.weights, clusters, cohesive, *shapes)
-        vars(fitted)["space"] = space  # keeps what it has already computed
-        return fitted
+        return cls(space, clusters, cohesive, *shapes)
 
     def place(self, space: Space, n_jobs: int | None) -> np.ndarray:
         """Samples x omics x partitions: the cluster, where it is cohesive and the sample fits it."""
-        placed = np.empty((len(space), len(self.widths), self.clusters.shape[1]), np.int16)
+        placed = np.empty((len(space), len(self.cohesive), self.clusters.shape[1]), np.int16)
         self.space.as_candidates  # noqa: B018  (computed once, before the threads start)
 
         def place_batch(start: int) -> None:
@@ -71,11 +62,11 @@ class Landmarks:
         return np.where(counts, clusters[:, None, :], np.int16(NO_CLUSTER))
 
     def to_plain(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return to_plain(self) | {"space": to_plain(self.space)}
 
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> "Landmarks":
-        return cls(**{field.name: np.asarray(plain[field.name]) for field in fields(cls)})
+        return from_plain(cls, {**plain, "space": from_plain(Space, plain["space"])})
 
 
 @kernel

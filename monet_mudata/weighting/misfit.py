@@ -1,4 +1,4 @@
-"""How badly a sample fits its cluster in each omic: too far from it, or too little of the way towards it."""
+"""How badly a sample fits its cluster in each omic: far from it, short of it, or off its components."""
 
 from dataclasses import replace
 from itertools import product
@@ -17,12 +17,13 @@ def cluster_shapes(space: Space, labels: np.ndarray) -> tuple[np.ndarray, np.nda
     """Each cluster's centre, and per omic the medians and robust deviations of its members' departures."""
     n_clusters = labels.max() + 1
     centres = replace(space, points=np.zeros((n_clusters, space.points.shape[1]), np.float32))
-    medians, deviations = np.full((2, n_clusters, len(space.widths), 2), np.nan, np.float32)
+    medians, deviations = np.full((2, n_clusters, len(space.widths), 3), np.nan, np.float32)
     for cluster, omic in product(range(n_clusters), space.used):
-        members = space.omics[omic][(labels == cluster) & space.measured[:, omic]]
+        inside = (labels == cluster) & space.measured[:, omic]
+        members = space.omics[omic][inside]
         if len(members) >= FEWEST_MEMBERS:
             centres.omics[omic][cluster] = members.mean(axis=0)
-            departures = _departures(members, centres.omics[omic][cluster])
+            departures = _departures(members, centres.omics[omic][cluster], space.residuals[inside, omic])
             medians[cluster, omic], upper = np.quantile(departures, [0.5, 0.75], axis=0)
             deviations[cluster, omic] = np.maximum(
                 (upper - medians[cluster, omic]) / NORMAL_QUARTILE, LEAST_DEVIATION
@@ -32,12 +33,14 @@ def cluster_shapes(space: Space, labels: np.ndarray) -> tuple[np.ndarray, np.nda
 
 def misfit(space: Space, centres: np.ndarray, medians: np.ndarray, deviations: np.ndarray) -> np.ndarray:
     """Samples x omics, in robust deviations, given the shape of each sample's cluster; NaN if it has none."""
-    departures = np.stack(list(map(_departures, space.omics, replace(space, points=centres).omics)), axis=1)
+    departures = np.stack(
+        list(map(_departures, space.omics, replace(space, points=centres).omics, space.residuals.T)), axis=1
+    )
     return ((departures - medians) / deviations).max(axis=2)
 
 
-def _departures(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def _departures(points: np.ndarray, centres: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     offsets = centres - points
-    distance = np.log(np.linalg.norm(offsets, axis=1) + 0.02)  # coordinates have length 1 on average
     shortfall = (offsets * centres).sum(axis=1) / ((centres**2).sum(axis=-1) + 1e-6)
-    return np.column_stack([distance, shortfall])
+    lengths = np.column_stack([np.linalg.norm(offsets, axis=1), np.sqrt(residuals)])
+    return np.column_stack([shortfall, np.log(lengths + 0.02)])  # coordinates have length 1 on average

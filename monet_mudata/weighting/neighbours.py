@@ -8,12 +8,11 @@ from .._runtime.compiled import kernel
 # Similarities are computed this many at a time, so that they are still in cache when ranked.
 TILE = 2**18
 MOST_NEIGHBOURS = 20
-GROWTH = 0.0
 
 
 def n_neighbours(n_samples: int) -> int:
     """Counting the sample itself."""
-    return int(min(max(n_samples // 4, 4), n_samples, MOST_NEIGHBOURS * max(n_samples / 1000, 1) ** GROWTH))
+    return min(max(n_samples // 4, 4), n_samples, MOST_NEIGHBOURS)
 
 
 def nearest(queries: np.ndarray, candidates: np.ndarray, k: int) -> np.ndarray:

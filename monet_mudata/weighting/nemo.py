@@ -41,7 +41,8 @@ def spectrum(graph: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     scaling = np.maximum(graph.sum(axis=1), 1e-12) ** -0.5
     graph *= scaling[:, None] * scaling
     if n <= LARGEST_FULL_SOLVE or count > n // 4:
-        values, vectors = scipy.linalg.eigh(graph, subset_by_index=[max(n - count, 0), n - 1])
+        # The default driver fails on the clustered eigenvalues that tied samples give.
+        values, vectors = scipy.linalg.eigh(graph, subset_by_index=[max(n - count, 0), n - 1], driver="evx")
     else:
         # Lanczos finds the repeated eigenvalues of a disconnected graph only if it runs to full precision.
         values, vectors = eigsh(graph, k=count, which="LA", v0=np.sin(np.arange(1, n + 1, dtype=np.float32)))

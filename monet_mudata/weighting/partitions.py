@@ -16,11 +16,10 @@ from .structure import is_featureless
 
 N_PARTITIONS = 24
 RESOLUTIONS = (0.5, 0.9)
+GROWTH = 0.12  # more samples support finer modules: a fifth more resolution at 10,000 than at 2,000
 # The rest of the network's weight is on neighbours over all omics at once.
 SINGLE_OMIC_SHARE = 0.6
 MOST_RETRIES = 30
-DIVIDE = 1
-RG = 0
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def base_partitions(
         own_neighbours = dict(zip(space.used, found, strict=True))
     flat = FLAT_SEPARATION / min(resolution, 1)
     islands = find_islands(space.joined, neighbours, flat, rng)
-    for omic, own in own_neighbours.items() if DIVIDE else ():
+    for omic, own in own_neighbours.items():
         own_islands = find_islands(space.omics[omic][space.measured[:, omic]], own, flat, rng)
         islands = divide_islands(islands, space, omic, own_islands, flat, min_size)
     featureless = [False] * (islands.max() + 1)
@@ -61,7 +60,7 @@ def base_partitions(
     adjacency.data[islands[adjacency.row] != islands[adjacency.col]] = 0
     adjacency.eliminate_zeros()
     landscape = Landscape(whole, Network.of(adjacency.tocsr()), islands, np.array(featureless), space.joined)
-    resolution = resolution * max(len(space) / 2000, 1) ** RG
+    resolution *= max(len(space) / 2000, 1) ** GROWTH
     tasks = list(
         zip(resolution * np.geomspace(*RESOLUTIONS, N_PARTITIONS), draw_seeds(rng, N_PARTITIONS), strict=True)
     )
@@ -108,7 +107,7 @@ def _partition(
 
 
 def _merge_down(landscape: Landscape, labels: np.ndarray, count: int, min_size: int) -> np.ndarray:
-    """Join the two clusters with the most edges for their size, or else the closest, until `count` are left."""
+    """Join the two clusters with most edges for their size, or else the closest, until `count` remain."""
     while len(large := np.flatnonzero(np.bincount(labels) >= min_size)) > count:
         merged = contract(landscape.whole, labels)
         degrees = merged.degrees[large]

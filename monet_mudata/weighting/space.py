@@ -11,7 +11,7 @@ from .neighbours import n_neighbours, nearest
 from .scheme import View, measured_in
 
 # Directions are taken from a point this far above the centre. Without it, groups on one ray would coincide.
-LIFT = 0.25
+LIFT = 0.1
 N_DONORS = 10
 
 
@@ -26,22 +26,24 @@ class Space:
     measured: np.ndarray  # samples x omics
     widths: np.ndarray  # each omic's number of dimensions
     weights: np.ndarray  # each omic's say in who is whose neighbour
+    residuals: np.ndarray  # samples x omics: the squared distance from the omic's components
 
     @classmethod
     def of(cls, views: Sequence[View], n_samples: int, weights: np.ndarray) -> "Space":
         widths = np.array([view.values.shape[1] for view in views])
-        space = cls(
-            np.zeros((n_samples, widths.sum()), np.float32), measured_in(views, n_samples), widths, weights
-        )
-        for points, view in zip(space.omics, views, strict=True):
-            points[view.positions] = view.values
+        points, residuals = (np.zeros((n_samples, width), np.float32) for width in (widths.sum(), len(views)))
+        space = cls(points, measured_in(views, n_samples), widths, weights, residuals)
+        for omic, view in enumerate(views):
+            space.omics[omic][view.positions], residuals[view.positions, omic] = view.values, view.residuals
         return space
 
     def __len__(self) -> int:
         return len(self.points)
 
     def __getitem__(self, samples: np.ndarray | slice) -> "Space":
-        return Space(self.points[samples], self.measured[samples], self.widths, self.weights)
+        return Space(
+            self.points[samples], self.measured[samples], self.widths, self.weights, self.residuals[samples]
+        )
 
     @property
     def omics(self) -> list[np.ndarray]:

@@ -1,0 +1,188 @@
+import _thread
+from itertools import product
+
+import numpy as np
+import pytest
+from signed_graphs import (
+    best_gain_of_the_papers_actions,
+    edge_matrices,
+    heavy_subgraph,
+    objective,
+    omic_weights,
+    random_held,
+    random_implied,
+)
+
+from monet_mudata.search import actions, climb, restarts
+from monet_mudata.search.graph import held_graph, materialise
+from monet_mudata.search.peeling import peel
+from monet_mudata.search.significance import random_set_p_values
+from monet_mudata.search.state import state_of, sums_to_modules
+from monet_mudata.search.sweep import sweep
+
+both_forms = pytest.mark.parametrize("make", [random_held, random_implied])
+seeds = pytest.mark.parametrize("seed", range(5))
+
+
+def find(graph, min_size=3, n_restarts=5, seed=0, **options):
+    rng = np.random.default_rng(seed)
+    return restarts.find_modules(graph, min_size=min_size, n_restarts=n_restarts, rng=rng, **options)
+
+
+def random_state(graph, seed):
+    return state_of(graph, np.random.default_rng(seed).integers(-1, 3, graph.n_samples), capacity=5)
+
+
+@seeds
+def test_an_implied_graph_equals_its_definition(seed):
+    graph = random_implied(seed)
+    np.testing.assert_allclose(materialise(graph).weights, edge_matrices(graph), atol=1e-6)
+
+
+@both_forms
+@seeds
+def test_the_table_holds_every_sum(make, seed):
+    graph = make(seed)
+    state, weights = random_state(graph, seed), edge_matrices(graph)
+    sums = sums_to_modules(graph, state.table, np.arange(30), state.labels, 3)
+    np.testing.assert_allclose(sums, weights @ (state.labels[:, None] == np.arange(3)), atol=1e-9)
+    assert state.objective == pytest.approx(objective(weights, state.labels))
+
+
+@seeds
+def test_tiny_graphs_reach_the_optimum_of_brute_force(seed):
+    graph = random_held(seed, n=7, n_omics=2, n_groups=2)
+    weights = edge_matrices(graph)
+    labellings = np.array(list(product(range(-1, 3), repeat=7)))
+    member = (labellings[:, :, None] == np.arange(3)).astype(float)
+    inner = np.einsum("lum,ouv,lvm->lom", member, weights, member, optimize=True) / 2
+    best = np.maximum(inner, 0).sum(axis=(1, 2)).max()
+    assert objective(weights, find(graph, min_size=2, n_restarts=15)) == pytest.approx(best)
+
+
+@both_forms
+@seeds
+@pytest.mark.parametrize(
+    "propose",
+    [
+        actions.merge,
+        lambda graph, state: actions.discard(graph, state, 1),
+        lambda graph, state: actions.split(graph, state, int(state.sizes.argmax()), 2),
+        lambda graph, state: actions.gather_lonely(graph, state, 2),
+    ],
+    ids=["merge", "discard", "split", "gather"],
+)
+def test_an_action_gains_what_it_predicts(make, seed, propose):
+    graph = make(seed, n=40)
+    state, weights = random_state(graph, seed), edge_matrices(graph)
+    labels, before = state.labels.copy(), objective(weights, state.labels)
+    action = propose(graph, state)
+    assert np.array_equal(state.labels, labels)
+    actions.perform(graph, state, action)
+    assert objective(weights, state.labels) - before == pytest.approx(action.gain, abs=1e-8)
+
+
+@both_forms
+@seeds
+def test_single_moves_gain_what_they_predict(make, seed):
+    graph = make(seed)
+    state, weights = random_state(graph, seed), edge_matrices(graph)
+    start = objective(weights, state.labels)
+    for sample in range(30):
+        before = objective(weights, state.labels)
+        gain, _ = sweep(graph, state, np.array([sample]), 2, graph.tolerance, np.empty_like(state.weights))
+        assert gain >= -graph.tolerance
+        assert objective(weights, state.labels) - before == pytest.approx(gain, abs=1e-8)
+    assert objective(weights, state.labels) > start
+
+
+@both_forms
+@seeds
+def test_the_objective_never_falls(make, seed):
+    graph = make(seed, n=50)
+    weights = edge_matrices(graph)
+    search = climb.Climb(graph, np.full(50, -1), 4, seed)
+    history = [0.0]
+    for step in (search.plant_seeds, search.move_samples, search.settle, search.ascend, search.explore):
+        step()
+        history.append(objective(weights, search.state.labels))
+        assert search.state.objective == pytest.approx(history[-1])
+    assert np.diff(history).min() > -1e-6
+
+
+@seeds
+def test_peeling_follows_charikar(seed):
+    graph = random_held(seed, n_omics=1, lacking=0)
+    weights = edge_matrices(graph)
+    [peeling] = peel(graph, np.array([[True]]))
+    assert sorted(peeling.order[peeling.core.argmax() :]) == heavy_subgraph(weights[0], range(30), 1, 30)
+
+
+@both_forms
+@pytest.mark.parametrize("seed", range(8))
+def test_no_action_of_the_paper_improves_the_result(make, seed):
+    graph = make(seed, n=45)
+    labels = find(graph, min_size=4, n_restarts=1)
+    assert np.unique(labels[labels >= 0], return_counts=True)[1].min() >= 4
+    assert best_gain_of_the_papers_actions(edge_matrices(graph), labels, 4) < 1e-4
+
+
+def test_the_check_of_local_optima_notices_a_spoilt_result():
+    graph = random_held(0, n=45)
+    labels = find(graph)
+    labels[np.flatnonzero(labels >= 0)[:3]] = -1
+    assert best_gain_of_the_papers_actions(edge_matrices(graph), labels, 3) > 0.1
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1e6])
+def test_the_scale_of_the_weights_does_not_matter(scale):
+    graph = random_held(1)
+    scaled = held_graph(graph.weights * scale, graph.measured)
+    weights = edge_matrices(graph)
+    assert objective(weights, find(scaled)) == pytest.approx(objective(weights, find(graph)))
+
+
+@both_forms
+def test_any_number_of_threads_gives_the_same(make):
+    graph = make(3, n=80)
+    assert np.array_equal(find(graph, n_jobs=1), find(graph, n_jobs=3))
+
+
+@pytest.mark.parametrize("count", [2, 5])
+def test_a_number_of_modules_is_met(count):
+    labels = find(random_implied(0, n=90), n_modules=count)
+    assert len(set(labels) - {-1}) == count
+
+
+def test_a_search_on_a_core_is_carried_to_all_samples(monkeypatch):
+    graph = random_implied(0, n=300)
+    whole = state_of(graph, find(graph, min_size=30)).objective
+    monkeypatch.setattr(restarts, "MOST_EDGES_HELD", 0)
+    carried = state_of(graph, find(graph, min_size=30, core=np.arange(0, 300, 6))).objective
+    assert carried == pytest.approx(whole, rel=0.01)
+
+
+def test_ctrl_c_stops_the_restarts(monkeypatch):
+    started, explore = [], climb.Climb.explore
+
+    def interrupt_once(search):
+        started.append(search)
+        if started[0] is search:
+            _thread.interrupt_main()
+        explore(search)
+
+    monkeypatch.setattr(climb.Climb, "explore", interrupt_once)
+    with pytest.raises(KeyboardInterrupt):
+        find(random_held(0), n_restarts=2000, n_jobs=2)
+    assert len(started) < 2000
+
+
+def test_random_sets_match_plain_sampling():
+    graph = random_held(2)
+    state, weights, rng = random_state(graph, 2), edge_matrices(graph), np.random.default_rng(0)
+    found = random_set_p_values(graph, state, rng)
+    for module in state.modules:
+        covers, size = state.weights[:, module] > 0, state.sizes[module]
+        drawn = [omic_weights(weights, rng.permutation(30)[:size])[covers].sum() for _ in range(2000)]
+        expected = np.mean(np.array(drawn) >= state.weights[covers, module].sum())
+        assert found[module] == pytest.approx(expected, abs=0.07)
