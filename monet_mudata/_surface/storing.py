@@ -80,7 +80,7 @@ def _forget(data: Data, key: str) -> None:
 
 
 def _forget_columns_about(data: Data, grouping: str) -> None:
-    """Drop per-sample stabilities of a grouping that is being replaced: a column cannot warn that it is stale."""
+    """Drop the stabilities of a grouping that is replaced: a column cannot warn that it is stale."""
     for key, result in list(data.uns.items()):
         is_stability = isinstance(result, Mapping) and result.get(slots.METHOD) == "stability"
         if is_stability and result[slots.PARAMS]["groupby"] == grouping:

@@ -54,7 +54,8 @@ class Cohort:
             raise ValueError(
                 f"Omic {unlinked[0]!r} has no name in common with {first!r}: it has "
                 f"{examples(self.omics[unlinked[0]].samples[:2])}, while {first!r} has "
-                f"{examples(self.omics[first].samples[:2])}. Spell the names alike, or choose omics with `mods`."
+                f"{examples(self.omics[first].samples[:2])}. "
+                "Spell the names alike, or choose omics with `mods`."
             )
 
 

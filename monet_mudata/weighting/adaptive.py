@@ -147,7 +147,7 @@ def graph_of_new(
 ) -> Graph:
     """The graph among any samples, by a frozen model."""
     landmarks = Landmarks.from_plain(model)
-    space = Space.of(views, n_samples, landmarks.weights)
+    space = Space.of(views, n_samples, landmarks.space.weights)
     clusters = landmarks.place(space, n_jobs)
     return implied_graph(
         clusters, space.measured, model["votes"], model["offsets"], landmarks.cohesive.shape[1]

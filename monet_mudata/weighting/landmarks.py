@@ -51,7 +51,7 @@ class Landmarks:
         return placed
 
     def gate(self, space: Space, clusters: np.ndarray) -> np.ndarray:
-        """Spread samples x partitions over the omics, blanking where the cluster or the sample does not fit."""
+        """Repeat the clusters for each omic, blank where the cluster or the sample does not fit."""
         finest = clusters[:, -1] - self.clusters[:, -1].min()
         misfits = misfit(space, self.centres[finest], self.medians[finest], self.deviations[finest])
         limits = np.linspace(*MISFIT_LIMITS, clusters.shape[1])
