@@ -1,0 +1,4 @@
+library(testthat)
+library(monetMuData)
+
+test_check("monetMuData")

@@ -1,0 +1,119 @@
+test_that("modules reach their patients through the sampleMap", {
+    x <- plantedFit()
+    expect_s4_class(x, "MultiAssayExperiment")
+    expect_true(validObject(x))
+    expect_identical(levels(x$monet), c("M1", "M2"))
+    expectSameGroups(x$monet, x$truth)
+    expect_identical(colData(x)[1:3], colData(plantedCohort()))
+    expect_identical(experiments(x), experiments(plantedCohort()))
+    expect_identical(rownames(getAssignments(x)), rownames(colData(x)))
+    expect_equal(getModules(x)$size, as.vector(table(x$monet)))
+})
+
+test_that("the same seed gives Python's modules and scores on miniACC", {
+    data(miniACC, envir = environment())
+    names(miniACC) <- c("rna", "cnv", "protein", "mutations", "mirna")
+    x <- runMONET(miniACC, seed = 7)
+    python <- inPython(c(
+        "data = mm.datasets.miniacc()", "mm.tl.monet(data, rng=7)",
+        "table = mm.get.assignments(data).reset_index()",
+        "answer = json.loads(table.to_json(orient='records'))"
+    ))
+    python <- python[match(rownames(colData(x)), python$sample), ]
+    expect_identical(as.character(x$monet), python$monet)
+    scores <- paste0("monet_score", c("", paste0("_", names(miniACC))))
+    expect_equal(
+        as.list(colData(x)[scores]), as.list(python[scores]), tolerance = 1e-6
+    )
+    expect_equal(sum(!is.na(x$monet_score_protein)), 46)
+})
+
+test_that("set.seed() makes a run reproducible, and a seed leaves R's alone", {
+    run <- function(seed) withr::with_seed(seed, runMONET(plantedMatrices()))
+    seedOf <- function(x) metadata(x)$monet$params$rng
+    expect_identical(run(1), run(1))
+    expect_false(seedOf(run(1)) == seedOf(run(2)))
+    withr::local_seed(1)
+    before <- .Random.seed
+    expect_equal(seedOf(runMONET(plantedMatrices(), seed = 0)), 0)
+    expect_identical(.Random.seed, before)
+})
+
+test_that("a lonely sample is NA, with precomputed weights in either place", {
+    groups <- c(rep(c("a", "b"), 15), "alone")
+    weights <- ifelse(outer(groups, groups, "=="), 1, -1)
+    dimnames(weights) <- rep(list(make.unique(groups)), 2)
+    x <- runMONET(list(w = weights), "precomputed", minSize = 5, seed = 1)
+    expect_identical(is.na(x$monet), groups == "alone")
+    expectSameGroups(x$monet[-31], groups[-31])
+
+    experiment <- SummarizedExperiment(weights[1:2, ])
+    metadata(experiment)$monet_weights <- weights[31:1, 31:1]
+    y <- runMONET(experiment, "precomputed", minSize = 5, seed = 1)
+    expect_identical(y$monet, x$monet)
+})
+
+test_that("an R function can weigh the samples, and its failure is an error", {
+    x <- runMONET(plantedCohort(), weighting = function(values) cor(t(values)))
+    expectSameGroups(x$monet, x$truth)
+    expect_error(
+        runMONET(x, weighting = function(values) stop("no luck")), "no luck"
+    )
+})
+
+test_that("options are given by experiment", {
+    x <- runMONET(plantedCohort(),
+        omicWeights = c(rna = 2), preprocessing = list(protein = "center"),
+        experiments = c(first = "rna", second = "protein"), init = "truth"
+    )
+    params <- metadata(x)$monet$params
+    expect_equal(params$omic_weights, list(rna = 2))
+    expect_equal(params$preprocessing$protein, "center")
+    expect_error(runMONET(x, omicWeights = c(rnaa = 2)), "'rna', 'protein'")
+    expect_error(runMONET(x, omicWeights = 1:2), "named by experiment")
+})
+
+test_that("a rerun replaces all that the last one wrote, and nothing else", {
+    x <- plantedFit()
+    metadata(x)$notes <- list(mean)
+    metadata(x)$monet_colors <- c("red", "blue")
+    x <- runMONET(x, experiments = "rna")
+    expect_identical(
+        names(colData(x))[-(1:3)], c("monet", "monet_score", "monet_score_rna")
+    )
+    expect_named(metadata(x), c("monet", "notes"))
+    expect_error(runMONET(x, keyAdded = "notes"), "holds something else")
+    expect_error(runMONET(x, keyAdded = "truth"), "would be lost")
+})
+
+test_that("scores follow their samples when the object is subset", {
+    x <- plantedFit()
+    chosen <- rownames(colData(x))[c(9, 2, 30)]
+    expect_identical(getScores(x[, chosen]), getScores(x)[chosen, ])
+})
+
+test_that("modules of features are kept and read back", {
+    x <- runMONET(lapply(plantedMatrices(), t), axis = "features")
+    found <- getAssignments(x)
+    expectSameGroups(found$monet, substr(found$feature, 1, 1))
+    expect_identical(getScores(x)$name, found$feature)
+    members <- unique(found$feature[found$monet %in% "M1"])
+    x <- testEnrichment(x, geneSets = list(first = members))
+    expect_equal(max(getEnrichment(x)$overlap), length(members))
+})
+
+test_that("messages, warnings and errors are R conditions in R's words", {
+    withr::local_options(monetMuData.verbose = TRUE)
+    x <- plantedFit()
+    expect_match(capture_messages(runMONET(x)), "2 modules", all = FALSE)
+    withr::local_options(monetMuData.verbose = FALSE)
+    expect_silent(runMONET(x))
+    noise <- withr::with_seed(1, matrix(rnorm(3000), 50))
+    expect_warning(runMONET(list(noise = noise)), "No modules")
+    expect_error(runMONET(x, nModules = 1.5), "`nModules`",
+        class = "monetMuDataError"
+    )
+    expect_error(getSurvival(x), "Run testSurvival()", fixed = TRUE)
+    expect_error(testSurvival(x), "needs `time` and `event`")
+    expect_error(plotScores(x, colour = 1), "no option 'colour'")
+})

@@ -1,0 +1,90 @@
+"""What each public function, option and slot is called in R."""
+
+import re
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any
+
+import monet_mudata
+
+FUNCTIONS = {
+    "runMONET": "tl.monet",
+    "runMONTI": "tl.monti",
+    "classifySamples": "tl.classify",
+    "testSurvival": "tl.survival",
+    "testClinical": "tl.clinical",
+    "testMarkers": "tl.markers",
+    "testEnrichment": "tl.enrichment",
+    "testStability": "tl.stability",
+    "crossValidateMONET": "tl.cross_validate",
+    "testOmicDropping": "tl.drop_omics",
+    "crossValidateMONTI": "tl.monti_cv",
+    "compareMONTIOmics": "tl.monti_omic_subsets",
+    "compareMONTIRanks": "tl.monti_rank",
+    "searchMONTI": "tl.monti_search",
+    "screenMONTI": "tl.monti_screen",
+    "getModules": "get.modules",
+    "getAssignments": "get.assignments",
+    "getScores": "get.scores",
+    "getSurvival": "get.survival",
+    "getKaplanMeier": "get.kaplan_meier",
+    "getCox": "get.cox",
+    "getClinical": "get.clinical",
+    "getMarkers": "get.markers",
+    "getEnrichment": "get.enrichment",
+    "getStability": "get.stability",
+    "getCrossValidation": "get.cross_validation",
+    "getOmicDropping": "get.omic_dropping",
+    "getFeatureGenes": "get.feature_genes",
+    "getMONTIFactors": "get.monti_factors",
+    "getMONTIScores": "get.monti_scores",
+    "getMONTIConfusion": "get.monti_confusion",
+    "plotCoverage": "pl.coverage",
+    "plotScores": "pl.scores",
+    "plotGraph": "pl.graph",
+    "plotEmbedding": "pl.embedding",
+    "plotSurvival": "pl.survival",
+    "plotMarkerHeatmap": "pl.markers",
+    "plotVolcano": "pl.volcano",
+    "plotStability": "pl.stability",
+    "plotMONTIFactors": "pl.monti_factors",
+    "plotMONTIEmbedding": "pl.monti_embedding",
+    "plotMONTIGene": "pl.monti_gene",
+    "plotMONTIGeneOverlap": "pl.monti_gene_overlap",
+    "plotMONTIConfusion": "pl.monti_confusion",
+    "plotMONTIOmics": "pl.monti_omic_subsets",
+    "plotMONTIRanks": "pl.monti_rank",
+    "plotMONTISearch": "pl.monti_search",
+    "plotMONTIScreen": "pl.monti_screen",
+    "geneTensor": "pp.gene_tensor",
+    "promoterMap": "pp.promoter_map",
+    "nonnegativeCP": "nonnegative_cp",
+    "writeReport": "write_report",
+}
+
+RENAMED_OPTIONS = {
+    "data": "x",
+    "query": "x",
+    "mods": "experiments",
+    "layer": "assay",
+    "use_rep": "dimred",
+    "rng": "seed",
+    "normalize": "proportions",
+}
+# R functions always return a copy, and always draw on the current device.
+PYTHON_ONLY_OPTIONS = ("copy", "ax", "show")
+
+AXES = {"samples": "obs", "features": "var"}
+EMBEDDINGS = {"PCA": "X_pca", "LSI": "X_lsi", "UMAP": "X_umap", "TSNE": "X_tsne"}
+
+
+def python_function(r_name: str) -> Callable[..., Any]:
+    return attrgetter(FUNCTIONS[r_name])(monet_mudata)
+
+
+def r_option(name: str) -> str:
+    return RENAMED_OPTIONS.get(name) or re.sub(r"_([a-z])", lambda found: found[1].upper(), name)
+
+
+def r_embedding(key: str) -> str:
+    return next((name for name, own in EMBEDDINGS.items() if own == key), key)

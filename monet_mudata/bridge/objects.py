@@ -1,0 +1,221 @@
+"""A MuData from the parts that R takes out of its object, and the reverse.
+
+R's matrices are features x samples, so each is transposed, which moves no data.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from anndata import AnnData
+from mudata import MuData
+
+from .._runtime.messages import examples, logger
+from .._surface import slots
+from .._surface.reading import modalities
+from ..io._assembly import plain_mudata
+from ..io._samples import _means
+from .names import EMBEDDINGS, r_embedding
+from .wire import NoCounterpart, encode
+
+Parts = Mapping[str, Any]
+
+FEATURES = "features"  # in R, the part of a result that holds its `var` columns and `varm` arrays
+COLUMN_NAME = "colname"  # a sample's name within its experiment, as `read_h5mu` keeps it too
+X_NAME = "X_name"  # the name of the first assay, as zellkonverter keeps it too
+LOADINGS = "PCs"
+
+
+def to_mudata(parts: Parts) -> MuData:
+    obs, uns = parts["obs"], dict(parts["uns"])
+    with plain_mudata():
+        omics = {name: _to_anndata(name, omic, obs.index) for name, omic in parts["omics"].items()}
+        data = MuData(omics, obs=pd.DataFrame(index=obs.index))
+    # Set afterwards, because mudata changes the columns' types as it joins the omics.
+    data.obs = obs.reindex(data.obs_names)
+    for name, values in parts["obsm"].items():
+        data.obsm[name] = values[obs.index.get_indexer(data.obs_names)]
+    for key, result in uns.items():
+        if is_result(result) and FEATURES in result:
+            uns[key] = result = dict(result)
+            _restore_features(data, result.pop(FEATURES))
+    data.uns = uns
+    return data
+
+
+def is_result(value: Any) -> bool:
+    return isinstance(value, Mapping) and slots.VERSION in value
+
+
+def _restore_features(data: MuData, features: Parts) -> None:
+    for name, column in features["var"].items():
+        data.var[name] = column.reindex(data.var_names).array
+    for name, table in features["varm"].items():
+        data.varm[name] = table.reindex(data.var_names).to_numpy()
+
+
+def _to_anndata(name: str, omic: Parts, patients: pd.Index) -> AnnData:
+    """`omic["patients"]` gives each sample's row in colData, counted from 1."""
+    obs, rows = omic["obs"], omic["patients"] - 1
+    matrices = {layer: matrix.T for layer, matrix in omic["assays"].items()}
+    embeddings = {EMBEDDINGS.get(key, key): values for key, values in omic["reducedDims"].items()}
+    graph = omic["sampleGraph"]
+    if len(np.unique(rows)) < len(rows):
+        policy = omic["replicates"]
+        kept = _first_replicates(rows, obs[COLUMN_NAME])
+        matrices, embeddings = (
+            {key: _reduce(values, rows, kept, policy) for key, values in each.items()}
+            for each in (matrices, embeddings)
+        )
+        if graph is not None:
+            graph = _reduce(_reduce(graph, rows, kept, policy).T, rows, kept, policy)
+        if matrices:
+            repeated = patients[np.flatnonzero(np.bincount(rows) > 1)]
+            logger.info(f"{name}: took the {policy} of the replicates of {examples(repeated)}.")
+        obs, rows = obs.iloc[kept], rows[kept]
+    values = next(iter(matrices.values()), None)
+    adata = AnnData(
+        values,
+        obs.set_axis(patients[rows]),
+        omic["var"].set_axis(pd.Index(omic["features"], dtype=object)),
+        dict(omic["uns"]),
+        layers={layer: matrices[layer] for layer in omic["layers"]},
+        obsm=embeddings,
+    )
+    if omic["loadings"] is not None:
+        adata.varm[LOADINGS] = omic["loadings"]
+    if graph is not None:
+        adata.obsp[slots.PRECOMPUTED_WEIGHTS] = graph.T
+    if omic["featureGraph"] is not None:
+        adata.varp[slots.PRECOMPUTED_WEIGHTS] = omic["featureGraph"].T
+    return adata
+
+
+def _first_replicates(rows: np.ndarray, names: pd.Series) -> np.ndarray:
+    """By name, so that column order does not matter and a TCGA tumour comes before its normal tissue."""
+    order = np.argsort(names.to_numpy(dtype=object), kind="stable")
+    return np.sort(order[np.unique(rows[order], return_index=True)[1]])
+
+
+def _reduce(values: Any, rows: np.ndarray, kept: np.ndarray, policy: str) -> Any:
+    if policy == "mean":
+        return _means(values.astype(np.float32), pd.Index(rows[kept]).get_indexer(rows))
+    return (values.tocsr() if sp.issparse(values) else values)[kept]
+
+
+def changes(data: MuData, before: Mapping[str, Any], samples: pd.Index) -> dict[str, Any]:
+    """The results that are new since `uns` was `before`, with their columns and arrays over `samples`."""
+    results = {key: new for key, new in data.uns.items() if is_result(new) and new is not before.get(key)}
+    rows = data.obs_names.get_indexer(samples)
+    return {
+        "uns": {key: _with_features(data, result) for key, result in results.items()},
+        "removed": np.array([key for key in before if key not in data.uns], dtype=object),
+        "obs": data.obs[_owned(results, "obs")].iloc[rows].reset_index(drop=True),
+        "obsm": {name: data.obsm[name][rows].astype(float) for name in _owned(results, "obsm")},
+    }
+
+
+def _owned(results: Mapping[str, Any], slot: str) -> list[str]:
+    return [name for result in results.values() for name in result[slots.WRITTEN].get(slot, ())]
+
+
+def _with_features(data: MuData, result: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A MultiAssayExperiment has no table of all features, so a result about features keeps its own."""
+    written = result[slots.WRITTEN]
+    if "var" not in written:
+        return result
+    first = ~data.var_names.duplicated()
+    arrays = {name: data.varm[name] for name in written.get("varm", ()) if name in data.varm}
+    features = {
+        "var": data.var.loc[first, [name for name in written["var"] if name in data.var]],
+        "varm": {name: pd.DataFrame(values[first], data.var_names[first]) for name, values in arrays.items()},
+    }
+    return {**result, FEATURES: features}
+
+
+def from_mudata(data: MuData) -> dict[str, Any]:
+    """All that R has a place for. What is left out is named in a warning."""
+    left_out = [f"{slot}/{name}" for slot in ("obsp", "varp") for name in getattr(data, slot)]
+    omics = {name: from_anndata(omic, left_out, f"{name}/") for name, omic in modalities(data).items()}
+    results = {key: result for key, result in data.uns.items() if is_result(result)}
+    left_out += [
+        f"var/{name}"
+        for name in data.var
+        if name not in _owned(results, "var") and not _is_pulled(data, name)
+    ]
+    left_out += [f"varm/{name}" for name in data.varm if name not in (*omics, *_owned(results, "varm"))]
+    uns = {key: _with_features(data, value) if key in results else value for key, value in data.uns.items()}
+    parts = {
+        "omics": omics,
+        "obs": data.obs,
+        "obsm": {name: _dense(values) for name, values in data.obsm.items() if name not in omics},
+        "uns": _convertible(uns, left_out, "uns/"),
+    }
+    if left_out:
+        logger.warning(
+            f"Left out, as a MultiAssayExperiment has no place for them: {examples(left_out, 12)}."
+        )
+    return parts
+
+
+def _is_pulled(data: MuData, column: str) -> bool:
+    return any(column.removeprefix(f"{name}:") in omic.var for name, omic in data.mod.items())
+
+
+def from_anndata(adata: AnnData, left_out: list[str], prefix: str = "") -> dict[str, Any]:
+    layers = {name: values for name, values in adata.layers.items() if name is not None}
+    uns = dict(adata.uns)
+    first = uns.pop(X_NAME, "X")
+    if adata.X is not None:
+        if first in layers and not _are_equal(adata.X, layers[first]):
+            first = "X"
+        layers = {first: adata.X} | {name: values for name, values in layers.items() if name != first}
+    has_loadings = LOADINGS in adata.varm and "X_pca" in adata.obsm
+    graph = slots.PRECOMPUTED_WEIGHTS
+    places = {"obsp": graph, "varm": has_loadings and LOADINGS, "varp": graph}
+    for slot, placed in places.items():
+        left_out += [f"{prefix}{slot}/{name}" for name in getattr(adata, slot) if name != placed]
+    if adata.raw is not None:
+        left_out.append(f"{prefix}raw")
+    return {
+        "assays": {name: _transposed(values) for name, values in layers.items()},
+        "samples": adata.obs_names,
+        "features": adata.var_names,
+        "obs": pd.DataFrame(adata.obs).reset_index(drop=True),
+        "var": pd.DataFrame(adata.var).reset_index(drop=True),
+        "reducedDims": {r_embedding(key): _dense(values) for key, values in adata.obsm.items()},
+        "loadings": _dense(adata.varm[LOADINGS]) if has_loadings else None,
+        "sampleGraph": _transposed(adata.obsp[graph]) if graph in adata.obsp else None,
+        "featureGraph": _transposed(adata.varp[graph]) if graph in adata.varp else None,
+        "uns": _convertible(uns, left_out, f"{prefix}uns/"),
+    }
+
+
+def _are_equal(first: Any, second: Any) -> bool:
+    if sp.issparse(first) and sp.issparse(second):
+        return (first != second).nnz == 0
+    return not (sp.issparse(first) or sp.issparse(second)) and np.array_equal(first, second, equal_nan=True)
+
+
+def _transposed(values: Any) -> Any:
+    return values.T if sp.issparse(values) else _dense(values).T
+
+
+def _dense(values: Any) -> Any:
+    """In R's own types, so that the matrix needs no `dtype` attribute. Tables and sparse ones stay."""
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "iuf":
+        return values
+    return values.astype(float if values.dtype.kind == "f" else np.int64, copy=False)
+
+
+def _convertible(uns: Mapping[str, Any], left_out: list[str], prefix: str) -> dict[str, Any]:
+    kept = {}
+    for key, value in uns.items():
+        try:
+            encode(value, [])
+            kept[key] = value
+        except NoCounterpart:
+            left_out.append(prefix + key)
+    return kept

@@ -1,0 +1,72 @@
+"""What R can ask for. Each task takes and returns plain values."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from anndata import AnnData
+
+import monet_mudata as mm
+
+from . import names, objects, options
+from .objects import Parts
+
+
+def _call(name: str, arguments: Mapping[str, Any]) -> Any:
+    return names.python_function(name)(**_options(name, arguments))
+
+
+def _options(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    chosen = options.as_options(name, arguments)
+    if chosen.get("reference") is not None and name in ("classifySamples", "geneTensor"):
+        chosen["reference"] = AnnData(uns=arguments["reference"])  # only its results are read
+    return chosen
+
+
+def compute(name: str, parts: Parts, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Run a function of `tl`, and return what it stored."""
+    data = objects.to_mudata(parts)
+    before = dict(data.uns)
+    _call(name, {"x": data, **arguments})
+    return objects.changes(data, before, parts["obs"].index)
+
+
+def read(name: str, parts: Parts | None, arguments: Mapping[str, Any]) -> Any:
+    """Run a function that stores nothing, and return its value."""
+    value = _call(name, arguments if parts is None else {"x": objects.to_mudata(parts), **arguments})
+    if isinstance(value, AnnData):
+        return objects.from_anndata(value, [])
+    if name == "nonnegativeCP":
+        return {"weights": value.weights.astype(float), "factors": [f.astype(float) for f in value.factors]}
+    return value
+
+
+def draw(
+    name: str, parts: Parts, arguments: Mapping[str, Any], room: np.ndarray, file: str | None, overwrite: bool
+) -> dict[str, Any] | None:
+    from . import figures  # imports matplotlib
+
+    chosen = _options(name, {"x": objects.to_mudata(parts), **arguments})
+    figure = figures.draw(names.python_function(name), chosen)
+    if file is None:
+        return figures.as_pixels(figure, room)
+    figures.save(figure, file, overwrite)
+    return None
+
+
+def export_h5mu(parts: Parts, path: str, overwrite: bool) -> None:
+    mm.io.write_h5mu(objects.to_mudata(parts), path, overwrite=overwrite)
+
+
+def import_h5mu(path: str) -> dict[str, Any]:
+    return objects.from_mudata(mm.io.read_h5mu(path))
+
+
+def dataset(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    whole = {key: options.whole_if_possible(value) for key, value in arguments.items()}
+    return objects.from_mudata(getattr(mm.datasets, name)(**whole))
+
+
+def describe() -> dict[str, Any]:
+    """The interface that the R package's tests hold it to."""
+    return {name: options.describe(name) for name in names.FUNCTIONS}
