@@ -1,7 +1,7 @@
 """Omics and groupings out of a MuData or AnnData, matched by name."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from .._runtime.messages import examples
 from ..omics.cohort import Cohort, per_omic, require_known
 from ..omics.matrix import Omic
 
-Data = MuData | AnnData
+Data: TypeAlias = MuData | AnnData
 Axis = Literal["obs", "var"]
 PerOmicName = str | Mapping[str, str | None] | None
 

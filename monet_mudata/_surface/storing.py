@@ -21,7 +21,8 @@ def writable(data: Data, copy: bool, key: str, axis: Axis = "obs") -> Data:
         raise ValueError(f"uns[{key!r}] holds something else, which would be lost. Pass another `key_added`.")
     if earlier is None and key in getattr(data, axis):
         raise ValueError(
-            f"{axis}[{key!r}] is a column of your own, which would be lost. Pass another `key_added`, or delete it."
+            f"{axis}[{key!r}] is a column of your own, which would be lost. "
+            "Pass another `key_added`, or delete it."
         )
     if copy:
         if data.isbacked:

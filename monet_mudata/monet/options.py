@@ -38,7 +38,7 @@ def scheme_named(weighting: object) -> type[Scheme]:
 
 
 def check_options(options: "Monet", scheme: type[Scheme], cohort: Cohort) -> Settings:
-    n = np.count_nonzero(np.bincount(np.concatenate(list(cohort.positions.values()))))
+    n = int(np.count_nonzero(np.bincount(np.concatenate(list(cohort.positions.values())))))
     min_size = scheme.default_min_size(n) if options.min_size is None else options.min_size
     _require_count("min_size", min_size, 2)
     _require_count("n_restarts", options.n_restarts, 1)

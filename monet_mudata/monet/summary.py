@@ -47,7 +47,7 @@ def summarise(
             names,
         ),
         scheme.freeze(state) if len(names) else {},
-        np.count_nonzero(~keep),
+        int((~keep).sum()),
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from .._runtime.messages import examples
 
-Block = np.ndarray | sp.csr_matrix
+Block: TypeAlias = np.ndarray | sp.csr_matrix
 
 BLOCK_VALUES = 2**24
 

@@ -30,7 +30,7 @@ class Climb:
     @property
     def _has_room(self) -> bool:
         """One module always stays free, for measuring a pivot's edges."""
-        return np.count_nonzero(self.state.sizes) < len(self.state.sizes) - 1
+        return len(self.state.modules) < len(self.state.sizes) - 1
 
     def plant_seeds(self) -> None:
         """The paper's seeds: a random lonely sample and its best lonely neighbours over all omics."""
@@ -134,7 +134,7 @@ class Climb:
         """Make lonely the members of modules that are too small or cover no omic."""
         state = self.state
         unfit = (state.sizes < self.min_size) | (state.weights.max(axis=0) <= self.tolerance)
-        modules = np.flatnonzero(unfit & (state.sizes > 0))
+        modules = np.flatnonzero(unfit & (state.sizes > 0)).tolist()
         for module in modules:
             relocate(self.graph, state, state.members(module), LONELY)
         return len(modules) > 0

@@ -63,7 +63,7 @@ def sums_to_modules(
     graph: Graph, table: np.ndarray, samples: np.ndarray, own: np.ndarray, n_modules: int, dtype: type = float
 ) -> np.ndarray:
     """Omics x samples x modules: summed edge weights. `own` gives the module that each sample is in."""
-    found = np.empty((graph.n_omics, len(samples), n_modules), dtype)
+    found: np.ndarray = np.empty((graph.n_omics, len(samples), n_modules), dtype)
     scratch = np.empty((graph.n_omics, n_modules))
     for start in range(0, len(samples), 2**14):
         part = slice(start, start + 2**14)

@@ -217,8 +217,9 @@ def restore(data: Data, key: str) -> tuple[Monet, Cohort]:
     source = read_monet_input(
         data, is_precomputed, mods, reps, params["layer"], params["preprocessing"], params["axis"]
     )
-    options = {name: params[name] for name in Monet().get_params() if name in params}
-    return Monet(**options | {"preprocessing": source.preprocessing}), source.cohort
+    options: dict[str, Any] = {name: params[name] for name in Monet().get_params() if name in params}
+    options["preprocessing"] = source.preprocessing
+    return Monet(**options), source.cohort
 
 
 def edge_weights(data: Data, key: str, samples: Sequence[str]) -> dict[str, np.ndarray]:

@@ -45,7 +45,7 @@ class Adaptive(Scheme):
         reliabilities[plain] = 0
         space = replace(space, weights=settings.omic_weights * reliabilities)
         self.ignored = [view.name for view, share in zip(views, reliabilities, strict=True) if not share]
-        self.landmarks = None
+        self.landmarks: Landmarks | None = None
         clusters = np.full((n, len(views), 1), NO_CLUSTER, np.int16)
         if len(space.used):
             self.core = _choose_landmarks(space, rng)

@@ -32,7 +32,7 @@ def has_structure(
     if is_correlated and is_clustered(points, rng):
         return True
     islands = find_islands(points, space.own_neighbours(omic), FLAT_SEPARATION, rng)
-    return np.count_nonzero(np.bincount(islands) >= min_size) > 1
+    return bool((np.bincount(islands) >= min_size).sum() > 1)
 
 
 def is_featureless(space: Space, rng: np.random.Generator) -> bool:

@@ -72,7 +72,7 @@ def test_a_sample_like_no_module_is_lonely():
 
 
 def test_many_more_features_than_samples_leave_new_samples_in_their_modules():
-    reference, query = split(as_mudata(a=blobs(GROUPS, 3000, spread=0.17)))
+    reference, query = split(as_mudata(a=blobs(GROUPS, 3000, spread=0.22)))
     mm.tl.monet(reference)
     assert np.mean(np.array(calls(query, reference)) == EXPECTED) > 0.9
 
