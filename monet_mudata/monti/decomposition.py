@@ -73,7 +73,9 @@ def nonnegative_cp(
         An item without any observed entry has a row of zeros.
     """
     values = (
-        tensor.astype(float).filled(np.nan) if isinstance(tensor, np.ma.MaskedArray) else np.asarray(tensor)
+        np.ma.filled(tensor.astype(float), np.nan)
+        if isinstance(tensor, np.ma.MaskedArray)
+        else np.asarray(tensor)
     )
     if values.ndim != 3 or 0 in values.shape or values.dtype.kind not in "biuf":
         raise ValueError(

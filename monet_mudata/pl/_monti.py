@@ -41,6 +41,7 @@ from ._style import (
     say_empty,
 )
 
+MOST_FEATURES = 30
 MOST_GENE_COLUMNS = 600
 
 
@@ -56,7 +57,7 @@ def monti_factors(
     data: Data,
     groupby: str | None = None,
     *,
-    n_features: int = 30,
+    n_features: int | None = None,
     max_samples: int = 1000,
     key: str = names.MONTI,
     ax: Panels = None,
@@ -71,7 +72,7 @@ def monti_factors(
     groupby
         The column that sorts the samples; by default the groups that MONTI was given.
     n_features
-        The most features to draw. Each group's strongest come first.
+        The most features to draw, each group's strongest first; by default 30, or one for each group.
     max_samples
         The most samples to draw. Large groups are thinned first.
     key
@@ -88,7 +89,8 @@ def monti_factors(
     result = stored(data, key, names.MONTI)
     groups, colors, ungrouped = _groups(data, result, groupby)
     weights = get.monti_factors(data, "groups", key=key).where(result[names.SELECTED])
-    features = _leading_features(weights, whole_number(n_features, "n_features"))
+    most = max(MOST_FEATURES, len(weights)) if n_features is None else whole_number(n_features, "n_features")
+    features = _leading_features(weights, most)
     samples = get.monti_factors(data, key=key)[features].dropna()
     samples = samples.iloc[sorted_by_group(groups[samples.index].cat.codes.to_numpy(), max_samples)]
     z_scores = (samples - samples.mean()) / samples.std().where(lambda spread: spread > 0, 1)

@@ -6,7 +6,6 @@ from planted_genes import as_mudata, planted_frames
 
 import monet_mudata as mm
 from monet_mudata import cli
-from monet_mudata.cli import monti
 
 INPUTS = "rna=rna.csv mirna=mirna.tsv --obs clinical.csv --groupby subtype"
 
@@ -14,7 +13,6 @@ INPUTS = "rna=rna.csv mirna=mirna.tsv --obs clinical.csv --groupby subtype"
 @pytest.fixture
 def cohort(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(cli.COMMANDS, "monti", monti)
     frames, truth = planted_frames()
     frames = {"rna": frames["rna"], "mirna": frames["cnv"].add_prefix("miR-")}
     targets = pd.DataFrame({"mirna": frames["mirna"].columns, "gene": frames["rna"].columns})
