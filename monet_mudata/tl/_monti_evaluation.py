@@ -343,7 +343,7 @@ def _users_columns(data: Data) -> list[str]:
         result for result in data.uns.values() if isinstance(result, Mapping) and slots.VERSION in result
     ]
     written = {name for result in results for name in result.get(slots.WRITTEN, {}).get("obs", [])}
-    return [column for column in data.obs if column not in written]
+    return [column for column in data.obs.columns if column not in written]
 
 
 def monti_rank(
