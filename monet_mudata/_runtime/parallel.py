@@ -53,7 +53,7 @@ def run_tasks(
         results = _on_dask(job, backend)
     else:
         results = _on_joblib(job, n_threads)
-    with closing(results), _one_blas_thread:
+    with closing(results), one_blas_thread:
         return list(progress(results, label, len(items)) if label else results)
 
 
@@ -140,7 +140,7 @@ def _on_dask(job: _Job, backend: Any) -> Generator[Any, None, None]:
 
 
 def _run_elsewhere(job: _Job, index: int) -> Any:
-    with _one_blas_thread:
+    with one_blas_thread:
         return job.run(index, _Share())
 
 
@@ -186,4 +186,4 @@ class _OneBlasThread:
                 self.limit.restore_original_limits()
 
 
-_one_blas_thread = _OneBlasThread()
+one_blas_thread = _OneBlasThread()

@@ -41,7 +41,7 @@ def route_into(embedding: Omic, adata: AnnData) -> dict[str, Any] | None:
     if adata.X is None or adata.n_vars == 0 or {"mean", "std"} <= set(adata.var.columns):
         return None
     width = len(embedding.features)
-    if "PCs" in adata.varm and adata.varm["PCs"].shape[1] >= width:
+    if "PCs" in adata.varm and np.shape(adata.varm["PCs"])[1] >= width:
         loadings = np.asarray(adata.varm["PCs"], dtype=np.float32)[:, :width]
     elif adata.n_vars == width:
         loadings = np.eye(width, dtype=np.float32)

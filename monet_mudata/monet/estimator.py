@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
+from .._runtime.parallel import one_blas_thread
 from .._runtime.seeds import Seed, as_seed
 from ..omics.cohort import Cohort, cohort_from_matrices
 from ..omics.prepare import name_order
@@ -81,7 +82,11 @@ class Monet(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Mapping[str, Any] | Cohort, y: None = None, *, init: np.ndarray | None = None) -> Self:
         """Find the modules. `init` gives labels to start from, with -1 for none."""
-        cohort = cohort_from_matrices(X)
+        # The work is spread over threads in pieces; BLAS's own threads would only contend with them.
+        with one_blas_thread:
+            return self._fit(cohort_from_matrices(X), init)
+
+    def _fit(self, cohort: Cohort, init: np.ndarray | None) -> Self:
         seed = as_seed(self.rng)
         scheme, views, order, projections = self._weigh(cohort, seed)
         settings, rng = scheme.settings, np.random.default_rng([seed, 1])
@@ -110,7 +115,7 @@ class Monet(ClusterMixin, BaseEstimator):
         self.ignored_, self.min_size_, self.seed_ = list(scheme.ignored), settings.min_size, seed
         self.model_ = freeze_model(self.weighting, projections, found)
         if self.n_modules not in (None, len(found.modules)):
-            warnings.warn(self._why_not_as_many(found.n_insignificant), stacklevel=2)
+            warnings.warn(self._why_not_as_many(found.n_insignificant), stacklevel=3)
         return self
 
     def predict(self, X: Mapping[str, Any] | Cohort) -> np.ndarray:

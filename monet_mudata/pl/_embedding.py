@@ -81,7 +81,7 @@ def embedding(
         if len(points) < 2:
             say_empty(panel, "Nothing to draw.")
             continue
-        _scatter(panel, points.to_numpy(), drawn[points.index], colors)
+        scatter(panel, points.to_numpy(), drawn[points.index], colors)
         panel.set_xlabel(f"{plain(method)}, {len(points):,} shown", fontsize=SMALL)
     entries = colors | ({ungrouped_name(data, groupby): LONELY} if groups.hasnans else {})
     if legend and len(colors) <= MOST_IN_LEGEND:
@@ -109,7 +109,7 @@ def _planes(
             planes[omic] = points[points.index.isin(drawn.index)].dropna(), own
         elif omic in params.get("preprocessing", ()) or has_features(adata) or default_embedding(adata):
             points = _components(data, omic, axis, params, drawn.index)
-            planes[omic] = _flatten(points, drawn[points.index].cat.codes.to_numpy(), basis)
+            planes[omic] = flatten(points, drawn[points.index].cat.codes.to_numpy(), basis)
     return {omic: planes.get(omic, (pd.DataFrame(), "")) for omic in omics}
 
 
@@ -134,7 +134,7 @@ def _first_two(values: np.ndarray) -> np.ndarray:
     return np.pad(values[:, :2], [(0, 0), (0, max(0, 2 - values.shape[1]))])
 
 
-def _flatten(points: pd.DataFrame, codes: np.ndarray, basis: str | None) -> tuple[pd.DataFrame, str]:
+def flatten(points: pd.DataFrame, codes: np.ndarray, basis: str | None) -> tuple[pd.DataFrame, str]:
     values = points.to_numpy()
     if (
         basis == "pca"
@@ -165,7 +165,7 @@ def _tsne(values: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     return points
 
 
-def _scatter(ax: Axes, points: np.ndarray, groups: pd.Series, colors: dict[str, str]) -> None:
+def scatter(ax: Axes, points: np.ndarray, groups: pd.Series, colors: dict[str, str]) -> None:
     codes = groups.cat.codes.to_numpy()
     # Lonely samples lie underneath, and no group hides another by coming later.
     order = np.lexsort((np.random.default_rng(0).random(len(codes)), codes >= 0))

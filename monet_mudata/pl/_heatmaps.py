@@ -95,8 +95,8 @@ def graph(
         )
         square = np.array(weights[omic][np.ix_(has_omic, has_omic)], dtype=float)
         np.fill_diagonal(square, np.nan)
-        _heatmap(panel, square, limit, "Edge weight")
-        runs = _group_strip(panel, drawn[has_omic], colors, ungrouped_name(data, groupby))
+        heatmap(panel, square, limit, "Edge weight")
+        runs = group_strip(panel, drawn[has_omic], colors, ungrouped_name(data, groupby))
         for module, (start, size) in runs.items():
             if module in colors and covered.at[module, omic]:
                 panel.add_patch(Rectangle((start - 0.5, start - 0.5), size, size, fill=False, linewidth=0.8))
@@ -160,8 +160,8 @@ def markers(
     for panel, (omic, rows) in zip(panels, by_omic.items(), strict=True):
         values = _marker_matrix(data, sources[omic], rows, groups, max_samples)
         z_scores = (values - values.mean()) / values.std().where(lambda spread: spread > 0, 1)
-        _heatmap(panel, z_scores.to_numpy().T, LARGEST_Z, "z-score")
-        _group_strip(panel, groups[values.index], colors, ungrouped_name(data, groupby))
+        heatmap(panel, z_scores.to_numpy().T, LARGEST_Z, "z-score")
+        group_strip(panel, groups[values.index], colors, ungrouped_name(data, groupby))
         name_ticks(panel, "y", rows["feature"])
         beside = blended_transform_factory(_inches_from(panel, 0, 0), panel.transData)
         owners = [colors.get(group, LONELY) for group in rows["group"]]
@@ -185,7 +185,7 @@ def _marker_matrix(data: Data, source: Any, rows: pd.DataFrame, groups: pd.Serie
     return pd.DataFrame(values, omic.samples[order])
 
 
-def _heatmap(ax: Axes, values: np.ndarray, limit: float, label: str) -> None:
+def heatmap(ax: Axes, values: np.ndarray, limit: float, label: str) -> None:
     colormap = colormaps[DIVERGING].with_extremes(bad=NOT_MEASURED)
     shown = values if values.size else np.full((1, 1), np.nan)
     image = ax.imshow(shown, cmap=colormap, vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest")
@@ -203,7 +203,7 @@ def _inches_from(ax: Axes, x: float, y: float) -> Transform:
     return ax.figure.dpi_scale_trans + ScaledTranslation(x, y, ax.transAxes)  # type: ignore[arg-type]
 
 
-def _group_strip(
+def group_strip(
     ax: Axes, groups: pd.Series, colors: dict[str, str], ungrouped: str
 ) -> dict[str, tuple[int, int]]:
     """Colour and name the runs of sorted samples under a heatmap. Returns each run's start and length."""

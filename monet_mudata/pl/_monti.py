@@ -18,12 +18,9 @@ from .._surface.storing import stored
 from ..monti.checks import one_of, whole_number
 from ..monti.feature_genes import feature_names
 from ..tl import _monti_slots as names
-from ._embedding import MOST_IN_LEGEND, _flatten, _scatter
-from ._heatmaps import LARGEST_Z, _group_strip, _heatmap
+from ._embedding import MOST_IN_LEGEND, flatten, scatter
+from ._heatmaps import LARGEST_Z, group_strip, heatmap
 from ._monti_evaluation import count_grid
-from ._monti_evaluation import monti_confusion as monti_confusion
-from ._monti_evaluation import monti_omic_subsets as monti_omic_subsets
-from ._monti_evaluation import monti_rank as monti_rank
 from ._sampling import colored_groups, draw_evenly, sorted_by_group, ungrouped_name
 from ._style import (
     INK,
@@ -96,9 +93,9 @@ def monti_factors(
     z_scores = (samples - samples.mean()) / samples.std().where(lambda spread: spread > 0, 1)
 
     panels = new_panels(ax, 4, max(5.0, 1.6 + 0.13 * len(weights)), 1.5 + 0.13 * len(features), columns=2)
-    _heatmap(panels[0], z_scores.to_numpy().T, LARGEST_Z, "z-score")
-    _group_strip(panels[0], groups[samples.index], colors, ungrouped)
-    _heatmap(panels[1], weights[features].to_numpy().T, weights.abs().max(axis=None), "Weight")
+    heatmap(panels[0], z_scores.to_numpy().T, LARGEST_Z, "z-score")
+    group_strip(panels[0], groups[samples.index], colors, ungrouped)
+    heatmap(panels[1], weights[features].to_numpy().T, weights.abs().max(axis=None), "Weight")
     name_ticks(panels[1], "x", weights.index)
     loadings = _gene_loadings(data, key, features)
     _shares(panels[2], loadings.to_numpy().T, "Relative loading")
@@ -140,7 +137,7 @@ def _omic_shares(result: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def _shares(ax: Axes, values: np.ndarray, label: str) -> None:
-    _heatmap(ax, values, 1, label)
+    heatmap(ax, values, 1, label)
     ax.images[-1].set(cmap=colormaps[SEQUENTIAL], clim=(0, 1))
 
 
@@ -187,9 +184,9 @@ def monti_embedding(
     factors = factors.iloc[draw_evenly(groups[factors.index].cat.codes.to_numpy(), max_samples)]
     drawn = groups[factors.index]
     left, lengths, _ = np.linalg.svd(factors - factors.mean(), full_matrices=False)
-    points, method = _flatten(pd.DataFrame(left * lengths, factors.index), drawn.cat.codes.to_numpy(), basis)
+    points, method = flatten(pd.DataFrame(left * lengths, factors.index), drawn.cat.codes.to_numpy(), basis)
     panel = new_axes(ax, 5.2, 4.0)
-    _scatter(panel, points.to_numpy(), drawn, colors)
+    scatter(panel, points.to_numpy(), drawn, colors)
     panel.set_xlabel(
         f"{method} of {factors.shape[1]} features, {len(points):,} samples shown", fontsize=SMALL
     )

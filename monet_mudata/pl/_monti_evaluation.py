@@ -13,7 +13,7 @@ from .._surface import slots
 from .._surface.reading import Data
 from .._surface.storing import stored
 from ..tl import _monti_slots as names
-from ._heatmaps import _heatmap
+from ._heatmaps import heatmap
 from ._style import (
     INK,
     LONELY,
@@ -39,7 +39,7 @@ MEASURES = {
 
 def count_grid(ax: Axes, shades: pd.DataFrame, counts: pd.DataFrame, darkest: float, label: str) -> None:
     """A heatmap of groups against groups, with the counts written in if there is room."""
-    _heatmap(ax, shades.to_numpy(dtype=float), darkest, label)
+    heatmap(ax, shades.to_numpy(dtype=float), darkest, label)
     ax.images[-1].set(cmap=colormaps[SEQUENTIAL].with_extremes(bad=NOT_MEASURED), clim=(0, darkest))
     name_ticks(ax, "x", counts.columns)
     name_ticks(ax, "y", counts.index)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .graph import Graph, subgraph
+from .graph import Graph, subgraph, sums_between
 from .peeling import peel
 from .state import LONELY, State, modules_in_use, relocate, sums_to_modules
 
@@ -28,15 +28,11 @@ def merge(graph: Graph, state: State) -> Action:
     modules = state.modules
     if len(modules) < 2:
         return NO_ACTION
-    n_modules = modules[-1] + 1
-    between = np.zeros((graph.n_omics, n_modules, n_modules))
-    for start in range(0, graph.n_samples, 2**14):
-        own = state.labels[start : start + 2**14]
-        sums = sums_to_modules(graph, state.table, start + np.arange(len(own)), own, n_modules)
-        between += (own == np.arange(n_modules)[:, None]).astype(float) @ sums
-    first, second = (modules[side] for side in np.triu_indices(len(modules), 1))
+    pairs = np.triu_indices(len(modules), 1)
+    between = sums_between(graph, state.table, state.labels, modules)[:, *pairs]
+    first, second = modules[pairs[0]], modules[pairs[1]]
     one, other = state.weights[:, first], state.weights[:, second]
-    together = np.maximum(one + other + between[:, first, second], 0)
+    together = np.maximum(one + other + between, 0)
     gains = (together - np.maximum(one, 0) - np.maximum(other, 0)).sum(axis=0)
     best = gains.argmax()
     return Action(gains[best], state.members(second[best]), int(first[best]))

@@ -1,15 +1,17 @@
 """One climb to a local optimum: seeds, greedy actions, and kicks out of the optimum reached."""
 
+import hashlib
+
 import numpy as np
 
 from . import actions
 from .actions import Action
-from .graph import Graph
+from .graph import Graph, new_table, tally
 from .state import LONELY, reassign, relocate, state_of, sums_to_modules
 from .sweep import sweep
 
 N_SEEDS = 15
-FRUITLESS_KICKS = 6
+FRUITLESS_TRIES = 6
 
 # An implied graph's table has a column for each module, whether in use or not.
 MOST_IMPLIED_MODULES = 500
@@ -18,26 +20,36 @@ MOST_IMPLIED_MODULES = 500
 class Climb:
     """A state and the ways to improve it. The loops are compiled; each call into them is short."""
 
-    def __init__(self, graph: Graph, labels: np.ndarray, min_size: int, seed: int) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        labels: np.ndarray,
+        min_size: int,
+        seed: int,
+        unsplittable: set[bytes] | None = None,
+    ) -> None:
         self.graph, self.min_size, self.tolerance = graph, min_size, graph.tolerance
         self.rng = np.random.default_rng(seed)
         capacity = graph.n_samples // min_size
         if not graph.is_held:
             capacity = min(capacity, MOST_IMPLIED_MODULES)
         self.state = state_of(graph, labels, max(capacity, labels.max() + 1) + 1)
-        self._unsplittable: set[bytes] = set()
+        # Climbs often reach the same modules, and can spare each other the peeling.
+        self._unsplittable = set() if unsplittable is None else unsplittable
 
     @property
     def _has_room(self) -> bool:
-        """One module always stays free, for measuring a pivot's edges."""
-        return len(self.state.modules) < len(self.state.sizes) - 1
+        return not self.state.sizes.all()
 
     def plant_seeds(self) -> None:
-        """The paper's seeds: a random lonely sample and its best lonely neighbours over all omics."""
-        size = max(self.graph.n_samples // N_SEEDS + 1, self.min_size)
+        """A seed is a random lonely sample and its best lonely neighbours over all omics.
+
+        The paper takes a fifteenth of the samples. Most climbs here allow more, and arrive sooner.
+        """
+        size = max(self.graph.n_samples // self.rng.choice([N_SEEDS, 4, 1]) + 1, self.min_size)
         every_omic = np.ones(self.graph.n_omics)
         failures = 0
-        while failures < N_SEEDS and self._has_room:
+        while failures < FRUITLESS_TRIES and self._has_room:
             lonely = self.state.members(LONELY)
             if len(lonely) < self.min_size:
                 break
@@ -46,18 +58,18 @@ class Climb:
     def _plant(self, candidates: np.ndarray, omics: np.ndarray, size: int) -> bool:
         graph, state = self.graph, self.state
         at = self.rng.integers(len(candidates))
-        pivot, free = candidates[at : at + 1], int(state.sizes.argmin())
-        home = int(state.labels[pivot[0]])
-        relocate(graph, state, pivot, free)
-        outside = np.full(len(candidates), LONELY)
-        edges = omics @ sums_to_modules(graph, state.table, candidates, outside, free + 1)[:, :, free]
+        alone = new_table(graph, 1)
+        tally(graph, alone, candidates[at], 0, 1.0)
+        edges = (
+            omics @ sums_to_modules(graph, alone, candidates, np.full(len(candidates), LONELY), 1)[:, :, 0]
+        )
         edges[at] = np.inf
-        nearest = np.argsort(-edges, kind="stable")[:size]
-        seed = candidates[nearest[edges[nearest] > 0]]
-        if len(seed) < self.min_size:
-            relocate(graph, state, pivot, home)
+        drawn = np.flatnonzero(edges > 0)
+        if len(drawn) < self.min_size:
             return False
-        relocate(graph, state, seed, free)
+        if len(drawn) > size:
+            drawn = drawn[np.argsort(-edges[drawn], kind="stable")[:size]]
+        actions.perform(graph, state, Action(0, candidates[drawn], None))
         return True
 
     def move_samples(self) -> None:
@@ -83,18 +95,19 @@ class Climb:
             if not (self._gather_lonely() or self._split() or self._discard()):
                 return
 
-    def explore(self) -> None:
-        """Disturb the optimum and settle again, keeping what is heavier, until that stops paying."""
-        failures = 0
-        while failures < FRUITLESS_KICKS and len(self.state.modules):
+    def explore(self) -> bool:
+        """Disturb the optimum and settle again until that stops paying. Returns whether it ever did."""
+        failures, gained = 0, False
+        while failures < FRUITLESS_TRIES and len(self.state.modules):
             labels, objective = self.state.labels.copy(), self.state.objective
             self._kick()
             self.settle()
             if self.state.objective > objective + self.tolerance:
-                failures = 0
+                failures, gained = 0, True
             else:
                 reassign(self.graph, self.state, labels)
                 failures += 1
+        return gained
 
     def _kick(self) -> None:
         graph, state = self.graph, self.state
@@ -118,7 +131,7 @@ class Climb:
     def _split(self) -> bool:
         gained = False
         for module in self.state.modules:
-            members = self.state.members(module).tobytes()
+            members = hashlib.blake2b(self.state.members(module)).digest()
             if members in self._unsplittable:
                 continue
             if self._take(actions.split(self.graph, self.state, module, self.min_size)):

@@ -1,8 +1,8 @@
 """One signed graph per omic, held as a matrix or implied by partitions of the samples.
 
 The search reaches a graph only through a table of summed weights: `tally` adds a sample to a
-module's sums and `read_sums` reads a sample's weight to every module. These two are the only
-loops that know which form the graph has.
+module's sums, `read_sums` reads a sample's weight to every module, and `sums_between` that of one
+module to another. Only this file knows how either form is laid out.
 """
 
 from typing import NamedTuple
@@ -97,6 +97,14 @@ def new_table(graph: Graph, n_modules: int) -> np.ndarray:
         return np.zeros((graph.n_omics, n_modules, graph.n_samples))
     # Members of each module in each cluster; the last row counts those measured in the omic.
     return np.zeros((graph.n_omics, graph.n_clusters + 1, n_modules))
+
+
+def sums_between(graph: Graph, table: np.ndarray, labels: np.ndarray, modules: np.ndarray) -> np.ndarray:
+    """Omics x modules x modules: the summed weight of the edges from one to another."""
+    if graph.is_held:
+        return table[:, modules] @ (labels[:, None] == modules).astype(float)
+    counts, sizes = table[:, :-1, modules], table[:, -1:, modules]
+    return graph.votes[:, None, None] * (counts.mT @ counts) - graph.offsets[:, None, None] * sizes.mT * sizes
 
 
 @kernel

@@ -1,5 +1,8 @@
 """The whole search: the best of several climbs."""
 
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 import numpy as np
 
 from .._runtime.parallel import run_tasks
@@ -10,6 +13,23 @@ from .state import LONELY
 
 # Up to this many edges an implied graph is built at the end, so that peeling is exact.
 MOST_EDGES_HELD = 2**24
+
+
+@dataclass(frozen=True)
+class _Problem:
+    graph: Graph
+    min_size: int
+    n_modules: int | None
+    unsplittable: set[bytes] = field(default_factory=set)
+
+    def climb(self, labels: np.ndarray, seed: int) -> Climb:
+        return Climb(self.graph, labels, self.min_size, seed, self.unsplittable)
+
+
+class _Optimum(NamedTuple):
+    miscount: int  # how far it is from the number of modules asked for
+    objective: float
+    labels: np.ndarray
 
 
 def find_modules(
@@ -28,49 +48,50 @@ def find_modules(
     Climbs begin at `start`, or else at random seeds. If `core` names some of the samples, they run on
     those alone and the best is then settled on all, which keeps the time linear in the samples.
     """
-    labels = np.full(graph.n_samples, LONELY) if start is None else start.copy()
-    core = np.arange(graph.n_samples) if core is None else core
-    is_whole = len(core) == graph.n_samples
-    part = graph if is_whole else subgraph(graph, core)
-    core_min_size = max(2, min_size * len(core) // graph.n_samples)
-    *seeds, last_seed = draw_seeds(rng, n_restarts + 1)
-    shared = part, labels if is_whole else labels[core], core_min_size, n_modules
-    climbs = run_tasks(_restart, seeds, *shared, n_jobs=n_jobs, label="Searching for modules")
-    best = max(climbs, key=lambda found: found[0])[1]
-    if is_whole:
-        labels = best
-    else:
-        labels[:] = LONELY
-        labels[core] = best
-    if graph.n_omics * graph.n_samples**2 <= MOST_EDGES_HELD:
+    n = graph.n_samples
+    core = np.arange(n) if core is None else core
+    part = graph if len(core) == n else subgraph(graph, core)
+    problem = _Problem(part, max(2, min_size * len(core) // n), n_modules)
+    first = np.full(len(core), LONELY) if start is None else start[core]
+    seeds = draw_seeds(rng, n_restarts)
+    optima = run_tasks(_restart, seeds, problem, first, n_jobs=n_jobs, label="Searching for modules")
+    # Restarts that ended alike need exploring only once.
+    distinct = {f"{optimum.objective:.7g}": optimum.labels for optimum in optima}
+    tasks = list(zip(distinct.values(), draw_seeds(rng, len(distinct)), strict=True))
+    optima = run_tasks(_explore, tasks, problem, n_jobs=n_jobs, label="Improving the modules")
+    labels = np.full(n, LONELY)
+    labels[core] = max(optima, key=lambda optimum: (-optimum.miscount, optimum.objective)).labels
+    if graph.n_omics * n**2 <= MOST_EDGES_HELD:
         graph = materialise(graph)
-    return _finish(graph, labels, min_size, n_modules, last_seed)
+    return _finish(Climb(graph, labels, min_size, draw_seeds(rng, 1)[0]), n_modules)
 
 
-def _restart(
-    seed: int, graph: Graph, start: np.ndarray, min_size: int, n_modules: int | None
-) -> tuple[tuple[int, float], np.ndarray]:
-    climb = Climb(graph, start, min_size, seed)
+def _restart(seed: int, problem: _Problem, start: np.ndarray) -> _Optimum:
+    climb = problem.climb(start, seed)
     climb.dissolve_unfit()
     if not len(climb.state.modules):
         climb.plant_seeds()
     climb.ascend()
-    climb.explore()
-    climb.ascend()
-    if n_modules is None:
-        return (0, climb.state.objective), climb.state.labels
-    climb.reach_count(n_modules)
-    return (-abs(len(climb.state.modules) - n_modules), climb.state.objective), climb.state.labels
+    return _Optimum(0, climb.state.objective, climb.state.labels)
 
 
-def _finish(graph: Graph, labels: np.ndarray, min_size: int, n_modules: int | None, seed: int) -> np.ndarray:
-    climb = Climb(graph, labels, min_size, seed)
+def _explore(task: tuple[np.ndarray, int], problem: _Problem) -> _Optimum:
+    climb, miscount = problem.climb(*task), 0
+    if climb.explore():
+        climb.ascend()
+    if problem.n_modules is not None:
+        climb.reach_count(problem.n_modules)
+        miscount = abs(len(climb.state.modules) - problem.n_modules)
+    return _Optimum(miscount, climb.state.objective, climb.state.labels)
+
+
+def _finish(climb: Climb, n_modules: int | None) -> np.ndarray:
     # Modules found on a core are still small, and must grow before their size is judged.
     climb.move_samples()
     climb.dissolve_unfit()
     if n_modules is not None:
         climb.reach_count(n_modules)
-    elif graph.is_held:
+    elif climb.graph.is_held:
         climb.ascend()
     else:
         climb.settle()

@@ -67,7 +67,7 @@ class Adaptive(Scheme):
         rng: np.random.Generator,
     ) -> np.ndarray:
         chosen = space[core]
-        neighbours = chosen.neighbours_of(chosen, n_neighbours(len(chosen)))
+        neighbours = chosen.neighbours_of(chosen, n_neighbours(len(chosen)), settings.n_jobs)
         labels = base_partitions(
             chosen,
             neighbours,

@@ -62,7 +62,7 @@ class Consensus(DenseScheme):
                 # With these extra columns the greatest inner product is the smallest distance.
                 queries = np.column_stack([view.values, np.ones(len(view.values), np.float32)])
                 candidates = np.column_stack([known, -0.5 * (known**2).sum(axis=1)])
-                stand_ins = nearest(queries, candidates, N_STAND_INS)
+                stand_ins = nearest(queries, candidates, N_STAND_INS, n_jobs)
                 sums[omic, view.positions] = model[view.name]["sums"][stand_ins].mean(axis=1)
         return sums
 

@@ -4,6 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._runtime.compiled import kernel
+from .._runtime.parallel import run_tasks
 
 # Similarities are computed this many at a time, so that they are still in cache when ranked.
 TILE = 2**18
@@ -15,16 +16,19 @@ def n_neighbours(n_samples: int) -> int:
     return min(max(n_samples // 4, 4), n_samples, MOST_NEIGHBOURS)
 
 
-def nearest(queries: np.ndarray, candidates: np.ndarray, k: int) -> np.ndarray:
+def nearest(queries: np.ndarray, candidates: np.ndarray, k: int, n_jobs: int | None = 1) -> np.ndarray:
     """For each query, the `k` candidates of greatest inner product, best first."""
     k = min(k, len(candidates))
     neighbours = np.zeros((len(queries), k), np.int32)
     similarities = np.full((len(queries), k), -np.inf, np.float32)
-    step = max(32, TILE // len(candidates))
+    step = max(128, TILE // len(candidates))
     columns = np.ascontiguousarray(candidates.T, dtype=np.float32)
-    for start in range(0, len(queries), step):
+
+    def rank(start: int) -> None:
         rows = slice(start, start + step)
         _keep_best(queries[rows].astype(np.float32) @ columns, neighbours[rows], similarities[rows])
+
+    run_tasks(rank, range(0, len(queries), step), n_jobs=n_jobs, local=True)
     return neighbours
 
 

@@ -43,7 +43,7 @@ def agreement_p_value(
     smallest = 1.0
     for pair in pairs:
         both = measured[:, pair].all(axis=1)
-        if (n := np.count_nonzero(both)) < 10:
+        if (n := int(both.sum())) < 10:
             continue
         first, second = (_directions(omics[omic][both], max(n // 10, 2)) for omic in pair)
         if not first.size or not second.size:

@@ -96,6 +96,6 @@ class Space:
         scales = np.sqrt(self.weights).astype(np.float32)
         return np.hstack([scales[omic] * self._filled(omic, self.omics[omic]) for omic in self.used])
 
-    def neighbours_of(self, others: "Space", k: int) -> np.ndarray:
+    def neighbours_of(self, others: "Space", k: int, n_jobs: int | None = 1) -> np.ndarray:
         """The nearest here to each of `others`, by weighted mean cosine over the omics that it has."""
-        return nearest(others.as_queries, self.as_candidates, k)
+        return nearest(others.as_queries, self.as_candidates, k, n_jobs)

@@ -163,15 +163,15 @@ def test_a_search_on_a_core_is_carried_to_all_samples(monkeypatch):
 
 
 def test_ctrl_c_stops_the_restarts(monkeypatch):
-    started, explore = [], climb.Climb.explore
+    started, ascend = [], climb.Climb.ascend
 
     def interrupt_once(search):
         started.append(search)
-        if started[0] is search:
+        if len(started) == 5:
             _thread.interrupt_main()
-        explore(search)
+        ascend(search)
 
-    monkeypatch.setattr(climb.Climb, "explore", interrupt_once)
+    monkeypatch.setattr(climb.Climb, "ascend", interrupt_once)
     with pytest.raises(KeyboardInterrupt):
         find(random_held(0), n_restarts=2000, n_jobs=2)
     assert len(started) < 2000
