@@ -1,0 +1,35 @@
+"""Draw docs/images/miniacc.png: a default run on the bundled cohort."""
+
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+from PIL import Image
+
+import monet_mudata as mm
+
+OUTPUT = Path(__file__).resolve().parent.parent / "docs" / "images" / "miniacc.png"
+
+
+def main() -> None:
+    mdata = mm.datasets.miniacc()
+    mm.tl.monet(mdata)
+    mm.tl.survival(mdata, time="os_time", event="os_event")
+
+    figure, (left, middle, right) = plt.subplots(
+        1, 3, figsize=(12, 3.8), width_ratios=(1, 0.9, 1.25), dpi=140, layout="constrained"
+    )
+    figure.get_layout_engine().set(wspace=0.06)
+    mm.pl.coverage(mdata, ax=left)
+    left.tick_params(axis="x", labelrotation=0)
+    mm.pl.embedding(mdata, mods="cnv", legend=False, ax=middle)
+    middle.set_title("Patients by copy number", fontsize="medium")
+    mm.pl.survival(mdata, ax=right)
+    right.set(xlabel="Days", ylabel="Share alive")
+
+    # A palette of 256 colours looks the same at a third of the size.
+    figure.savefig(OUTPUT)
+    Image.open(OUTPUT).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(OUTPUT, optimize=True)
+
+
+if __name__ == "__main__":
+    main()
