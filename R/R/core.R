@@ -112,8 +112,8 @@ coreInfo <- function() {
 }
 
 .findBasePython <- function() {
-    # Older releases of reticulate cannot start Python 3.12.
-    newest <- if (utils::packageVersion("reticulate") < "1.35") 11 else 99
+    # Older releases of reticulate cannot be relied on to start Python 3.12.
+    newest <- if (utils::packageVersion("reticulate") < "1.41") 11 else 99
     test <- sprintf(paste(
         "import ensurepip, sys;",
         "sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, %d))"
@@ -142,7 +142,7 @@ coreInfo <- function() {
         # Look first: once a Python has started, R cannot switch to another.
         found <- reticulate::py_discover_config("monet_mudata")
         if (is.null(found$required_module_path)) {
-            .stopSetUp("is not installed", found$python, found$forced)
+            .stopSetUp("is not installed", found)
         }
     }
     tryCatch(
@@ -171,23 +171,34 @@ coreInfo <- function() {
     }
 }
 
-.stopSetUp <- function(problem, python = .running("python"),
-                       chosenBy = .running("forced")) {
-    isChosen <- !is.null(python) && length(chosenBy) &&
-        !identical(chosenBy, "py_require()") &&
-        !startsWith(python, .coreHome())
+.stopSetUp <- function(problem, config = .runningConfig()) {
+    chosen <- .chosenPython(config)
+    install <- "monetMuData::installCore(%s)"
     stop(errorCondition(
         paste0(
-            "The Python core ", problem,
-            if (isChosen) paste(" in", python), ". Run:\n  ",
-            "monetMuData::installCore(",
-            if (isChosen) paste("python =", deparse(python)), ")",
-            if (reticulate::py_available()) "\nand then restart R."
+            "The Python core ", problem, ". ",
+            if (length(chosen)) {
+                paste0(
+                    "To install it in the Python that you chose, run:\n  ",
+                    sprintf(install, paste("python =", deparse(chosen))),
+                    "\nThat must be Python 3.11, or a later one with a ",
+                    "current reticulate. Otherwise undo the choice. "
+                )
+            },
+            "For an environment of its own, run:\n  ", sprintf(install, ""),
+            if (reticulate::py_available()) "\nThen restart R."
         ),
         class = c("monetMuDataSetUpError", "monetMuDataError")
     ))
 }
 
-.running <- function(field) {
-    if (reticulate::py_available()) reticulate::py_config()[[field]]
+.runningConfig <- function() {
+    if (reticulate::py_available()) reticulate::py_config()
+}
+
+.chosenPython <- function(config) {
+    isForced <- length(config$forced) && config$forced != "py_require()"
+    python <- if (isForced) config$python else Sys.getenv("RETICULATE_PYTHON")
+    isOurs <- startsWith(python, .coreHome()) || python %in% c("", "managed")
+    if (!isOurs) python
 }

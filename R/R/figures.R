@@ -130,7 +130,8 @@ plotStability <- function(x, groupby = "monet", key = NULL, ...) {
 #' @inheritParams plotCoverage
 #' @param x An object with a result of [runMONTI()].
 #' @param groupby The column of groups. By default those that MONTI was given.
-#' @param nFeatures The most features to draw.
+#' @param nFeatures The most features to draw. Each group's strongest come
+#'   first.
 #' @param key The name of the result.
 #' @param basis `"tsne"` or `"pca"`.
 #' @param selected Use only the selected features. They were chosen to tell the
@@ -147,7 +148,7 @@ plotStability <- function(x, groupby = "monet", key = NULL, ...) {
 #' plotMONTIGeneOverlap(acc)
 #' @export
 plotMONTIFactors <- function(
-        x, groupby = NULL, nFeatures = 30, maxSamples = 1000, key = "monti",
+        x, groupby = NULL, nFeatures = NULL, maxSamples = 1000, key = "monti",
         ...) {
     .draw("plotMONTIFactors", environment())
 }

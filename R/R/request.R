@@ -5,7 +5,8 @@
         task = task, values = list(...),
         verbose = isTRUE(getOption("monetMuData.verbose", TRUE))
     ))
-    reply <- .unpack(.core()$serve(request$text, .asCallback(weighting)))
+    reply <- .core()$serve(request$text, .asCallback(weighting))
+    reply <- .unpack(reply)
     if (isTRUE(reply$interrupted)) rlang::interrupt()
     for (line in reply$said) {
         if (line$kind == "message") {

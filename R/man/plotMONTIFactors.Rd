@@ -10,7 +10,7 @@
 plotMONTIFactors(
   x,
   groupby = NULL,
-  nFeatures = 30,
+  nFeatures = NULL,
   maxSamples = 1000,
   key = "monti",
   ...
@@ -35,7 +35,8 @@ plotMONTIGeneOverlap(x, key = "monti", ...)
 
 \item{groupby}{The column of groups. By default those that MONTI was given.}
 
-\item{nFeatures}{The most features to draw.}
+\item{nFeatures}{The most features to draw. Each group's strongest come
+first.}
 
 \item{maxSamples}{The most samples to draw. Large groups are thinned first.}
 

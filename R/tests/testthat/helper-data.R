@@ -53,7 +53,8 @@ expectAgreement <- function(found, expected) {
 inPython <- function(code, path = "") {
     coreInfo()
     scope <- reticulate::py_run_string(paste(c(
-        "import json, monet_mudata as mm",
+        "import json, logging, monet_mudata as mm",
+        "logging.getLogger('monet_mudata').setLevel(logging.WARNING)",
         sprintf("path = %s", encodeString(path, quote = '"')), code,
         "text = json.dumps(answer)"
     ), collapse = "\n"), local = TRUE)

@@ -18,9 +18,11 @@ test_that("a saved result classifies in a new R process", {
 
 test_that("a forked child computes what its parent does", {
     skip_on_os("windows")
-    run <- function(seed) getScores(runMONET(plantedMatrices(), seed = seed))
-    expected <- lapply(1:2, run)
-    expect_identical(parallel::mclapply(1:2, run, mc.cores = 2), expected)
+    scores <- inNewProcess(function(x) {
+        run <- function(seed) monetMuData::runMONET(x, seed = seed)$monet_score
+        c(list(run(1)), parallel::mclapply(c(1, 1), run, mc.cores = 2))
+    }, plantedMatrices())
+    expect_identical(scores[2:3], scores[c(1, 1)])
 })
 
 test_that("progress shows, Ctrl-C interrupts, and the core goes on working", {
