@@ -17,7 +17,7 @@ from .landmarks import Landmarks
 from .neighbours import n_neighbours
 from .partitions import base_partitions
 from .scheme import Scheme, Settings, View
-from .separation import agreement_p_value, gap_score
+from .separation import Moments, agreement_p_value, gap_score
 from .space import Space
 from .structure import has_structure
 
@@ -102,9 +102,9 @@ class Adaptive(Scheme):
         """A module is significant if a gap parts it from every other, or its omics confirm each other."""
         assert self.landmarks is not None  # there are modules
         space, labels = self.landmarks.space, state.labels[self.core]
-        groups = [space.joined[labels == module] for module in range(len(state.sizes))]
+        groups = [Moments.of(space.joined[labels == module]) for module in range(len(state.sizes))]
         if len(groups) == 1:
-            groups.append(space.joined[labels == LONELY])
+            groups.append(Moments.of(space.joined[labels == LONELY]))
         gaps = np.full((len(groups), len(groups)), np.inf)
         for one, other in zip(*np.triu_indices(len(groups), 1), strict=True):
             gaps[one, other] = gaps[other, one] = gap_score(groups[one], groups[other])

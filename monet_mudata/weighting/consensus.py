@@ -9,7 +9,7 @@ from .._runtime.parallel import run_tasks
 from .._runtime.seeds import draw_seeds
 from ..search.state import State, sums_to_modules
 from .dense import DenseScheme, shift_for
-from .neighbours import nearest
+from .neighbours import closest
 from .nemo import nemo, squared_distances
 from .scheme import View
 
@@ -59,10 +59,7 @@ class Consensus(DenseScheme):
         for omic, view in enumerate(views):
             known = model[view.name]["coordinates"]
             if view.values.size and known.size:
-                # With these extra columns the greatest inner product is the smallest distance.
-                queries = np.column_stack([view.values, np.ones(len(view.values), np.float32)])
-                candidates = np.column_stack([known, -0.5 * (known**2).sum(axis=1)])
-                stand_ins = nearest(queries, candidates, N_STAND_INS, n_jobs)
+                stand_ins = closest(view.values, known, N_STAND_INS, n_jobs)
                 sums[omic, view.positions] = model[view.name]["sums"][stand_ins].mean(axis=1)
         return sums
 

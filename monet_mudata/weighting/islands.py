@@ -1,63 +1,112 @@
 """Islands: sets of samples that gaps surround, in all omics together or in any one."""
 
+from itertools import combinations
+
 import numpy as np
-import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
 
 from .louvain import Network, contract, louvain
-from .neighbours import neighbour_network
-from .separation import gap_score
+from .neighbours import closest, neighbour_network
+from .separation import Moments, gap_score, separation
 from .space import Space
 
+PATCH_NEIGHBOURS = 12
 PATCH_RESOLUTION = 1.5
-GAP_ERRORS = 2.5
-# Patches are joined whatever their gap if one has this share of its edges in the other.
+TIDYING_STEPS = 2
+DIP_ERRORS = 2
+
+# A gap is a separation, in deviations, of this much and some standard errors more.
+SEPARATION = 3.5
+GAP_ERRORS = 7
+# A patch with this share of its edges in another needs a wider gap from it.
 LEAK = 0.1
-# To overrule the others, one omic must show this many times the separation, in this share of an island.
-LONE_SEPARATION = 2
+LEAKY_FACTOR = 1.6
+# To overrule the others, one omic needs a wider gap, around a group that is not too small a share
+# of an island and lies almost wholly in it: a trait found in several islands is no group of its own.
+LONE_FACTOR = 1.6
 LONE_SHARE = 0.03
+CONTAINED = 0.9
 
 
 def find_islands(
-    points: np.ndarray, neighbours: np.ndarray, flat: float, rng: np.random.Generator
+    points: np.ndarray, neighbours: np.ndarray, least: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """Cut the samples into small patches, and join those that touch with a separation under `flat`."""
-    n = len(points)
-    network = Network.of(neighbour_network(neighbours, np.arange(n), n))
-    patches = louvain(network, PATCH_RESOLUTION, rng)
+    """Cut the samples into small patches, and join those that touch without a gap."""
+    network = _network(neighbours)
+    patches = louvain(_network(neighbours[:, :PATCH_NEIGHBOURS]), PATCH_RESOLUTION, rng)
     merged = contract(network, patches)
-    contacts = sp.triu(merged.adjacency(), format="coo")
-    members = [points[patches == patch] for patch in range(len(merged.degrees))]
-    contacts.data[:] = [
-        edges > LEAK * min(merged.degrees[one], merged.degrees[other])
-        or gap_score(members[one], members[other], flat) < GAP_ERRORS
-        for one, other, edges in zip(contacts.row, contacts.col, contacts.data, strict=True)
-    ]
-    contacts.eliminate_zeros()
-    return connected_components(contacts, directed=False)[1][patches]
+    edges, degrees = merged.adjacency().toarray(), merged.degrees
+    groups = [Moments.of(points[patches == patch]) for patch in range(len(degrees))]
+
+    def nearness(one: int, other: int) -> float:
+        """The separation of two groups that touch, or infinity if it is a gap."""
+        found, error = separation(groups[one], groups[other])
+        is_leaky = edges[one, other] > LEAK * min(degrees[one], degrees[other])
+        return found if found < least * (LEAKY_FACTOR if is_leaky else 1) + GAP_ERRORS * error else np.inf
+
+    # Closest first, and judged afresh after each union, so that a patch of doublets bridges nothing.
+    pairs = np.full(edges.shape, np.inf)
+    for one, other in zip(*np.nonzero(np.triu(edges)), strict=True):
+        pairs[one, other] = nearness(one, other)
+    while pairs.min() < np.inf:
+        kept, gone = divmod(int(pairs.argmin()), len(pairs))
+        groups[kept] = groups[kept].joined_with(groups[gone])
+        patches[patches == gone] = kept
+        degrees[kept] += degrees[gone]
+        edges[kept] = edges[:, kept] = edges[kept] + edges[gone]
+        edges[gone] = edges[:, gone] = edges[kept, kept] = 0
+        pairs[[kept, gone]] = pairs[:, [kept, gone]] = np.inf
+        for other in np.flatnonzero(edges[kept]).tolist():
+            pairs[kept, other] = nearness(kept, other)
+    return np.unique(patches, return_inverse=True)[1]
+
+
+def find_humps(points: np.ndarray, neighbours: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
+    """The coarsest parts, if the density dips between each two of them, though too little for islands."""
+    network = _network(neighbours)
+    for resolution in np.geomspace(0.1, 1, 8):
+        if (parts := louvain(network, resolution, rng)).max() > 0:
+            break
+    parts = _tidied(parts, points)
+    members = [Moments.of(points[parts == part]) for part in range(parts.max() + 1)]
+    dips = (gap_score(one, other) >= DIP_ERRORS for one, other in combinations(members, 2))
+    return parts if len(members) > 1 and all(dips) else None
+
+
+def _network(neighbours: np.ndarray) -> Network:
+    return Network.of(neighbour_network(neighbours, np.arange(len(neighbours)), len(neighbours)))
+
+
+def _tidied(labels: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Send each sample to the closest centre: neighbours by direction blur groups that lie near the origin."""
+    for _ in range(TIDYING_STEPS):
+        centres = np.array([points[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
+        labels = np.unique(closest(points, centres, 1)[:, 0], return_inverse=True)[1]
+    return labels
 
 
 def divide_islands(
-    islands: np.ndarray, space: Space, omic: int, own_islands: np.ndarray, flat: float, min_size: int
+    islands: np.ndarray, space: Space, omic: int, own_islands: np.ndarray, least: float, min_size: int
 ) -> np.ndarray:
     """Part from each island what one omic alone sets apart, so that the other omics cannot outvote it.
 
     `own_islands` are that omic's, for the samples that have it. The others go with their donors.
     """
-    flat, has = flat * LONE_SEPARATION, space.measured[:, omic]
+    has = space.measured[:, omic]
     own = np.full(len(space), -1)
     own[has] = own_islands
     if not has.all():
         own[~has] = own[space.donors[omic][:, 0]]
-    divided, points = islands.copy(), space.omics[omic]
+    divided, points, whole_sizes = islands.copy(), space.omics[omic], np.bincount(own_islands)
     for island in range(islands.max() + 1):
         inside = (islands == island) & has
-        sizes = np.bincount(own[inside], minlength=1)
-        main = points[inside & (own == sizes.argmax())]
-        for piece in np.flatnonzero(sizes >= max(min_size, LONE_SHARE * sizes.sum())):
+        sizes = np.bincount(own[inside], minlength=len(whole_sizes))
+        is_group = (sizes >= max(min_size, LONE_SHARE * sizes.sum())) & (sizes >= CONTAINED * whole_sizes)
+        is_group[sizes.argmax()] = False
+        main = Moments.of(points[inside & (own == sizes.argmax())])
+        for piece in np.flatnonzero(is_group):
             if (
-                piece != sizes.argmax()
-                and gap_score(points[inside & (own == piece)], main, flat) >= GAP_ERRORS
+                gap_score(Moments.of(points[inside & (own == piece)]), main, LONE_FACTOR * least)
+                >= GAP_ERRORS
             ):
                 divided[(islands == island) & (own == piece)] = divided.max() + 1
     return divided

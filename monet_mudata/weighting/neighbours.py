@@ -32,6 +32,12 @@ def nearest(queries: np.ndarray, candidates: np.ndarray, k: int, n_jobs: int | N
     return neighbours
 
 
+def closest(queries: np.ndarray, candidates: np.ndarray, k: int, n_jobs: int | None = 1) -> np.ndarray:
+    """`nearest` by Euclidean distance: with these extra columns the greatest product is the least distance."""
+    ones, halves = np.ones(len(queries), np.float32), -0.5 * (candidates**2).sum(axis=1)
+    return nearest(np.column_stack([queries, ones]), np.column_stack([candidates, halves]), k, n_jobs)
+
+
 def neighbour_network(neighbours: np.ndarray, samples: np.ndarray, n: int) -> sp.csr_matrix:
     """Join `samples` (of `n`) to their neighbours among themselves; a mutual pair counts twice."""
     sources, targets = samples.repeat(neighbours.shape[1]), samples[neighbours.ravel()]

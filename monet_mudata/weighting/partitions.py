@@ -7,12 +7,12 @@ import scipy.sparse as sp
 
 from .._runtime.parallel import run_tasks
 from .._runtime.seeds import draw_seeds
+from . import islands as islands_module
 from .islands import divide_islands, find_islands
 from .louvain import Network, contract, louvain
 from .neighbours import neighbour_network
-from .separation import FLAT_SEPARATION
 from .space import Space
-from .structure import is_featureless
+from .structure import featureless_parts
 
 N_PARTITIONS = 24
 RESOLUTIONS = (0.5, 0.9)
@@ -20,14 +20,14 @@ GROWTH = 0.12  # more samples support finer modules: a fifth more resolution at 
 # The rest of the network's weight is on neighbours over all omics at once.
 SINGLE_OMIC_SHARE = 0.6
 MOST_RETRIES = 30
+NO_CLOUD = -1
 
 
 @dataclass(frozen=True)
 class Landscape:
     whole: Network
     severed: Network  # without the edges between islands
-    islands: np.ndarray
-    featureless: np.ndarray  # per island
+    clouds: np.ndarray  # each sample's featureless cloud, which is never cut; or NO_CLOUD
     points: np.ndarray
 
 
@@ -46,20 +46,22 @@ def base_partitions(
     if len(space.used) > 1:
         found = run_tasks(space.own_neighbours, list(space.used), n_jobs=n_jobs, local=True)
         own_neighbours = dict(zip(space.used, found, strict=True))
-    flat = FLAT_SEPARATION / min(resolution, 1)
-    islands = find_islands(space.joined, neighbours, flat, rng)
+    separation = islands_module.SEPARATION / min(resolution, 1)
+    islands = find_islands(space.joined, neighbours, separation, rng)
     for omic, own in own_neighbours.items():
-        own_islands = find_islands(space.omics[omic][space.measured[:, omic]], own, flat, rng)
-        islands = divide_islands(islands, space, omic, own_islands, flat, min_size)
-    featureless = [False] * (islands.max() + 1)
-    if resolution <= 1 and islands.max() > 0:
+        own_islands = find_islands(space.omics[omic][space.measured[:, omic]], own, separation, rng)
+        islands = divide_islands(islands, space, omic, own_islands, separation, min_size)
+    clouds = np.full(len(space), NO_CLOUD)
+    if resolution <= 1:
         pieces = [(space[islands == i], seed) for i, seed in enumerate(draw_seeds(rng, islands.max() + 1))]
-        featureless = run_tasks(_is_featureless, pieces, n_jobs=n_jobs, local=True)
+        for island, parts in enumerate(run_tasks(_featureless_parts, pieces, n_jobs=n_jobs, local=True)):
+            if parts is not None and (len(pieces) > 1 or parts.any()):
+                clouds[islands == island] = clouds.max() + 1 + parts
     adjacency = _mixed_network(space, neighbours, own_neighbours).tocoo()
     whole = Network.of(adjacency.tocsr())
     adjacency.data[islands[adjacency.row] != islands[adjacency.col]] = 0
     adjacency.eliminate_zeros()
-    landscape = Landscape(whole, Network.of(adjacency.tocsr()), islands, np.array(featureless), space.joined)
+    landscape = Landscape(whole, Network.of(adjacency.tocsr()), clouds, space.joined)
     resolution *= max(len(space) / 2000, 1) ** GROWTH
     tasks = list(
         zip(resolution * np.geomspace(*RESOLUTIONS, N_PARTITIONS), draw_seeds(rng, N_PARTITIONS), strict=True)
@@ -68,8 +70,8 @@ def base_partitions(
     return np.column_stack(found)
 
 
-def _is_featureless(piece: tuple[Space, int]) -> bool:
-    return is_featureless(piece[0], np.random.default_rng(piece[1]))
+def _featureless_parts(piece: tuple[Space, int]) -> np.ndarray | None:
+    return featureless_parts(piece[0], np.random.default_rng(piece[1]))
 
 
 def _mixed_network(
@@ -95,11 +97,12 @@ def _partition(
     task: tuple[float, int], landscape: Landscape, n_modules: int | None, min_size: int
 ) -> np.ndarray:
     resolution, rng = task[0], np.random.default_rng(task[1])
-    is_plain = landscape.featureless[landscape.islands]
     for attempt in range(MOST_RETRIES):
         labels = louvain(landscape.severed, resolution, rng)
         if attempt == 0 or n_modules is None:
-            labels = np.unique(np.where(is_plain, -1 - landscape.islands, labels), return_inverse=True)[1]
+            labels = np.unique(
+                np.where(landscape.clouds == NO_CLOUD, labels, -1 - landscape.clouds), return_inverse=True
+            )[1]
         if np.count_nonzero(np.bincount(labels) >= min_size) >= (n_modules or 2):
             break
         resolution *= 1.15

@@ -1,7 +1,9 @@
 """Tests of whether a group stands apart, made to stay valid after the group was optimised."""
 
+import math
 from collections.abc import Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -13,21 +15,43 @@ FLAT_SEPARATION = 12**0.5
 _TW_SHAPE, _TW_SCALE, _TW_SHIFT = 46.446, 0.186054, 9.84801
 
 
-def gap_score(first: np.ndarray, second: np.ndarray, flat: float = FLAT_SEPARATION) -> float:
-    """Standard errors by which two groups lie further apart than the halves of a flat distribution.
+class Moments(NamedTuple):
+    size: int
+    mean: np.ndarray
+    scatter: np.ndarray  # the summed outer products about the mean
 
-    Each sample is projected on a difference of means that leaves it out, so many dimensions fake no gap.
+    @classmethod
+    def of(cls, points: np.ndarray) -> "Moments":
+        mean = points.sum(axis=0, dtype=float) / max(len(points), 1)
+        centred = points - mean
+        return cls(len(points), mean, centred.T @ centred)
+
+    def joined_with(self, other: "Moments") -> "Moments":
+        size, step = self.size + other.size, other.mean - self.mean
+        between = np.outer(step, step) * (self.size * other.size / size)
+        return Moments(size, self.mean + step * (other.size / size), self.scatter + other.scatter + between)
+
+
+def separation(first: Moments, second: Moments) -> tuple[float, float]:
+    """The distance between two groups in their deviations along it, and its standard error.
+
+    The distance is cleared of the error in the two means, so that many dimensions fake no gap.
     """
-    if min(len(first), len(second)) < 3:
-        return -np.inf
-    half = (first.mean(axis=0) - second.mean(axis=0)) / 2
-    middle = second.mean(axis=0) + half
-    distance, spread = 0.0, 1e-12
-    for group, toward in ((first - middle, half), (second - middle, -half)):
-        along = 2 * group @ toward - np.einsum("ij,ij->i", group - toward, group) / (len(group) - 1)
-        distance, spread = distance + along.mean(), spread + along.std() / 2
-    # At that separation, the standard error comes mostly from the two spreads.
-    return float((distance / spread - flat) / (1.25 * np.sqrt(1 / len(first) + 1 / len(second))))
+    if min(first.size, second.size) < 3:
+        return 0.0, np.inf
+    step = first.mean - second.mean
+    distance, spread = step @ step, 1e-12
+    for size, _, scatter in (first, second):
+        distance -= scatter.trace() / (size * (size - 1))
+        spread += math.sqrt(max(step @ scatter @ step, 0) / (size - 1)) / 2
+    # Near the separations that matter, the error comes mostly from the two spreads.
+    return float(distance / spread), 1.25 * math.sqrt(1 / first.size + 1 / second.size)
+
+
+def gap_score(first: Moments, second: Moments, least: float = FLAT_SEPARATION) -> float:
+    """Standard errors by which the separation of two groups exceeds `least`."""
+    found, error = separation(first, second)
+    return (found - least) / error if error < np.inf else -np.inf
 
 
 def agreement_p_value(

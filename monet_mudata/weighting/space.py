@@ -11,7 +11,7 @@ from .neighbours import n_neighbours, nearest
 from .scheme import View, measured_in
 
 # Directions are taken from a point this far above the centre. Without it, groups on one ray would coincide.
-LIFT = 0.1
+LIFT = 0.25
 N_DONORS = 10
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .islands import find_islands
+from .islands import SEPARATION, find_humps, find_islands
 from .louvain import Network, contract, louvain
 from .neighbours import n_neighbours, nearest, neighbour_network
-from .separation import FLAT_SEPARATION, agreement_p_value
+from .separation import agreement_p_value
 from .space import Space, lifted_directions
 
 LEVEL = 0.005
@@ -21,7 +21,7 @@ RESOLUTION = 0.7
 def has_structure(
     space: Space, omic: int, is_correlated: bool, min_size: int, rng: np.random.Generator
 ) -> bool:
-    """Whether an omic agrees with another, clusters better than a Gaussian cloud, or falls into islands."""
+    """Whether an omic agrees with another, clusters better than a Gaussian cloud, or has gaps or dips."""
     used = space.used
     omics = [space.omics[other] for other in used]
     if agreement_p_value(omics, space.measured[:, used], of=int(np.searchsorted(used, omic))) <= LEVEL:
@@ -31,8 +31,24 @@ def has_structure(
         return False
     if is_correlated and is_clustered(points, rng):
         return True
-    islands = find_islands(points, space.own_neighbours(omic), FLAT_SEPARATION, rng)
-    return bool((np.bincount(islands) >= min_size).sum() > 1)
+    neighbours = space.own_neighbours(omic)
+    islands = find_islands(points, neighbours, SEPARATION, rng)
+    return (np.bincount(islands) >= min_size).sum() > 1 or find_humps(points, neighbours, rng) is not None
+
+
+def featureless_parts(space: Space, rng: np.random.Generator) -> np.ndarray | None:
+    """Labels if the samples are one featureless cloud, or a few with dips between them; else None."""
+    humps = None
+    if len(space) >= FEWEST_COMPARED:
+        humps = find_humps(space.joined, space.neighbours_of(space, n_neighbours(len(space))), rng)
+    labels = np.zeros(len(space), int)
+    if humps is None:
+        return labels if is_featureless(space, rng) else None
+    for hump in range(humps.max() + 1):
+        if (parts := featureless_parts(space[humps == hump], rng)) is None:
+            return None
+        labels[humps == hump] = labels.max() + 1 + parts
+    return labels - 1
 
 
 def is_featureless(space: Space, rng: np.random.Generator) -> bool:

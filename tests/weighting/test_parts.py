@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from monet_mudata.weighting import consensus, mixture, nemo
 from monet_mudata.weighting.louvain import Network, contract, louvain
 from monet_mudata.weighting.neighbours import nearest
-from monet_mudata.weighting.separation import agreement_p_value, gap_score
+from monet_mudata.weighting.separation import Moments, agreement_p_value, gap_score
 
 
 def distances_of(points):
@@ -104,10 +104,19 @@ def test_an_optimised_cut_of_one_cloud_is_not_significant():
         points = rng.normal(size=(120, 20)) * np.tile(np.geomspace(3, 1, 10), 2)
         inside = KMeans(2, n_init=2, random_state=0).fit_predict(points) == 0
         agreement = agreement_p_value(np.hsplit(points, 2), np.ones((120, 2), bool), inside)
-        rejected += agreement < 0.05 or gap_score(points[inside], points[~inside]) > 1.645
+        rejected += (
+            agreement < 0.05 or gap_score(Moments.of(points[inside]), Moments.of(points[~inside])) > 1.645
+        )
     assert rejected <= 3
 
 
 def test_a_real_gap_is_significant():
     first, second = np.random.default_rng(0).normal(size=(2, 60, 20))
-    assert gap_score(first + 1.4, second) > 5
+    assert gap_score(Moments.of(first + 1.4), Moments.of(second)) > 5
+
+
+def test_moments_of_a_union():
+    points = np.random.default_rng(0).normal(size=(30, 4))
+    joined = Moments.of(points[:11]).joined_with(Moments.of(points[11:]))
+    np.testing.assert_allclose(joined.mean, points.mean(axis=0))
+    np.testing.assert_allclose(joined.scatter, 29 * np.cov(points.T))
