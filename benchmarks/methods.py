@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mudata import MuData
 
 RANK = 30
+IMML_RESTARTS = 2  # with its default of 15 it seldom ends within the time limit
 RESOLUTION = 0.5  # Leiden's default of 1 splits cell types, and scores lower
 LARGEST_PANEL = 300  # counts of fewer features are taken for antibodies
 N_VARIABLE = 2_000
@@ -53,7 +54,7 @@ def imml(mdata: MuData) -> np.ndarray:
     from imml.cluster import MONET
 
     omics = [pd.DataFrame(_z_scores(omic)) for omic in mdata.mod.values()]
-    return MONET(random_state=0, n_jobs=-1).fit_predict(omics)
+    return MONET(num_repeats=IMML_RESTARTS, random_state=0, n_jobs=-1).fit_predict(omics)
 
 
 def muon(mdata: MuData) -> np.ndarray:
@@ -149,8 +150,12 @@ def _compiling(method: Callable[[MuData], object]) -> Callable[[MuData], None]:
     return warm_up
 
 
-def _import_imml(mdata: MuData) -> None:
-    import imml.cluster  # noqa: F401
+def _start_imml(mdata: MuData) -> None:
+    """Start its worker processes, and have them import it."""
+    from imml.cluster import MONET
+    from joblib import Parallel, cpu_count, delayed
+
+    Parallel(n_jobs=-1)(delayed(MONET)() for _ in range(cpu_count()))
 
 
 @dataclass(frozen=True)
@@ -166,7 +171,7 @@ FEW, MANY = range(20, 2_500), range(1_000, 10**9)
 METHODS = {
     "monet": Method("monet_mudata", monet, monet),
     "snfpy": Method("snfpy", snfpy, lambda mdata: snfpy(mdata[:50].copy()), ("snfpy",), FEW),
-    "imml": Method("iMML's MONET", imml, _import_imml, ("imml",), FEW),
+    "imml": Method(f"iMML's MONET, {IMML_RESTARTS} restarts", imml, _start_imml, ("imml",), FEW),
     "muon": Method("muon's WNN + Leiden", muon, _compiling(muon), ("muon", "igraph"), MANY),
     "scanpy": Method("scanpy's Leiden", scanpy, _compiling(scanpy), ("scanpy", "igraph"), MANY),
     "nonnegative_cp": Method("monet_mudata", nonnegative_cp, nonnegative_cp),
