@@ -54,7 +54,7 @@ testSurvival <- function(
 #' @examples
 #' data(miniACC)
 #' acc <- testClinical(miniACC, "C1A.C1B", c("gender", "years_to_birth"),
-#'     mutations = "Mutations", minMutated = 8, nPermutations = 1000)
+#'     nPermutations = 1000)
 #' getClinical(acc, "C1A.C1B")
 #' @export
 testClinical <- function(

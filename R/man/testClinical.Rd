@@ -60,6 +60,6 @@ separately.
 \examples{
 data(miniACC)
 acc <- testClinical(miniACC, "C1A.C1B", c("gender", "years_to_birth"),
-    mutations = "Mutations", minMutated = 8, nPermutations = 1000)
+    nPermutations = 1000)
 getClinical(acc, "C1A.C1B")
 }

@@ -58,6 +58,8 @@ def _as_option(value: Any, parameter: inspect.Parameter) -> Any:
     if isinstance(value, np.ndarray) and len(value) == 1 and Sequence not in kinds:
         value = value[0]
     value = _plain(value, as_text=str in kinds and kinds.isdisjoint({int, float, bool, Any}))
+    if isinstance(value, str) and Sequence in kinds and str not in get_args(parameter.annotation):
+        value = [value]
     if isinstance(value, list) and Sequence not in kinds:
         wanted = "one value, or values named by experiment" if Mapping in kinds else "one value"
         raise ValueError(f"`{name}` takes {'a named list' if name.startswith('gene_') else wanted}.")

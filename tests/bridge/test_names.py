@@ -55,6 +55,12 @@ def test_a_numbered_group_is_named_by_text():
     assert as_options("getMarkers", {"x": None, "groups": 2.0})["groups"] == "2"
 
 
+def test_a_vector_of_one_is_a_list_only_where_text_would_not_do():
+    assert as_options("promoterMap", {"features": "chr1:1-2", "genes": None})["features"] == ["chr1:1-2"]
+    options = as_options("compareMONTIOmics", {"x": None, "groupby": "a", "subsets": "rna", "genes": "all"})
+    assert (options["subsets"], options["genes"]) == (["rna"], "all")
+
+
 def test_evaluations_take_the_options_of_monti():
     assert (
         as_options("crossValidateMONTI", {"x": None, "groupby": "a", "topFraction": 0.5})["top_fraction"]
