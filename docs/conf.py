@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import takewhile
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -64,5 +65,15 @@ def _drop_progress_bars(app: Sphinx, doctree: nodes.document) -> None:
             block.parent.remove(block)
 
 
+def _join_returns(app: Sphinx, what: str, name: str, obj: object, options: object, lines: list[str]) -> None:
+    """Keep a Returns section of prose as one paragraph, where napoleon would take each line for a value."""
+    if "Returns" in lines:
+        start = lines.index("Returns") + 2
+        paragraph = list(takewhile(bool, lines[start:]))
+        if not any(line.startswith(" ") for line in paragraph):
+            lines[start : start + len(paragraph)] = [" ".join(paragraph)]
+
+
 def setup(app: Sphinx) -> None:
+    app.connect("autodoc-process-docstring", _join_returns, priority=400)  # before napoleon
     app.connect("doctree-read", _drop_progress_bars)

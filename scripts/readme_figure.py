@@ -16,7 +16,7 @@ def main() -> None:
     mm.tl.survival(mdata, time="os_time", event="os_event")
 
     figure, (left, middle, right) = plt.subplots(
-        1, 3, figsize=(12, 3.8), width_ratios=(1, 0.9, 1.25), dpi=140, layout="constrained"
+        1, 3, figsize=(10.5, 3.4), width_ratios=(1.15, 0.85, 1.15), dpi=160, layout="constrained"
     )
     figure.get_layout_engine().set(wspace=0.06)
     mm.pl.coverage(mdata, ax=left)
