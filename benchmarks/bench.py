@@ -56,7 +56,7 @@ class Bench:
 
     def inputs(self, *arguments: str) -> tuple[Finished, list[Input]]:
         finished, rows = self.rows([sys.executable, HERE / "inputs.py", *arguments])
-        return finished, [Input(**row | {"path": Path(row["path"])}) for row in rows]
+        return finished, [Input(Path(row["path"]), row["n_samples"], row["n_complete"]) for row in rows]
 
     def measure(
         self, label: str, worker: Command, inputs: Sequence[Input], time_limit: float | None = None

@@ -25,7 +25,7 @@ PROBES_PER_PATIENT = 200  # so that the promoter map's input grows with the othe
 
 def cohort(n: int, rng: np.random.Generator) -> MuData:
     """Patients of four subtypes, in three omics that also share continuous gene programmes."""
-    subtype = np.arange(n) % N_SUBTYPES
+    subtype: np.ndarray = np.arange(n) % N_SUBTYPES
     obs = pd.DataFrame(
         {
             "truth": pd.Categorical.from_codes(subtype, list("ABCD")),
@@ -40,7 +40,7 @@ def cohort(n: int, rng: np.random.Generator) -> MuData:
     omics = {}
     for name in TABLES:
         raised = rng.random((N_SUBTYPES, len(GENES))) < 0.15
-        values = rng.normal(5 + 1.2 * raised[subtype] + programmes).clip(0)
+        values = np.maximum(rng.normal(5 + 1.2 * raised[subtype] + programmes), 0)
         omics[name] = AnnData(values.astype(np.float32), obs[[]], pd.DataFrame(index=GENES))
     mdata = MuData(omics)
     mdata.obs = obs

@@ -56,7 +56,7 @@ def _install_r_package(bench: Bench) -> dict[str, str] | None:
         f"--library={library}",
         "--no-docs",
         "--no-test-load",
-        HERE.parent / "R",
+        str(HERE.parent / "R"),
     ]
     start = ["Rscript", "-e", "invisible(monetMuData::coreInfo())", "-e", R_VERSIONS]
     remedies = (

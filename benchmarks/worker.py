@@ -88,4 +88,7 @@ def _relative_error(mdata: MuData, decomposition: Any) -> float:
 
 
 if __name__ == "__main__":
-    {"feature": time_feature, "method": time_method}[sys.argv[1]](*sys.argv[2:])
+    if sys.argv[1] == "feature":
+        time_feature(*sys.argv[2:])
+    else:
+        time_method(*sys.argv[2:])
