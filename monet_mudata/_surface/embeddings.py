@@ -8,8 +8,8 @@ import numpy as np
 from anndata import AnnData
 
 from .._runtime.plain import from_plain, to_plain
-from ..omics.matrix import Omic, dense, stored_values, totals, with_values
-from ..omics.prepare import DEPTH_CORRELATION
+from ..omics.matrix import Omic, dense, totals
+from ..omics.prepare import follows_depth, log_depth
 from ..omics.projection import Projection
 from ..omics.scales import detect_scale, value_range
 from .reading import read_omic
@@ -27,10 +27,9 @@ def without_depth(embedding: Omic, adata: AnnData) -> Omic:
     """Drop an LSI's first component if it is still there and only measures sequencing depth."""
     if adata.X is None or embedding.values.shape[1] < 2:
         return embedding
-    peaks = read_omic(embedding.name, adata).block(slice(0, ROWS_CHECKED))
-    depth = np.log1p(totals(with_values(peaks, stored_values(peaks) > 0), 1))
-    first = dense(embedding.block(slice(0, ROWS_CHECKED)))[:, 0]
-    if depth.std() > 0 and first.std() > 0 and abs(np.corrcoef(depth, first)[0, 1]) >= DEPTH_CORRELATION:
+    rows = slice(0, ROWS_CHECKED)
+    depth = log_depth(read_omic(embedding.name, adata).block(rows))
+    if follows_depth(dense(embedding.block(rows)), depth)[0]:
         return replace(embedding, values=embedding.values[:, 1:], features=embedding.features[1:])
     return embedding
 

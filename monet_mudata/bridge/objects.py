@@ -16,7 +16,7 @@ from .._runtime.messages import examples, logger
 from .._surface import slots
 from .._surface.reading import modalities
 from ..io._assembly import plain_mudata
-from ..io._samples import _means
+from ..io._samples import replicate_means
 from .names import EMBEDDINGS, r_embedding
 from .wire import NoCounterpart, encode
 
@@ -101,7 +101,7 @@ def _first_replicates(rows: np.ndarray, names: pd.Series) -> np.ndarray:
 
 def _reduce(values: Any, rows: np.ndarray, kept: np.ndarray, policy: str) -> Any:
     if policy == "mean":
-        return _means(values.astype(np.float32), pd.Index(rows[kept]).get_indexer(rows))
+        return replicate_means(values.astype(np.float32), pd.Index(rows[kept]).get_indexer(rows))
     return (values.tocsr() if sp.issparse(values) else values)[kept]
 
 

@@ -50,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--report", metavar="FILE.html", help="also write the report")
     group.add_argument("--time", metavar="COLUMN", help="survival time")
     group.add_argument("--event", metavar="COLUMN", help="survival event")
+    group.add_argument("--covariates", nargs="+", metavar="COLUMN", help="to adjust survival for")
     group.add_argument("--clinical", nargs="+", metavar="COLUMN", help="columns to test against the modules")
     add_computing(parser)
 
@@ -64,7 +65,7 @@ def execute(args: argparse.Namespace) -> None:
     write_outputs(mdata, args, mm.get.assignments(mdata, args.key_added) if args.table else None)
     print_modules(mdata, args.key_added)
     if args.report:
-        options = given(args, "time", "event", "clinical", "rng", "n_jobs", "overwrite")
+        options = given(args, "time", "event", "covariates", "clinical", "rng", "n_jobs", "overwrite")
         mm.write_report(mdata, args.report, groupby=args.key_added, **options)
 
 
@@ -72,9 +73,11 @@ def _check_report(args: argparse.Namespace, mdata: MuData) -> None:
     """Refuse a report that cannot be made, before the modules are computed."""
     from .._surface.reading import read_column
 
-    columns = [*filter(None, [args.time, args.event]), *(args.clinical or [])]
+    columns = [*filter(None, [args.time, args.event]), *(args.covariates or []), *(args.clinical or [])]
     if columns and not args.report:
-        raise ValueError("--time, --event and --clinical are for the report: add --report FILE.html.")
+        raise ValueError(
+            "--time, --event, --covariates and --clinical need a report: add --report FILE.html."
+        )
     if (args.time is None) != (args.event is None):
         raise ValueError("Survival needs both --time and --event.")
     for column in columns:

@@ -64,12 +64,12 @@ def one_row_a_sample(omic: AnnData, source: str, *, tcga_patients: bool, replica
     if replicates == "mean":
         if omic.raw is not None or omic.obsm or any(name is not None for name in omic.layers):
             raise ValueError(f"{source} has layers or embeddings, which cannot be averaged. Use 'first'.")
-        reduced.X = _means(omic.X, names[kept].get_indexer(names))
+        reduced.X = replicate_means(omic.X, names[kept].get_indexer(names))
     logger.warning(f"{source}: took the {replicates} of the replicates of {examples(repeated)}.")
     return reduced
 
 
-def _means(values: np.ndarray | sp.spmatrix, sample: np.ndarray) -> np.ndarray | sp.spmatrix:
+def replicate_means(values: np.ndarray | sp.spmatrix, sample: np.ndarray) -> np.ndarray | sp.spmatrix:
     if not sp.issparse(values):
         return pd.DataFrame(values).groupby(sample).mean().to_numpy(dtype=np.float32)
     shares = 1 / np.bincount(sample)[sample]

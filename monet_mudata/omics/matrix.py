@@ -118,6 +118,11 @@ def dense(block: Block) -> np.ndarray:
     return block if isinstance(block, np.ndarray) else block.toarray()
 
 
+def is_thin(block: Block) -> bool:
+    """Whether under a fifth of the values are other than zero."""
+    return bool(np.count_nonzero(stored_values(block)) < 0.2 * block.shape[0] * block.shape[1])
+
+
 def by_column(block: Block, per_feature: np.ndarray) -> np.ndarray:
     """A value a feature, lined up with `stored_values(block)`."""
     return per_feature if isinstance(block, np.ndarray) else per_feature[block.indices]

@@ -12,6 +12,7 @@ from .matrix import (
     by_row,
     dense,
     feature_moments,
+    is_thin,
     stored_values,
     take_gaps,
     totals,
@@ -47,20 +48,20 @@ def choose_recipe(omic: Omic, block: Block) -> str:
     if scale == "continuous":
         return "zscore"
     values = stored_values(block)
-    is_thin = np.count_nonzero(values) < 0.2 * block.shape[0] * block.shape[1]
-    if scale != "binary" and not is_thin and _needs_no_log(block):
+    thin = is_thin(block)
+    if scale != "binary" and not thin and _needs_no_log(block):
         return "zscore"
     if scale == "intensities":
         return "log"
-    if is_thin and pd.Index(omic.features[:200].astype(str)).str.fullmatch(GENOMIC_INTERVAL).mean() > 0.5:
+    if thin and pd.Index(omic.features[:200].astype(str)).str.fullmatch(GENOMIC_INTERVAL).mean() > 0.5:
         return "peaks"
     if scale == "binary":
         return "center"
-    if not is_thin and np.nanmax(values) <= LARGEST_GRADE:
+    if not thin and np.nanmax(values) <= LARGEST_GRADE:
         return "zscore"  # genotypes, copy numbers and other grades
     if block.shape[1] < SMALLEST_PANEL:
         return "log"
-    return "panel" if block.shape[1] <= LARGEST_PANEL and not is_thin else "counts"
+    return "panel" if block.shape[1] <= LARGEST_PANEL and not thin else "counts"
 
 
 def _needs_no_log(block: Block) -> bool:

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from .._runtime.messages import examples
 from .components import noise_edge, principal_components
-from .matrix import Block, Omic, feature_moments, stored_values, totals, with_values
+from .matrix import Block, Omic, dense, feature_moments, is_thin, stored_values, totals, with_values
 from .normalise import RECIPES, Normalisation, choose_recipe
 from .projection import Coordinates, Projection, is_measured
 from .scales import detect_scale, value_range
@@ -24,6 +25,7 @@ MOST_DIMENSIONS = 50  # of an embedding, or of an omic whose features may be one
 # Each component is divided by its deviation to this power, so that the first does not drown the rest.
 FLATTENING = 0.2
 DEPTH_CORRELATION = 0.9
+LEAST_SIGNAL = 0.1
 LONGEST_SAMPLE = 1.3  # times the median
 
 
@@ -32,7 +34,9 @@ class Prepared:
     projection: Projection
     coordinates: Coordinates
     is_correlated: bool = True  # whether any component stands above noise
-    reliability: float = 1.0  # the share of the coordinates' variance that is not noise
+    reliability: float = (
+        1.0  # the share of the coordinates that is not noise, squared, as edges join two samples
+    )
 
 
 def prepare(omic: Omic, recipe: str | None, *, reduce: bool, seed: int) -> Prepared:
@@ -81,9 +85,7 @@ def _fit_scaling(
     normalisation = Normalisation.fit(recipe, block, omic.name)
     if not (measured := is_measured(block, recipe)).all():
         block = block[measured]
-    depth = None
-    if recipe in ("counts", "peaks"):
-        depth = np.log(totals(with_values(block, stored_values(block) > 0), 1))
+    depth = log_depth(block) if recipe in ("counts", "peaks") else None
     block = normalisation.apply(block)
     means, variances = feature_moments(block)
     kept = np.flatnonzero(variances > np.finfo(np.float32).tiny.astype(float) ** 2)
@@ -110,41 +112,55 @@ def _fit_scaling(
 def _fit_components(
     projection: Projection, block: Block, depth: np.ndarray | None, rng: np.random.Generator
 ) -> tuple[Projection, bool, float]:
+    """The projection with its loadings, whether the features are correlated, and the reliability."""
     centre, is_embedding = projection.centre, projection.recipe == "embedding"
-    if isinstance(block, np.ndarray):  # a large mean would cost float32 its precision
-        block -= centre
+    block = sp.csr_matrix(block) if is_thin(block) else dense(block)  # so that storage changes nothing
+    if isinstance(block, np.ndarray):
+        block -= centre  # a large mean would cost float32 its precision
         centre = np.zeros_like(centre)
-        # A few wild samples would otherwise take the components, and raise the noise edge over the rest.
-        lengths = np.linalg.norm(block, axis=1)
-        if not is_embedding and projection.scale != "binary" and (usual := np.median(lengths)) > 0:
-            block *= np.minimum(LONGEST_SAMPLE * usual / np.maximum(lengths, usual), 1)[:, None]
+        if not is_embedding and projection.scale != "binary":
+            _shorten_wild_samples(block)
     is_narrow = block.shape[1] <= 2 * MOST_DIMENSIONS and projection.scale != "binary"
     rank = MOST_DIMENSIONS if is_embedding or is_narrow else MOST_COMPONENTS
     loadings, sizes = principal_components(block, centre, rank, rng)
-    if depth is not None and depth.std() > 0 and len(sizes) > 1:
-        scores = block @ loadings.astype(np.float32) - centre @ loadings
-        is_biology = np.abs((depth - depth.mean()) @ scores / sizes) < DEPTH_CORRELATION * np.linalg.norm(
-            depth - depth.mean()
-        )
-        loadings, sizes = loadings[:, is_biology], sizes[is_biology]
+    if depth is not None and len(sizes) > 1:
+        is_other = ~follows_depth(block @ loadings.astype(np.float32), depth)
+        loadings, sizes = loadings[:, is_other], sizes[is_other]
     is_correlated, reliability, stretch = True, 1.0, np.ones(len(sizes))
     if not is_embedding:
         variances = feature_moments(block)[1]
         edge = noise_edge(block, centre, variances, rng)
         is_correlated = bool(sizes[0] > edge)
-        # Few uncorrelated features may be an embedding themselves, so they all stay.
         if is_correlated or not is_narrow:
             sizes = sizes[: np.clip(np.count_nonzero(sizes > edge), FEWEST_COMPONENTS, MOST_COMPONENTS)]
-        explained = (sizes**2).sum()
-        unexplained_share = max(1 - explained / (block.shape[0] * variances.sum()), 0)
-        reliability = max(1 - unexplained_share * edge**2 * len(sizes) / explained, 0.1)
-        if not is_correlated and not is_narrow:
-            reliability = 0.0
+            unexplained = max(1 - (sizes**2).sum() / (block.shape[0] * variances.sum()), 0)
+            reliability = (
+                is_correlated * max(1 - unexplained * edge**2 / (sizes**2).mean(), LEAST_SIGNAL) ** 2
+            )
+        elif sizes[0] > np.sqrt(block.shape[0]) + np.sqrt(block.shape[1]) / 2:
+            # A few features can hold groups without any correlation, so they stay, with little say.
+            # Those that are less correlated than chance are someone's principal components.
+            reliability = LEAST_SIGNAL**2
         stretch = sizes**-FLATTENING
     stretch *= np.sqrt(block.shape[0]) / np.linalg.norm(sizes * stretch)  # a mean squared length of 1
     loadings = loadings[:, : len(sizes)].astype(np.float32)
-    return (
-        replace(projection, loadings=loadings, stretch=stretch.astype(np.float32)),
-        is_correlated,
-        reliability,
-    )
+    fitted = replace(projection, loadings=loadings, stretch=stretch.astype(np.float32))
+    return fitted, is_correlated, float(reliability)
+
+
+def _shorten_wild_samples(centred: np.ndarray) -> None:
+    """A few would otherwise take the components, and raise the noise edge over the real ones."""
+    lengths = np.linalg.norm(centred, axis=1)
+    if (longest := LONGEST_SAMPLE * np.median(lengths)) > 0:
+        centred *= (longest / np.maximum(lengths, longest))[:, None]
+
+
+def log_depth(counts: Block) -> np.ndarray:
+    return np.log1p(totals(with_values(counts, stored_values(counts) > 0), 1))
+
+
+def follows_depth(scores: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    """Per column, whether it measures little but the number of features detected."""
+    scores, depth = scores - scores.mean(axis=0), depth - depth.mean()
+    perfect = np.linalg.norm(depth) * np.linalg.norm(scores, axis=0)
+    return np.abs(depth @ scores) > DEPTH_CORRELATION * perfect + 1e-6

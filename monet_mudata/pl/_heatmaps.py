@@ -55,7 +55,9 @@ def graph(
     """Draw each omic's edge weights, with the samples sorted by module and then by score.
 
     A module's block is outlined in the omics that it covers. The weights are not stored: adaptive
-    ones come from the stored model, and the others are computed again.
+    ones come from the stored model, and the others are computed again. Adaptive weights come from
+    clusters found over all omics, so they show where a module holds together, not which omic parts two
+    modules: `embedding` shows that.
 
     Parameters
     ----------

@@ -74,7 +74,8 @@ def _groups(study: Study) -> Iterator[Block]:
     if study.monet[slots.PARAMS]["weighting"] != CUSTOM:  # a function's weights cannot be rebuilt
         yield figure(
             f"The edge weights between {study.member}s, sorted by module: red pairs are alike, blue pairs "
-            "are not. A module is outlined where it covers the omic. Large modules are thinned to fit.",
+            "are not. A module is outlined where it covers the omic. Large modules are thinned to fit. The "
+            "weights show where a module holds together; the embeddings show which omic parts two modules.",
             pl.graph,
             *of,
         )

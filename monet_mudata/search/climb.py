@@ -46,7 +46,7 @@ class Climb:
 
         The paper takes a fifteenth of the samples. Most climbs here allow more, and arrive sooner.
         """
-        size = max(self.graph.n_samples // self.rng.choice([N_SEEDS, 4, 1]) + 1, self.min_size)
+        size = max(self.graph.n_samples // int(self.rng.choice([N_SEEDS, 4, 1])) + 1, self.min_size)
         every_omic = np.ones(self.graph.n_omics)
         failures = 0
         while failures < FRUITLESS_TRIES and self._has_room:

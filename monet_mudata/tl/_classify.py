@@ -100,6 +100,13 @@ def _classify_by_monet(
     placement = place(model, over_samples(query, omics), n_jobs)
     summary = {slots.COVERAGE: result[slots.COVERAGE].copy()}
     store_placement(query, key, "classify", summary, placement, list(params["mods"]))
+    for name, has in zip(placement.omics, placement.measured.T, strict=True):
+        if not has.all() and result[slots.COVERAGE][name].any():
+            logger.info(
+                "%s samples lack %s. Between modules that only it tells apart, their call is a guess.",
+                f"{np.count_nonzero(~has):,}",
+                name,
+            )
     n_lonely = np.count_nonzero(placement.labels < 0)
     logger.info(
         "%s samples placed in modules; %s are lonely.", f"{query.n_obs - n_lonely:,}", f"{n_lonely:,}"

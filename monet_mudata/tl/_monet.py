@@ -74,7 +74,7 @@ def monet(
         A column of ``obs`` whose groups the search starts from.
     offset
         What is subtracted from every edge: the paper's C. Higher gives tighter modules on fewer omics.
-        By default 0.4 (adaptive), 0.2 (consensus), a quantile (gmm) or nothing.
+        By default 0.35 (adaptive), 0.2 (consensus), a quantile (gmm) or nothing.
     mods
         The omics to use. By default all.
     use_rep
@@ -168,7 +168,7 @@ def _params(estimator: Monet, source: MonetInput, axis: Axis) -> dict[str, Any]:
         "layer": source.layers,
         "axis": axis,
         "rng": estimator.seed_,
-        "n_samples": len(source.cohort.samples),
+        "n_samples": int(estimator.placement_.measured.any(axis=1).sum()),
         "version": __version__,
     }
     return {option: value for option, value in params.items() if value is not None}
@@ -183,7 +183,7 @@ def _log_result(estimator: Monet, params: Mapping[str, Any], unit: str) -> None:
         treatment = "precomputed weights" if recipe is None else f"{matrix} {RECIPES[recipe]} ({recipe!r})"
         verdict = "; it shows no structure and is ignored" if name in estimator.ignored_ else ""
         logger.info("%s: %s %s; %s%s.", name, f"{count:,}", unit, treatment, verdict)
-    n = np.count_nonzero(placement.measured.any(axis=1))
+    n = params["n_samples"]
     n_lonely = n - np.count_nonzero(estimator.labels_ >= 0)
     if len(placement.omics) > 1:
         logger.info(

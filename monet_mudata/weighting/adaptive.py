@@ -22,7 +22,7 @@ from .space import Space
 from .structure import has_structure
 
 MOST_LANDMARKS = 10_000
-DEFAULT_OFFSET = 0.4
+DEFAULT_OFFSET = 0.35
 
 
 class Adaptive(Scheme):
@@ -81,12 +81,7 @@ class Adaptive(Scheme):
         if ends[-1] > np.iinfo(np.int16).max:
             raise ValueError(f"That would be about {labels.max():,} modules: ask for coarser ones.")
         clusters = (labels + ends - labels.max(axis=0) - 1).astype(np.int16)
-        cohesive = np.zeros((len(space.widths), ends[-1]), bool)
-        for omic in chosen.used:
-            has = chosen.measured[:, omic]
-            arrays = chosen.omics[omic][has], chosen.directions[omic][has], chosen.residuals[has, omic]
-            cohesive[omic] = cohesive_clusters(clusters[has], ends[-1], *arrays)
-        self.landmarks = Landmarks.fit(chosen, clusters, cohesive)
+        self.landmarks = Landmarks.fit(chosen, clusters, cohesive_clusters(chosen, clusters))
         own = self.landmarks.gate(chosen, clusters)
         if len(core) == len(space):
             return own

@@ -3,19 +3,35 @@
 import numpy as np
 import scipy.sparse as sp
 
-# Members must be this much closer to each other than to the rest, in mean squared distance.
+from .space import Space
+
+# Members must be this much closer to each other than to the rest, or than any two samples,
+# in mean squared distance.
 CLOSER = 0.9
 # A cluster whose residuals are this many times the others' is scattered outside the components.
 NOISIER = 1.5
 
 
-def cohesive_clusters(
+def cohesive_clusters(space: Space, clusters: np.ndarray) -> np.ndarray:
+    """Omics x clusters, from samples x partitions of cluster ids.
+
+    A cluster that is tighter than the omic as a whole is cohesive there. One that is nowhere so, as a vast
+    majority can hardly be, is cohesive where it is at least apart from the rest.
+    """
+    grades = np.zeros((len(space.widths), clusters.max() + 1), int)
+    for omic in space.used:
+        has = space.measured[:, omic]
+        arrays = space.omics[omic][has], space.directions[omic][has], space.residuals[has, omic]
+        grades[omic] = _grade(clusters[has], grades.shape[1], *arrays)
+    return (grades > 0) & (grades == grades.max(axis=0))
+
+
+def _grade(
     clusters: np.ndarray, n_clusters: int, points: np.ndarray, directions: np.ndarray, residuals: np.ndarray
 ) -> np.ndarray:
-    """Judge every cluster on the samples measured in one omic; `clusters` is those samples x partitions.
+    """1 for a cluster apart from the rest, and 2 if it is also tighter than the whole.
 
-    Directions catch a distinct but spread cluster. Distances catch one that lies at the centre, as a
-    large majority does.
+    Directions catch a distinct but spread cluster, and distances one that lies at the centre.
     """
     n, n_partitions = clusters.shape
     ones = np.ones(clusters.size)
@@ -27,11 +43,12 @@ def cohesive_clusters(
         sums = members @ values
         return (sums.T / inside).T, ((values.sum(axis=0, dtype=float) - sums).T / outside).T
 
-    def is_close(values: np.ndarray) -> np.ndarray:
+    def grade(values: np.ndarray) -> np.ndarray:
         (centre, other_centre), (square, other_square) = means(values), means((values**2).sum(axis=1))
         within = 2 * (square - (centre**2).sum(axis=1)) * inside / np.maximum(sizes - 1, 1)
-        return within < CLOSER * (square + other_square - 2 * (centre * other_centre).sum(axis=1))
+        is_apart = within < CLOSER * (square + other_square - 2 * (centre * other_centre).sum(axis=1))
+        return is_apart * (1 + (within < CLOSER * 2 * values.var(axis=0).sum()))
 
     residual, other_residual = means(residuals)
-    is_cohesive = is_close(directions) | (is_close(points) & (residual <= NOISIER * other_residual + 1e-3))
-    return is_cohesive & (sizes > 2) & (sizes < n)
+    grades = np.maximum(grade(directions), grade(points) * (residual <= NOISIER * other_residual + 1e-3))
+    return grades * ((sizes > 2) & (sizes < n))

@@ -1,6 +1,7 @@
 """Islands: sets of samples that gaps surround, in all omics together or in any one."""
 
-from itertools import combinations
+from collections.abc import Sequence
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -14,23 +15,32 @@ PATCH_RESOLUTION = 1.5
 TIDYING_STEPS = 2
 DIP_ERRORS = 2
 
-# A gap is a separation, in deviations, of this much and some standard errors more.
+# A gap is a separation, in deviations, of this much and some standard errors more. The errors are many,
+# since patches were chosen to lie apart and each contact is a test.
 SEPARATION = 3.5
 GAP_ERRORS = 7
-# A patch with this share of its edges in another needs a wider gap from it.
+# It must be wider if a group has this share of its edges in the other, or if no second omic shows
+# as much as cutting a Gaussian in half would.
+WIDER = 1.6
 LEAK = 0.1
-LEAKY_FACTOR = 1.6
-# To overrule the others, one omic needs a wider gap, around a group that is not too small a share
-# of an island and lies almost wholly in it: a trait found in several islands is no group of its own.
-LONE_FACTOR = 1.6
+HALVED_GAUSSIAN = 2.65
+# To overrule the others, one omic must set apart a fair share of an island, and a group that lies
+# almost wholly in it: a trait found in several islands is no group of its own.
 LONE_SHARE = 0.03
 CONTAINED = 0.9
 
 
 def find_islands(
-    points: np.ndarray, neighbours: np.ndarray, least: float, rng: np.random.Generator
+    points: np.ndarray,
+    neighbours: np.ndarray,
+    least: float,
+    rng: np.random.Generator,
+    widths: Sequence[int] = (),
 ) -> np.ndarray:
-    """Cut the samples into small patches, and join those that touch without a gap."""
+    """Cut the samples into small patches, and join those that touch without a gap.
+
+    `widths` gives each omic's number of columns, if the points hold several.
+    """
     network = _network(neighbours)
     patches = louvain(_network(neighbours[:, :PATCH_NEIGHBOURS]), PATCH_RESOLUTION, rng)
     merged = contract(network, patches)
@@ -40,8 +50,11 @@ def find_islands(
     def nearness(one: int, other: int) -> float:
         """The separation of two groups that touch, or infinity if it is a gap."""
         found, error = separation(groups[one], groups[other])
-        is_leaky = edges[one, other] > LEAK * min(degrees[one], degrees[other])
-        return found if found < least * (LEAKY_FACTOR if is_leaky else 1) + GAP_ERRORS * error else np.inf
+        excess = found - GAP_ERRORS * error
+        if least <= excess < WIDER * least:
+            is_leaky = edges[one, other] > LEAK * min(degrees[one], degrees[other])
+            return found if is_leaky or _is_in_one_omic(groups[one], groups[other], widths) else np.inf
+        return found if excess < least else np.inf
 
     # Closest first, and judged afresh after each union, so that a patch of doublets bridges nothing.
     pairs = np.full(edges.shape, np.inf)
@@ -58,6 +71,12 @@ def find_islands(
         for other in np.flatnonzero(edges[kept]).tolist():
             pairs[kept, other] = nearness(kept, other)
     return np.unique(patches, return_inverse=True)[1]
+
+
+def _is_in_one_omic(first: Moments, second: Moments, widths: Sequence[int]) -> bool:
+    omics = [slice(*ends) for ends in pairwise(np.cumsum([0, *widths]))]
+    shown = [separation(first.within(omic), second.within(omic))[0] > HALVED_GAUSSIAN for omic in omics]
+    return len(shown) > 1 and sum(shown) < 2
 
 
 def find_humps(points: np.ndarray, neighbours: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
@@ -77,7 +96,7 @@ def _network(neighbours: np.ndarray) -> Network:
 
 
 def _tidied(labels: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Send each sample to the closest centre: neighbours by direction blur groups that lie near the origin."""
+    """Send each sample to the closest centre: directions blur groups that lie near the origin."""
     for _ in range(TIDYING_STEPS):
         centres = np.array([points[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
         labels = np.unique(closest(points, centres, 1)[:, 0], return_inverse=True)[1]
@@ -104,9 +123,6 @@ def divide_islands(
         is_group[sizes.argmax()] = False
         main = Moments.of(points[inside & (own == sizes.argmax())])
         for piece in np.flatnonzero(is_group):
-            if (
-                gap_score(Moments.of(points[inside & (own == piece)]), main, LONE_FACTOR * least)
-                >= GAP_ERRORS
-            ):
+            if gap_score(Moments.of(points[inside & (own == piece)]), main, WIDER * least) >= GAP_ERRORS:
                 divided[(islands == island) & (own == piece)] = divided.max() + 1
     return divided

@@ -33,7 +33,7 @@ def nearest(queries: np.ndarray, candidates: np.ndarray, k: int, n_jobs: int | N
 
 
 def closest(queries: np.ndarray, candidates: np.ndarray, k: int, n_jobs: int | None = 1) -> np.ndarray:
-    """`nearest` by Euclidean distance: with these extra columns the greatest product is the least distance."""
+    """`nearest` by Euclidean distance, which two extra columns turn into an inner product."""
     ones, halves = np.ones(len(queries), np.float32), -0.5 * (candidates**2).sum(axis=1)
     return nearest(np.column_stack([queries, ones]), np.column_stack([candidates, halves]), k, n_jobs)
 

@@ -7,8 +7,7 @@ import scipy.sparse as sp
 
 from .._runtime.parallel import run_tasks
 from .._runtime.seeds import draw_seeds
-from . import islands as islands_module
-from .islands import divide_islands, find_islands
+from .islands import SEPARATION, divide_islands, find_islands
 from .louvain import Network, contract, louvain
 from .neighbours import neighbour_network
 from .space import Space
@@ -16,9 +15,9 @@ from .structure import featureless_parts
 
 N_PARTITIONS = 24
 RESOLUTIONS = (0.5, 0.9)
-GROWTH = 0.12  # more samples support finer modules: a fifth more resolution at 10,000 than at 2,000
+GROWTH = 0.17  # more samples support finer modules: a third more resolution at 10,000 than at 2,000
 # The rest of the network's weight is on neighbours over all omics at once.
-SINGLE_OMIC_SHARE = 0.6
+SINGLE_OMIC_SHARE = 0.7
 MOST_RETRIES = 30
 NO_CLOUD = -1
 
@@ -46,8 +45,8 @@ def base_partitions(
     if len(space.used) > 1:
         found = run_tasks(space.own_neighbours, list(space.used), n_jobs=n_jobs, local=True)
         own_neighbours = dict(zip(space.used, found, strict=True))
-    separation = islands_module.SEPARATION / min(resolution, 1)
-    islands = find_islands(space.joined, neighbours, separation, rng)
+    separation = SEPARATION / min(resolution, 1)
+    islands = find_islands(space.joined, neighbours, separation, rng, space.widths[space.used].tolist())
     for omic, own in own_neighbours.items():
         own_islands = find_islands(space.omics[omic][space.measured[:, omic]], own, separation, rng)
         islands = divide_islands(islands, space, omic, own_islands, separation, min_size)

@@ -26,6 +26,9 @@ class Moments(NamedTuple):
         centred = points - mean
         return cls(len(points), mean, centred.T @ centred)
 
+    def within(self, columns: slice) -> "Moments":
+        return Moments(self.size, self.mean[columns], self.scatter[columns, columns])
+
     def joined_with(self, other: "Moments") -> "Moments":
         size, step = self.size + other.size, other.mean - self.mean
         between = np.outer(step, step) * (self.size * other.size / size)

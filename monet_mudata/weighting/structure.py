@@ -16,6 +16,7 @@ FEWEST_COMPARED = 20
 LEAST_EXCESS = 0.035
 LEAST_DEVIATIONS = 2.5
 RESOLUTION = 0.7
+LEAST_SAY = 0.25
 
 
 def has_structure(
@@ -33,7 +34,9 @@ def has_structure(
         return True
     neighbours = space.own_neighbours(omic)
     islands = find_islands(points, neighbours, SEPARATION, rng)
-    return (np.bincount(islands) >= min_size).sum() > 1 or find_humps(points, neighbours, rng) is not None
+    return (
+        int((np.bincount(islands) >= min_size).sum()) > 1 or find_humps(points, neighbours, rng) is not None
+    )
 
 
 def featureless_parts(space: Space, rng: np.random.Generator) -> np.ndarray | None:
@@ -52,11 +55,13 @@ def featureless_parts(space: Space, rng: np.random.Generator) -> np.ndarray | No
 
 
 def is_featureless(space: Space, rng: np.random.Generator) -> bool:
-    """Whether the omics are independent here, and none clusters better than a Gaussian cloud."""
+    """Whether the omics are independent here, and those that matter cluster no better than a Gaussian."""
     omics, measured = [space.omics[omic] for omic in space.used], space.measured[:, space.used]
     if agreement_p_value(omics, measured) <= LEVEL:
         return False
-    return not any(is_clustered(points[has], rng) for points, has in zip(omics, measured.T, strict=True))
+    clustered = [is_clustered(points[has], rng) for points, has in zip(omics, measured.T, strict=True)]
+    # Were the others to have nearly all the say, a cut would follow their noise.
+    return bool(space.weights[space.used][clustered].sum() < LEAST_SAY * space.weights.sum())
 
 
 def is_clustered(points: np.ndarray, rng: np.random.Generator) -> bool:

@@ -186,7 +186,7 @@ def test_embeddings_and_layers_are_chosen_by_the_rule():
 def test_an_lsi_loses_its_depth_component():
     rng = np.random.default_rng(0)
     peaks = sp.csr_matrix(rng.random((120, 500)) < rng.uniform(0.02, 0.3, (120, 1)), dtype=np.float32)
-    lsi = np.column_stack([100 * np.log(peaks.getnnz(axis=1)), blobs(GROUPS, 15)])
+    lsi = np.column_stack([100 * np.log(peaks.getnnz(axis=1)), blobs(GROUPS, 15, spread=2)])
     adata = ad.AnnData(peaks, obsm={"X_lsi": lsi})
     mm.tl.monet(adata)
     assert ari(GROUPS, adata.obs["monet"]) > 0.9

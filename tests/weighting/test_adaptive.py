@@ -47,6 +47,13 @@ def test_noise_omics_are_ignored():
     assert found.coverage_.sum().tolist() == [3, 0, 0]
 
 
+@pytest.mark.parametrize("seed", [0, 2, 7])
+def test_a_weak_omic_does_no_harm(seed):
+    groups = np.arange(60) % 3
+    found = fit(blobs(groups, 40, seed, spread=0.7), blobs(groups, 40, seed + 50, spread=0.35))
+    assert ari(groups, found.labels_) > 0.85
+
+
 def test_a_module_covers_only_the_omics_in_which_it_holds_together():
     groups = np.arange(240) % 4
     second = blobs(groups, 200, seed=1)
