@@ -9,7 +9,7 @@ from anndata import AnnData
 
 from .._runtime.plain import from_plain, to_plain
 from ..omics.matrix import Omic, dense, totals
-from ..omics.prepare import follows_depth, log_depth
+from ..omics.prepare import DEPTH_CORRELATION, depth_correlations, log_depth
 from ..omics.projection import Projection
 from ..omics.scales import detect_scale, value_range
 from .reading import read_omic
@@ -29,7 +29,7 @@ def without_depth(embedding: Omic, adata: AnnData) -> Omic:
         return embedding
     rows = slice(0, ROWS_CHECKED)
     depth = log_depth(read_omic(embedding.name, adata).block(rows))
-    if follows_depth(dense(embedding.block(rows)), depth)[0]:
+    if depth_correlations(dense(embedding.block(rows)), depth)[0] >= DEPTH_CORRELATION:
         return replace(embedding, values=embedding.values[:, 1:], features=embedding.features[1:])
     return embedding
 

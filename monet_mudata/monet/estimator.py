@@ -130,7 +130,7 @@ class Monet(ClusterMixin, BaseEstimator):
     def embed(self, X: Mapping[str, Any] | Cohort) -> dict[str, pd.DataFrame]:
         """Each omic's measured samples in the components that the adaptive weighting works on."""
         cohort = cohort_from_matrices(X)
-        prepared = prepare_omics(cohort, self.preprocessing, True, as_seed(self.rng), self.n_jobs)
+        prepared = prepare_omics(cohort, self.preprocessing, True, self.n_jobs)
         return {
             name: pd.DataFrame(
                 prepared[name].coordinates.values, omic.samples[prepared[name].coordinates.rows]
@@ -150,7 +150,7 @@ class Monet(ClusterMixin, BaseEstimator):
         if not scheme_type.needs_components:
             require_room_for_pairs(len(cohort.samples), len(cohort.omics))
         order = name_order(cohort.samples)
-        views, projections = views_for(self, cohort, np.argsort(order), scheme_type.needs_components, seed)
+        views, projections = views_for(self, cohort, np.argsort(order), scheme_type.needs_components)
         return scheme_type(views, settings, np.random.default_rng([seed, 0])), views, order, projections
 
     def _why_not_as_many(self, n_insignificant: int) -> str:

@@ -20,20 +20,22 @@ def prepare_omics(
     cohort: Cohort,
     preprocessing: str | Mapping[str, str | None] | None,
     reduce: bool,
-    seed: int,
     n_jobs: int | None,
 ) -> dict[str, Prepared]:
     recipes = per_omic(preprocessing, cohort.omics, "preprocessing", None)
     names = sorted(cohort.omics)
 
     def prepare_one(name: str) -> Prepared:
-        return prepare(cohort.omics[name], recipes[name], reduce=reduce, seed=seed)
+        return prepare(cohort.omics[name], recipes[name], reduce=reduce)
 
     return dict(zip(names, run_tasks(prepare_one, names, n_jobs=n_jobs, local=True), strict=True))
 
 
 def views_for(
-    options: "Monet", cohort: Cohort, nodes: np.ndarray, reduce: bool, seed: int
+    options: "Monet",
+    cohort: Cohort,
+    nodes: np.ndarray,
+    reduce: bool,
 ) -> tuple[list[View], dict[str, Projection]]:
     """The views, and the preprocessing fitted for them. `nodes` gives each sample's place in the graph."""
     if options.weighting == "precomputed":
@@ -48,7 +50,7 @@ def views_for(
             for name, graph in graphs.items()
         ]
         return views, {}
-    prepared = prepare_omics(cohort, options.preprocessing, reduce, seed, options.n_jobs)
+    prepared = prepare_omics(cohort, options.preprocessing, reduce, options.n_jobs)
     views = []
     for name, omic in prepared.items():
         rows, values, residuals = omic.coordinates

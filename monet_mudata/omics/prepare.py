@@ -39,7 +39,7 @@ class Prepared:
     )
 
 
-def prepare(omic: Omic, recipe: str | None, *, reduce: bool, seed: int) -> Prepared:
+def prepare(omic: Omic, recipe: str | None, *, reduce: bool) -> Prepared:
     """Preprocess by `recipe`, or by the rule; `reduce` goes on to principal components."""
     rows = rows_to_fit(omic)
     order = np.argsort(rows)
@@ -47,7 +47,7 @@ def prepare(omic: Omic, recipe: str | None, *, reduce: bool, seed: int) -> Prepa
     projection, block, depth = _fit_scaling(omic, block, recipe, select=True)
     is_correlated, reliability = True, 1.0
     if reduce and len(projection.kept):
-        rng = np.random.default_rng(seed)
+        rng = np.random.default_rng(0)  # preprocessing is the same whatever seed a run has
         projection, is_correlated, reliability = _fit_components(projection, block, depth, rng)
     return Prepared(projection, projection.transform(omic), is_correlated, reliability)
 
@@ -123,14 +123,19 @@ def _fit_components(
     is_narrow = block.shape[1] <= 2 * MOST_DIMENSIONS and projection.scale != "binary"
     rank = MOST_DIMENSIONS if is_embedding or is_narrow else MOST_COMPONENTS
     loadings, sizes = principal_components(block, centre, rank, rng)
+    strongest = sizes[0]
     if depth is not None and len(sizes) > 1:
-        is_other = ~follows_depth(block @ loadings.astype(np.float32), depth)
-        loadings, sizes = loadings[:, is_other], sizes[is_other]
+        correlations = depth_correlations(block @ loadings.astype(np.float32), depth)
+        strongest = (sizes * np.sqrt(1 - correlations**2)).max()  # what depth explains is no structure
+        loadings, sizes = (
+            loadings[:, correlations < DEPTH_CORRELATION],
+            sizes[correlations < DEPTH_CORRELATION],
+        )
     is_correlated, reliability, stretch = True, 1.0, np.ones(len(sizes))
     if not is_embedding:
         variances = feature_moments(block)[1]
         edge = noise_edge(block, centre, variances, rng)
-        is_correlated = bool(sizes[0] > edge)
+        is_correlated = bool(strongest > edge)
         if is_correlated or not is_narrow:
             sizes = sizes[: np.clip(np.count_nonzero(sizes > edge), FEWEST_COMPONENTS, MOST_COMPONENTS)]
             unexplained = max(1 - (sizes**2).sum() / (block.shape[0] * variances.sum()), 0)
@@ -159,8 +164,7 @@ def log_depth(counts: Block) -> np.ndarray:
     return np.log1p(totals(with_values(counts, stored_values(counts) > 0), 1))
 
 
-def follows_depth(scores: np.ndarray, depth: np.ndarray) -> np.ndarray:
-    """Per column, whether it measures little but the number of features detected."""
+def depth_correlations(scores: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    """Each column's absolute correlation with depth; 0 if either is constant."""
     scores, depth = scores - scores.mean(axis=0), depth - depth.mean()
-    perfect = np.linalg.norm(depth) * np.linalg.norm(scores, axis=0)
-    return np.abs(depth @ scores) > DEPTH_CORRELATION * perfect + 1e-6
+    return np.abs(depth @ scores) / (np.linalg.norm(depth) * np.linalg.norm(scores, axis=0) * 1.0001 + 1e-6)

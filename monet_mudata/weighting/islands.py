@@ -80,15 +80,16 @@ def _is_in_one_omic(first: Moments, second: Moments, widths: Sequence[int]) -> b
 
 
 def find_humps(points: np.ndarray, neighbours: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
-    """The coarsest parts, if the density dips between each two of them, though too little for islands."""
-    network = _network(neighbours)
-    for resolution in np.geomspace(0.1, 1, 8):
-        if (parts := louvain(network, resolution, rng)).max() > 0:
-            break
-    parts = _tidied(parts, points)
-    members = [Moments.of(points[parts == part]) for part in range(parts.max() + 1)]
-    dips = (gap_score(one, other) >= DIP_ERRORS for one, other in combinations(members, 2))
-    return parts if len(members) > 1 and all(dips) else None
+    """The coarsest parts with a dip in density between each two, though it be too slight for islands."""
+    network, count = _network(neighbours), 1
+    for resolution in np.geomspace(0.1, 1, 7):
+        parts = louvain(network, resolution, rng)
+        if parts.max() + 1 > count:
+            count, parts = parts.max() + 1, _tidied(parts, points)
+            groups = [Moments.of(points[parts == part]) for part in range(parts.max() + 1)]
+            if len(groups) > 1 and all(gap_score(*pair) >= DIP_ERRORS for pair in combinations(groups, 2)):
+                return parts
+    return None
 
 
 def _network(neighbours: np.ndarray) -> Network:

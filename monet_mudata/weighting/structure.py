@@ -1,5 +1,7 @@
 """Whether samples are anything more than one featureless cloud."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .islands import SEPARATION, find_humps, find_islands
@@ -15,6 +17,7 @@ FEWEST_COMPARED = 20
 # The modularity must exceed that of Gaussian twins by this much, and by this many of their deviations.
 LEAST_EXCESS = 0.035
 LEAST_DEVIATIONS = 2.5
+USUAL_DEVIATION = 0.22
 RESOLUTION = 0.7
 LEAST_SAY = 0.25
 
@@ -23,9 +26,7 @@ def has_structure(
     space: Space, omic: int, is_correlated: bool, min_size: int, rng: np.random.Generator
 ) -> bool:
     """Whether an omic agrees with another, clusters better than a Gaussian cloud, or has gaps or dips."""
-    used = space.used
-    omics = [space.omics[other] for other in used]
-    if agreement_p_value(omics, space.measured[:, used], of=int(np.searchsorted(used, omic))) <= LEVEL:
+    if _agrees_with_another(space, omic):
         return True
     points = space.omics[omic][space.measured[:, omic]]
     if len(points) < 2 * min_size:
@@ -44,9 +45,9 @@ def featureless_parts(space: Space, rng: np.random.Generator) -> np.ndarray | No
     humps = None
     if len(space) >= FEWEST_COMPARED:
         humps = find_humps(space.joined, space.neighbours_of(space, n_neighbours(len(space))), rng)
-    labels = np.zeros(len(space), int)
     if humps is None:
-        return labels if is_featureless(space, rng) else None
+        return _parts_without_noise(space, rng)
+    labels = np.zeros(len(space), int)
     for hump in range(humps.max() + 1):
         if (parts := featureless_parts(space[humps == hump], rng)) is None:
             return None
@@ -54,14 +55,23 @@ def featureless_parts(space: Space, rng: np.random.Generator) -> np.ndarray | No
     return labels - 1
 
 
-def is_featureless(space: Space, rng: np.random.Generator) -> bool:
-    """Whether the omics are independent here, and those that matter cluster no better than a Gaussian."""
-    omics, measured = [space.omics[omic] for omic in space.used], space.measured[:, space.used]
-    if agreement_p_value(omics, measured) <= LEVEL:
-        return False
-    clustered = [is_clustered(points[has], rng) for points, has in zip(omics, measured.T, strict=True)]
-    # Were the others to have nearly all the say, a cut would follow their noise.
-    return bool(space.weights[space.used][clustered].sum() < LEAST_SAY * space.weights.sum())
+def _parts_without_noise(space: Space, rng: np.random.Generator) -> np.ndarray | None:
+    """Look again without the omics that have nothing to say about these samples, as they blur the others."""
+    weights = space.weights.copy()
+    for omic in space.used:
+        points = space.omics[omic][space.measured[:, omic]]
+        weights[omic] *= _agrees_with_another(space, omic) or is_clustered(points, rng)
+    if 0 < np.count_nonzero(weights) < len(space.used) and (space.measured @ weights).all():
+        parts = featureless_parts(replace(space, weights=weights), rng)
+        if parts is not None:
+            return parts
+    # Where those omics have nearly all the say, a cut would follow their noise.
+    return np.zeros(len(space), int) if weights.sum() < LEAST_SAY * space.weights.sum() else None
+
+
+def _agrees_with_another(space: Space, omic: int) -> bool:
+    omics, at = [space.omics[other] for other in space.used], int(np.searchsorted(space.used, omic))
+    return agreement_p_value(omics, space.measured[:, space.used], of=at) <= LEVEL
 
 
 def is_clustered(points: np.ndarray, rng: np.random.Generator) -> bool:
@@ -79,7 +89,9 @@ def is_clustered(points: np.ndarray, rng: np.random.Generator) -> bool:
         twins.append(_modularity(np.linalg.qr(noise - noise.mean(axis=0))[0] * deviations, rng))
         if observed < min(twins) and len(twins) > 1:
             return False
-    return bool(observed - np.mean(twins) > max(LEAST_EXCESS, LEAST_DEVIATIONS * np.std(twins, ddof=1)))
+    # A few twins can agree by chance, so their deviation is never taken to be less than usual for the size.
+    deviation = max(float(np.std(twins, ddof=1)), USUAL_DEVIATION / np.sqrt(len(points)))
+    return bool(observed - np.mean(twins) > max(LEAST_EXCESS, LEAST_DEVIATIONS * deviation))
 
 
 def _modularity(centred: np.ndarray, rng: np.random.Generator) -> float:

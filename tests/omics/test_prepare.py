@@ -64,7 +64,7 @@ def test_the_rule_suits_what_users_hold(kind, recipe):
 
 def test_whole_numbers_that_a_log_would_distort_are_not_logged():
     values, _ = as_users_hold_it("even whole numbers")
-    assert prepare(omic_of(values), None, reduce=False, seed=0).projection.recipe == "zscore"
+    assert prepare(omic_of(values), None, reduce=False).projection.recipe == "zscore"
 
 
 def test_counts_are_normalised_as_in_scanpy():
@@ -75,7 +75,7 @@ def test_counts_are_normalised_as_in_scanpy():
     expected = AnnData(counts.copy())
     sc.pp.normalize_total(expected, target_sum=counts.sum(axis=1).mean())
     logged = np.log1p(expected.X)
-    found = prepare(omic_of(counts), None, reduce=False, seed=0).coordinates.values
+    found = prepare(omic_of(counts), None, reduce=False).coordinates.values
     np.testing.assert_allclose(found, (logged - logged.mean(axis=0)) / logged.std(axis=0), atol=1e-3)
 
 
@@ -86,9 +86,9 @@ def test_storage_and_block_size_change_nothing(recipe, storage, monkeypatch):
     values = rng.poisson(np.exp(blobs(GROUPS, 40) / 2)).astype(float)
     values[rng.random(values.shape) < 0.03] = np.nan
     values[7] = np.nan
-    expected = prepare(omic_of(values), recipe, reduce=False, seed=0).coordinates
+    expected = prepare(omic_of(values), recipe, reduce=False).coordinates
     monkeypatch.setattr(matrix, "BLOCK_VALUES", 4096)
-    found = prepare(omic_of(storage(values)), recipe, reduce=False, seed=0).coordinates
+    found = prepare(omic_of(storage(values)), recipe, reduce=False).coordinates
     assert 7 not in found.rows
     assert np.array_equal(found.rows, expected.rows)
     np.testing.assert_allclose(found.values, expected.values, atol=1e-4)
@@ -97,7 +97,7 @@ def test_storage_and_block_size_change_nothing(recipe, storage, monkeypatch):
 def test_a_large_sparse_matrix_is_never_made_dense(monkeypatch):
     monkeypatch.setattr(sp.csr_matrix, "toarray", lambda *_, **__: pytest.fail("densified"))
     counts, _ = as_users_hold_it("cell counts")
-    assert prepare(omic_of(counts), None, reduce=True, seed=0).is_correlated
+    assert prepare(omic_of(counts), None, reduce=True).is_correlated
 
 
 def test_moments_ignore_gaps():
@@ -118,4 +118,4 @@ def test_components_match_scikit_learn(storage):
 
 def test_a_log_of_negative_values_is_refused():
     with pytest.raises(ValueError, match="negative values"):
-        prepare(omic_of(blobs(GROUPS)), "log", reduce=False, seed=0)
+        prepare(omic_of(blobs(GROUPS)), "log", reduce=False)

@@ -50,8 +50,8 @@ def test_noise_omics_are_ignored():
 @pytest.mark.parametrize("seed", [0, 2, 7])
 def test_a_weak_omic_does_no_harm(seed):
     groups = np.arange(60) % 3
-    found = fit(blobs(groups, 40, seed, spread=0.7), blobs(groups, 40, seed + 50, spread=0.35))
-    assert ari(groups, found.labels_) > 0.85
+    strong, weak = blobs(groups, 40, seed, spread=0.7), blobs(groups, 40, seed + 50, spread=0.35)
+    assert ari(groups, fit(strong, weak).labels_) > ari(groups, fit(strong).labels_) - 0.06
 
 
 def test_a_module_covers_only_the_omics_in_which_it_holds_together():
@@ -77,6 +77,20 @@ def test_a_group_in_one_omic_is_found_though_the_others_agree_on_something_else(
     found = fit(blobs(group, 150), *others)
     assert np.mean((found.labels_ == found.labels_[0]) == group) > 0.98
     assert found.coverage_.iloc[found.labels_[0]].tolist() == [True, False, False, False]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_omic_that_sees_one_cloud_does_not_blur_those_that_see_groups(seed):
+    mdata = mm.datasets.simulated_nested_modules(seed)
+    found = fit(*(x.X for x in mdata.mod.values()))
+    assert ari(mdata.obs["truth"].cat.codes, found.labels_) > 0.9
+
+
+def test_the_papers_second_simulation_without_its_third_omic():
+    mdata = mm.datasets.simulated_nested_modules()
+    found = fit(mdata["omic1"].X, mdata["omic2"].X)
+    assert found.modules_["size"].tolist() == pytest.approx([120, 30], abs=2)
+    assert found.coverage_.loc["M1"].tolist() == [True, False]
 
 
 def test_outliers_stay_lonely():
