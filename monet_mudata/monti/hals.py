@@ -69,7 +69,7 @@ def split(tensor: np.ndarray, largest: float, complete: bool) -> BlockedTensor:
     blocks, squared_norm = [], 0.0
     for alike in equal_rows(has_column.T):
         slices = np.flatnonzero(has_column[:, alike[0]])
-        for columns in np.array_split(alike, -(-len(alike) // BLOCK_COLUMNS)) if len(slices) else []:
+        for columns in np.array_split(alike, _count_blocks(len(alike))) if len(slices) else []:
             is_range = columns[-1] - columns[0] == len(columns) - 1
             where = slice(columns[0], columns[-1] + 1) if is_range else columns
             stack = np.empty((len(slices), n_rows, len(columns)), np.float32)
@@ -86,6 +86,11 @@ def split(tensor: np.ndarray, largest: float, complete: bool) -> BlockedTensor:
             )
     row_groups = [(np.flatnonzero(has_row[:, rows[0]]), rows) for rows in equal_rows(has_row.T)]
     return BlockedTensor(tensor.shape, largest, blocks, row_groups, has_row, squared_norm)
+
+
+def _count_blocks(n_columns: int) -> int:
+    """A power of two, which divides evenly among the usual numbers of threads."""
+    return 1 << ((n_columns - 1) // BLOCK_COLUMNS).bit_length()
 
 
 def _squared_norm(matrix: np.ndarray) -> float:
