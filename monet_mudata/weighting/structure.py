@@ -12,6 +12,7 @@ from .space import Space, lifted_directions
 
 LEVEL = 0.005
 N_TWINS = 6
+N_RUNS = 3
 MOST_SAMPLES_COMPARED = 600
 FEWEST_COMPARED = 20
 # The modularity must exceed that of Gaussian twins by this much, and by this many of their deviations.
@@ -87,7 +88,7 @@ def is_clustered(points: np.ndarray, rng: np.random.Generator) -> bool:
         # Given exactly the same spectrum: a fresh draw would spread it further.
         noise = rng.standard_normal((len(points), len(deviations)))
         twins.append(_modularity(np.linalg.qr(noise - noise.mean(axis=0))[0] * deviations, rng))
-        if observed < min(twins) and len(twins) > 1:
+        if len(twins) > 1 and observed < np.mean(twins) + LEAST_EXCESS / 3:
             return False
     # A few twins can agree by chance, so their deviation is never taken to be less than usual for the size.
     deviation = max(float(np.std(twins, ddof=1)), USUAL_DEVIATION / np.sqrt(len(points)))
@@ -100,5 +101,9 @@ def _modularity(centred: np.ndarray, rng: np.random.Generator) -> float:
         centred * np.sqrt(n) / max(np.linalg.norm(centred), 1e-12), np.ones(n, bool)
     )
     network = Network.of(neighbour_network(nearest(directions, directions, n_neighbours(n)), np.arange(n), n))
-    merged, total = contract(network, louvain(network, RESOLUTION, rng)), network.degrees.sum()
-    return float(1 - merged.weights.sum() / total - RESOLUTION * ((merged.degrees / total) ** 2).sum())
+    total = network.degrees.sum()
+    # The best of a few runs, or the comparison would mostly be of Louvain's luck.
+    runs = (contract(network, louvain(network, RESOLUTION, rng)) for _ in range(N_RUNS))
+    return float(
+        max(1 - run.weights.sum() / total - RESOLUTION * ((run.degrees / total) ** 2).sum() for run in runs)
+    )
