@@ -1,4 +1,5 @@
 import _thread
+import signal
 from itertools import product
 
 import numpy as np
@@ -162,7 +163,10 @@ def test_a_search_on_a_core_is_carried_to_all_samples(monkeypatch):
     assert carried == pytest.approx(whole, rel=0.01)
 
 
-def test_ctrl_c_stops_the_restarts(monkeypatch):
+def test_ctrl_c_stops_the_restarts(monkeypatch, request):
+    # A background job inherits a handler that ignores the signal.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     started, ascend = [], climb.Climb.ascend
 
     def interrupt_once(search):
