@@ -50,12 +50,10 @@ def base_partitions(
     for omic, own in own_neighbours.items():
         own_islands = find_islands(space.omics[omic][space.measured[:, omic]], own, separation, rng)
         islands = divide_islands(islands, space, omic, own_islands, separation, min_size)
-    clouds = np.full(len(space), NO_CLOUD)
-    if resolution <= 1:
-        pieces = [(space[islands == i], seed) for i, seed in enumerate(draw_seeds(rng, islands.max() + 1))]
-        for island, parts in enumerate(run_tasks(_featureless_parts, pieces, n_jobs=n_jobs, local=True)):
-            if parts is not None and (len(pieces) > 1 or parts.any()):
-                clouds[islands == island] = clouds.max() + 1 + parts
+    clouds = _find_clouds(space, islands, rng, n_jobs)
+    if resolution > 1:  # clouds may be cut, but still never joined
+        islands = np.where(clouds == NO_CLOUD, islands, -1 - clouds)
+        clouds[:] = NO_CLOUD
     adjacency = _mixed_network(space, neighbours, own_neighbours).tocoo()
     whole = Network.of(adjacency.tocsr())
     adjacency.data[islands[adjacency.row] != islands[adjacency.col]] = 0
@@ -67,6 +65,17 @@ def base_partitions(
     )
     found = run_tasks(_partition, tasks, landscape, n_modules, min_size, n_jobs=n_jobs, label="Partitioning")
     return np.column_stack(found)
+
+
+def _find_clouds(
+    space: Space, islands: np.ndarray, rng: np.random.Generator, n_jobs: int | None
+) -> np.ndarray:
+    clouds = np.full(len(space), NO_CLOUD)
+    pieces = [(space[islands == i], seed) for i, seed in enumerate(draw_seeds(rng, islands.max() + 1))]
+    for island, parts in enumerate(run_tasks(_featureless_parts, pieces, n_jobs=n_jobs, local=True)):
+        if parts is not None and (len(pieces) > 1 or parts.any()):
+            clouds[islands == island] = clouds.max() + 1 + parts
+    return clouds
 
 
 def _featureless_parts(piece: tuple[Space, int]) -> np.ndarray | None:
