@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples
+from .._runtime.sampling import draw_evenly
 from ..omics.cohort import Cohort
 from .checks import number_in, one_of, whole_number
 from .classifier import Perceptron, fit_perceptron
@@ -101,12 +102,7 @@ def training_samples(
 ) -> np.ndarray:
     """At most `max_samples` candidates, sorted by name. The largest groups are thinned first."""
     by_name = candidates[np.argsort(cohort.samples[candidates].to_numpy(dtype=object))]
-    if len(by_name) <= settings.max_samples:
-        return by_name
-    shuffled = np.random.default_rng(settings.seed).permutation(len(by_name))
-    groups = pd.Series(codes[by_name[shuffled]])
-    turn = groups.groupby(groups).cumcount().to_numpy()
-    return by_name[np.sort(shuffled[np.argsort(turn, kind="stable")[: settings.max_samples]])]
+    return by_name[draw_evenly(codes[by_name], settings.max_samples, settings.seed)]
 
 
 def tasks_at_once(n_tasks: int, n_jobs: int | None) -> int:

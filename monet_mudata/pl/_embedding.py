@@ -8,12 +8,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
+from .._runtime.sampling import draw_evenly
 from .._surface.embeddings import default_embedding
 from .._surface.monet_input import read_monet_input
 from .._surface.reading import Axis, Data, entry, modalities
 from ..omics.cohort import require_known
 from ..tl._findings import as_list, grouping_axis, has_features, monet_params
-from ._sampling import colored_groups, draw_evenly, ungrouped_name
+from ._sampling import colored_groups, ungrouped_name
 from ._style import (
     INK,
     LONELY,

@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .. import get
 from .._runtime.messages import examples
+from .._runtime.sampling import draw_evenly
 from .._surface import slots
 from .._surface.reading import Data
 from .._surface.storing import stored
@@ -21,7 +22,7 @@ from ..tl import _monti_slots as names
 from ._embedding import MOST_IN_LEGEND, flatten, scatter
 from ._heatmaps import LARGEST_Z, group_strip, heatmap
 from ._monti_evaluation import count_grid
-from ._sampling import colored_groups, draw_evenly, sorted_by_group, ungrouped_name
+from ._sampling import colored_groups, sorted_by_group, ungrouped_name
 from ._style import (
     INK,
     LONELY,

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from .._runtime.sampling import draw_evenly
 from .._surface.reading import Data, read_column
 from ..tl._findings import are_modules, grouped_members, grouping_axis
 from ._style import group_colors
@@ -24,15 +25,6 @@ def member_values(data: Data, groupby: str, column: str) -> pd.Series:
 
 def ungrouped_name(data: Data, groupby: str) -> str:
     return "lonely" if are_modules(data, groupby) else "no group"
-
-
-def draw_evenly(codes: np.ndarray, most: int) -> np.ndarray:
-    """The ascending places of at most `most` samples. Large groups are thinned, small ones kept whole."""
-    if len(codes) <= most:
-        return np.arange(len(codes))
-    shuffled = np.random.default_rng(0).permutation(len(codes))
-    turn = pd.Series(shuffled).groupby(codes[shuffled]).cumcount().to_numpy()
-    return np.sort(shuffled[np.argsort(turn, kind="stable")[:most]])
 
 
 def sorted_by_group(codes: np.ndarray, most: int) -> np.ndarray:

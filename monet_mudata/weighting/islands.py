@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from .louvain import Network, contract, louvain
-from .neighbours import closest, neighbour_network
+from .neighbours import closest
 from .separation import Moments, gap_score, separation
 from .space import Space
 
@@ -41,8 +41,8 @@ def find_islands(
 
     `widths` gives each omic's number of columns, if the points hold several.
     """
-    network = _network(neighbours)
-    patches = louvain(_network(neighbours[:, :PATCH_NEIGHBOURS]), PATCH_RESOLUTION, rng)
+    network = Network.of_neighbours(neighbours)
+    patches = louvain(Network.of_neighbours(neighbours[:, :PATCH_NEIGHBOURS]), PATCH_RESOLUTION, rng)
     merged = contract(network, patches)
     edges, degrees = merged.adjacency().toarray(), merged.degrees
     groups = [Moments.of(points[patches == patch]) for patch in range(len(degrees))]
@@ -81,7 +81,7 @@ def _is_in_one_omic(first: Moments, second: Moments, widths: Sequence[int]) -> b
 
 def find_humps(points: np.ndarray, neighbours: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
     """The coarsest parts with a dip in density between each two, though it be too slight for islands."""
-    network, count = _network(neighbours), 1
+    network, count = Network.of_neighbours(neighbours), 1
     for resolution in np.geomspace(0.1, 1, 7):
         parts = louvain(network, resolution, rng)
         if parts.max() + 1 > count:
@@ -90,10 +90,6 @@ def find_humps(points: np.ndarray, neighbours: np.ndarray, rng: np.random.Genera
             if len(groups) > 1 and all(gap_score(*pair) >= DIP_ERRORS for pair in combinations(groups, 2)):
                 return parts
     return None
-
-
-def _network(neighbours: np.ndarray) -> Network:
-    return Network.of(neighbour_network(neighbours, np.arange(len(neighbours)), len(neighbours)))
 
 
 def _tidied(labels: np.ndarray, points: np.ndarray) -> np.ndarray:

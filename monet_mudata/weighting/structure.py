@@ -6,7 +6,7 @@ import numpy as np
 
 from .islands import SEPARATION, find_humps, find_islands
 from .louvain import Network, contract, louvain
-from .neighbours import n_neighbours, nearest, neighbour_network
+from .neighbours import n_neighbours, nearest
 from .separation import agreement_p_value
 from .space import Space, lifted_directions
 
@@ -100,7 +100,7 @@ def _modularity(centred: np.ndarray, rng: np.random.Generator) -> float:
     directions = lifted_directions(
         centred * np.sqrt(n) / max(np.linalg.norm(centred), 1e-12), np.ones(n, bool)
     )
-    network = Network.of(neighbour_network(nearest(directions, directions, n_neighbours(n)), np.arange(n), n))
+    network = Network.of_neighbours(nearest(directions, directions, n_neighbours(n)))
     total = network.degrees.sum()
     # The best of a few runs, or the comparison would mostly be of Louvain's luck.
     runs = (contract(network, louvain(network, RESOLUTION, rng)) for _ in range(N_RUNS))

@@ -10,7 +10,8 @@ from findings_data import planted_cohort
 from matplotlib.colors import to_hex
 
 import monet_mudata as mm
-from monet_mudata.pl._sampling import draw_evenly, sorted_by_group
+from monet_mudata._runtime.sampling import draw_evenly
+from monet_mudata.pl._sampling import sorted_by_group
 from monet_mudata.pl._style import LONELY, PALETTE, group_colors
 
 matplotlib.use("agg")
