@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from anndata import AnnData
 
-from .._runtime.plain import from_plain, to_plain
 from ..omics.matrix import Omic, dense, totals
-from ..omics.prepare import DEPTH_CORRELATION, depth_correlations, log_depth
+from ..omics.normalise import Normalisation
 from ..omics.projection import Projection
-from ..omics.scales import detect_scale, value_range
+from ..omics.reduction import DEPTH_CORRELATION, depth_correlations, log_depth
+from ..omics.scales import judge_scale, preview
+from ..omics.scaling import Scaling
+from ..omics.stored import read_projection, write_projection
 from .reading import read_omic
 
 LSI = "X_lsi"
@@ -54,24 +56,19 @@ def route_into(embedding: Omic, adata: AnnData) -> dict[str, Any] | None:
     kept = np.flatnonzero(loadings.any(axis=1))
     centre = np.linalg.lstsq(loadings[kept].T, shifts.mean(axis=0))[0].astype(np.float32)
     ones = np.ones(len(kept), np.float32)
+    means = (totals(block, 0)[kept] / block.shape[0]).astype(np.float32)
     projection = Projection(
-        features=omic.features.astype(str).to_numpy(dtype=object),
-        scale=detect_scale(block),
-        extremes=value_range(block),
-        recipe="center",
-        profile=np.zeros(adata.n_vars, np.float32),
-        kept=kept,
-        means=(totals(block, 0)[kept] / block.shape[0]).astype(np.float32),
-        ceilings=ones * np.inf,
-        spreads=ones,
-        centre=centre,
+        omic.features.astype(str).to_numpy(dtype=object),
+        Normalisation(judge_scale(preview(block, omic.features)), "center"),
+        Scaling(kept, means, ones, -np.inf * ones, np.inf * ones),
+        centre,
         loadings=loadings[kept],
         stretch=np.ones(width, np.float32),
     )
-    return to_plain(projection)
+    return write_projection(projection)
 
 
 def follow_route(route: Mapping[str, Any], omic: Omic) -> Omic:
     """New samples in the reference's embedding."""
-    rows, values, _ = from_plain(Projection, route).transform(omic, is_new=True)
+    rows, values, _ = read_projection(route).transform(omic, is_new=True)
     return Omic.embedding(omic.name, values, omic.samples[rows])

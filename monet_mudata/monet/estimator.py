@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._runtime.parallel import one_blas_thread
 from .._runtime.seeds import Seed, as_seed
 from ..omics.cohort import Cohort, cohort_from_matrices
-from ..omics.prepare import name_order
+from ..omics.matrix import name_order
 from ..search.restarts import find_modules
 from ..search.state import LONELY
 from ..weighting.dense import require_room_for_pairs

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.messages import examples, logger
 from .._runtime.parallel import run_tasks
-from .._runtime.plain import from_plain, to_plain
 from ..omics.cohort import Cohort
+from ..omics.matching import shared_omics
 from ..omics.projection import Projection
+from ..omics.stored import read_projection, write_projection
 from ..weighting.scheme import View, measured_in
 from .options import SCHEMES, weighting_name
 from .placement import Placement
@@ -21,7 +21,7 @@ def freeze_model(weighting: object, projections: Mapping[str, Projection], found
         "weighting": weighting_name(weighting),
         "omics": np.array(found.placement.omics, dtype=object),
         "covers": found.placement.covers,
-        "projections": {name: to_plain(projection) for name, projection in projections.items()},
+        "projections": {name: write_projection(projection) for name, projection in projections.items()},
         "scheme": found.frozen,
     }
 
@@ -33,15 +33,7 @@ def model_omics(model: Mapping[str, Any], offered: list[str]) -> list[str]:
             "Precomputed and custom weights say nothing about new samples. "
             "Fit the reference with weighting='adaptive', 'consensus' or 'gmm'."
         )
-    known = list(model["omics"])
-    if not (shared := [name for name in offered if name in known]):
-        raise ValueError(
-            f"The new samples have the omics {examples(offered, 10)}, "
-            f"but the reference has {examples(known, 10)}."
-        )
-    if unknown := [name for name in offered if name not in known]:
-        logger.info("Not in the reference, so not used: %s.", examples(unknown, 10))
-    return shared
+    return shared_omics(offered, model["omics"])
 
 
 def place(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> Placement:
@@ -61,7 +53,7 @@ def new_views(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> l
     shared = model_omics(model, list(cohort.omics))
 
     def view_of(name: str) -> View:
-        projection = from_plain(Projection, model["projections"][name])
+        projection = read_projection(model["projections"][name])
         if name not in shared:
             return View(
                 name, np.empty(0, int), np.empty((0, projection.n_dimensions), np.float32), np.empty(0)

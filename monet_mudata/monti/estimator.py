@@ -12,6 +12,7 @@ from .._runtime.messages import examples, logger
 from .._runtime.parallel import run_tasks
 from .._runtime.seeds import Seed, as_seed
 from ..omics.cohort import Cohort, cohort_from_matrices
+from ..omics.matching import named_like
 from .decomposition import TOL, Solver
 from .feature_genes import feature_gene_table
 from .fitting import (
@@ -82,6 +83,8 @@ class Monti(BaseEstimator):
         The groups, in the order of the columns of `predict_proba`.
     coverage_ : pandas.DataFrame
         For each omic, the genes that it covers and how it was prepared.
+    feature_names_in_ : dict
+        Each omic's features, which an array without names must have in the same order.
     feature_genes_ : pandas.DataFrame
         As :func:`monet_mudata.get.feature_genes` returns it.
     weights_, selected_ : numpy.ndarray
@@ -148,8 +151,8 @@ class Monti(BaseEstimator):
         omics
             A samples x features matrix by omic name.
         y
-            The groups: a Series is matched by name, anything else by position. A missing value,
-            or the integer -1 that :class:`Monet` gives a lonely sample, is an unlabelled sample.
+            The groups: a Series is matched to DataFrames by name, and anything else by position.
+            A missing value, or the integer -1 that :class:`Monet` gives a lonely sample, is unlabelled.
 
         Returns
         -------
@@ -174,6 +177,7 @@ class Monti(BaseEstimator):
         if len(bare := groups.categories[~found.selected.any(axis=1)]):
             logger.warning(f"No feature was selected for {examples(bare)}. A lower `alpha` selects more.")
         self.classes_ = groups.categories
+        self.feature_names_in_ = {name: cohort.omics[name].features for name in fitted.scaler.omics}
         self.coverage_ = fitted.scaler.coverage(cohort)
         self.feature_genes_ = feature_gene_table(fitted, found, codes, groups.categories)
         self.weights_, self.selected_ = found.weights, found.selected
@@ -232,12 +236,17 @@ class Monti(BaseEstimator):
     def _place(self, omics: Matrices) -> Placement:
         check_is_fitted(self)
         cohort = cohort_from_matrices(omics)
+        fitted = self.feature_names_in_
+        named = {
+            name: named_like(omic, fitted.get(name, omic.features)) for name, omic in cohort.omics.items()
+        }
+        cohort = Cohort(cohort.samples, named)
         self.model_.scaler.require_comparable(cohort)
         return self.model_.place(cohort, self.n_jobs)
 
 
 def _aligned_groups(cohort: Cohort, y: Any) -> pd.Categorical:
-    if isinstance(y, pd.Series):
+    if isinstance(y, pd.Series) and all(omic.has_names for omic in cohort.omics.values()):
         named = y.set_axis(y.index.astype(str))
         if named.index.has_duplicates:
             raise ValueError(

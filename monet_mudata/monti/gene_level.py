@@ -9,16 +9,23 @@ import pandas as pd
 import scipy.sparse as sp
 
 from .._runtime.compiled import kernel
-from .._runtime.messages import examples
-from ..omics.matrix import BLOCK_VALUES, Block, Omic, dense, stored_values, take_gaps, totals
-from ..omics.scales import LARGEST_LOGGED, detect_scale
+from ..omics.gaps import GapRules
+from ..omics.matrix import BLOCK_VALUES, Block, Omic, dense, name_order, stored_values, take_gaps, totals
+from ..omics.normalise import (
+    DEPTH_REMOVED,
+    FEWEST_TO_NORMALISE,
+    LOGGED,
+    Depth,
+    Normalisation,
+    fit_normalisation,
+)
+from ..omics.projection import name_wild_samples
+from ..omics.scales import Scale
+from ..omics.scaling import fit_scaling
 
 Mean = Literal["arithmetic", "geometric"]
 
-# The total and the distribution of a handful of genes are signal, which normalising would erase.
-FEWEST_TO_NORMALISE = 100
-# New samples must have at least this share of the features that the fit used.
-LEAST_PRESENT = 0.5
+ROWS_RANKED = 50
 
 _lookup = threading.Lock()
 
@@ -33,25 +40,27 @@ class Recipe(NamedTuple):
 
 @dataclass(frozen=True)
 class GeneLevel:
-    """The fitted steps, in order: depth, mean over a gene's features, log, quantiles, 0..1."""
+    """The fitted steps, in order: gaps, depth, mean over a gene's features, log, quantiles, 0..1."""
 
     name: str
-    scale: str  # what `detect_scale` saw in the fitted samples
-    largest: float
+    scale: Scale
+    gap_rules: GapRules
     features: np.ndarray
     feature_means: np.ndarray  # stand in for missing features, so that a gene's level does not shift
     genes: np.ndarray  # positions among the tensor's genes
     pairs: np.ndarray  # positions in `features` and `genes`
     mean: str
-    depth: bool
+    depth: Depth | None
     log: bool
+    unit: float  # what counts as 1 in log2(x + 1)
     quantiles: np.ndarray  # empty without quantile normalisation
     low: np.ndarray
     span: np.ndarray  # NaN for a gene that did not vary, which masks it
 
     def transform(self, omic: Omic, rows: np.ndarray) -> np.ndarray:
         """The samples at `rows` x `genes`, in 0..1 with NaN for what is missing."""
-        return self.scaled(self.ranked(self.averaged(read_features(omic, rows, self.features))))
+        block = self.gap_rules.apply(read_features(omic, rows, self.features))[0]
+        return self.scaled(self.ranked(self.averaged(block)))
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         values -= self.low
@@ -70,47 +79,25 @@ class GeneLevel:
             np.maximum(stored_values(block), 0, out=stored_values(block))
         missing = take_gaps(block)
         filled = None if missing is None else missing @ sp.diags(self.feature_means)
-        if self.depth:
-            expected = self.feature_means.sum() - (0 if filled is None else totals(filled, 1))
-            depths = totals(block, 1)
-            block = sp.diags((expected / np.where(depths > 0, depths, 1)).astype(np.float32)) @ block
+        if self.depth is not None:
+            self.depth.remove(block, missing)
         shares = self._shares()
         parts = [block] if filled is None else [block, filled]
         for part in parts if self.log and self.mean == "geometric" else []:
-            _log(stored_values(part))
+            self._log(stored_values(part))
         values = np.ascontiguousarray(sum(dense(part @ shares) for part in parts), dtype=np.float32)
         if missing is not None:
             links = shares.sign()
             values[dense(missing @ links) == totals(links, 0)] = np.nan
-        return _log(values) if self.log and self.mean == "arithmetic" else values
+        return self._log(values) if self.log and self.mean == "arithmetic" else values
+
+    def _log(self, values: np.ndarray) -> np.ndarray:
+        return np.log2(values / np.float32(self.unit) + 1, out=values)
 
     def _shares(self) -> sp.csr_matrix:
         feature, gene = self.pairs.T
         weights = (1 / np.bincount(gene)[gene]).astype(np.float32)
         return sp.csr_matrix((weights, (feature, gene)), shape=(len(self.features), len(self.genes)))
-
-    def require_comparable(self, omic: Omic) -> None:
-        """Refuse new samples that lack most features, or are logged where the fitted ones were not."""
-        present = pd.Index(self.features).isin(omic.features.astype(str))
-        if present.mean() < LEAST_PRESENT:
-            raise ValueError(
-                f"Omic {self.name!r} has only {present.sum():,} of the {len(present):,} features of the "
-                f"reference: it lacks {examples(self.features[~present])}, and has {examples(omic.features)}."
-            )
-        first = np.arange(min(len(omic.samples), 500))
-        scale, largest = _describe(read_features(omic, first, self.features[present]))
-        unlogged = ("counts", "intensities")
-        # A few samples may fall on the other side of a threshold that the reference is close to.
-        borderline = "counts" not in (scale, self.scale) and self.largest / 4 < largest < self.largest * 4
-        whole_by_chance = scale == "counts" and not self.log and largest <= self.largest
-        if (scale in unlogged) != (self.scale in unlogged) and not (
-            scale == "binary" or borderline or whole_by_chance or np.isnan(largest)
-        ):
-            raise ValueError(
-                f"Omic {self.name!r} holds {scale} values up to {largest:.4g}, but the reference held "
-                f"{self.scale} values up to {self.largest:.4g}. Give it on the reference's scale; "
-                "`layer` chooses another matrix."
-            )
 
 
 def fit_gene_level(
@@ -119,10 +106,11 @@ def fit_gene_level(
     """Fit the steps on the samples at `rows`; also return those samples transformed."""
     features, feature_at = np.unique(pairs["feature"].to_numpy(dtype=object), return_inverse=True)
     own_genes, gene_at = np.unique(positions(genes, pairs["gene"]), return_inverse=True)
-    block = read_features(omic, rows, features)
-    scale, largest = _describe(block)
-    log = scale in ("counts", "intensities") if recipe.log is None else recipe.log
-    if log and (stored_values(block) < 0).any():
+    order = name_order(omic.samples[rows])
+    block = read_features(omic, rows[order], features)
+    judged, block, is_stray = fit_normalisation(omic.name, pd.Index(features), block, None)
+    log = judged.scale.is_linear and judged.recipe in LOGGED if recipe.log is None else recipe.log
+    if log and not judged.scale.can_be_logged:
         raise ValueError(
             f"Omic {omic.name!r} has negative values, which have no log. Leave `log` unset for it."
         )
@@ -135,31 +123,40 @@ def fit_gene_level(
     nothing = np.empty(0, np.float32)
     level = GeneLevel(
         name=omic.name,
-        scale=scale,
-        largest=largest,
+        scale=judged.scale,
+        gap_rules=judged.gap_rules,
         features=features,
         feature_means=(totals(known, 0) / np.maximum(counts, 1)).astype(np.float32),
         genes=own_genes,
         pairs=np.column_stack([feature_at, gene_at])[keep].astype(np.int32),
         mean=recipe.mean,
-        depth=bool(log and scale == "counts" and mostly_zero and len(features) >= FEWEST_TO_NORMALISE),
+        depth=None,
         log=log,
+        unit=judged.unit,
         quantiles=nothing,
         low=nothing,
         span=nothing,
     )
     del known
+    wants_quantiles = recipe.quantile
+    if wants_quantiles is None:
+        wants_quantiles = not mostly_zero and _is_finely_graded(level.averaged(block[:ROWS_RANKED].copy()))
+    # Quantiles remove depth too, unless most values tie at zero.
+    has_depth = log and judged.recipe in DEPTH_REMOVED and len(features) >= FEWEST_TO_NORMALISE
+    if has_depth and (mostly_zero or (recipe.quantile is None and not wants_quantiles)):
+        level = replace(level, depth=Depth.fit(block))
     values = level.averaged(block)
-    wants_quantiles = (
-        not mostly_zero and _is_finely_graded(values) if recipe.quantile is None else recipe.quantile
-    )
+    is_wild = fit_scaling(values, is_stray, Normalisation(judged.scale, "zscore"), select=True)[2]
+    name_wild_samples(omic, np.sort(rows[order][is_wild]))
+    tame = np.flatnonzero(~is_wild) if is_wild.any() else slice(None)
     # Ranks would make a constant gene vary with the others.
-    varies = _varies(values)
+    varies = _varies(values[tame])
     if wants_quantiles and varies.any():
-        level = replace(level, quantiles=_mean_quantiles(values))
-    low, high = np.fmin.reduce(level.ranked(values)), np.fmax.reduce(values)
-    level = replace(level, low=low, span=np.where(varies & _varies(values), high - low, np.float32(np.nan)))
-    return level, level.scaled(values)
+        level = replace(level, quantiles=_mean_quantiles(values[tame]))
+    ranked = level.ranked(values)[tame]
+    low, high = np.fmin.reduce(ranked), np.fmax.reduce(ranked)
+    level = replace(level, low=low, span=np.where(varies & _varies(ranked), high - low, np.float32(np.nan)))
+    return level, level.scaled(values)[np.argsort(order)]
 
 
 def positions(index: pd.Index, names: Any) -> np.ndarray:
@@ -184,30 +181,13 @@ def read_features(omic: Omic, rows: np.ndarray, features: np.ndarray) -> Block:
     if not counts.all():
         block = dense(block)
         block[:, counts == 0] = np.nan
-    return block[np.argsort(ascending)]
+    block = block[np.argsort(ascending)]
+    return block if isinstance(block, np.ndarray) else block.sorted_indices()
 
 
 def _read_rows(omic: Omic, rows: np.ndarray) -> Block:
     where = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] == len(rows) - 1 else rows
     return replace(omic, values=omic.values[where], samples=omic.samples[where]).block(slice(0, len(rows)))
-
-
-def _describe(block: Block) -> tuple[str, float]:
-    """The scale and the largest value, whether the block is sparse or dense."""
-    values = stored_values(block)
-    if not values.size:
-        return "binary", 0.0
-    smallest, largest = (float(extreme.reduce(values, axis=None)) for extreme in (np.fmin, np.fmax))
-    scale = "continuous" if smallest < 0 else detect_scale(values[values != 0] if largest > 0 else values)
-    # `detect_scale` looks at a sample of the values, which may miss the large ones.
-    return (
-        "intensities" if scale == "continuous" and smallest >= 0 and largest > LARGEST_LOGGED else scale,
-        largest,
-    )
-
-
-def _log(values: np.ndarray) -> np.ndarray:
-    return np.log2(values + 1, out=values)
 
 
 def _varies(values: np.ndarray) -> np.ndarray:
@@ -218,7 +198,7 @@ def _varies(values: np.ndarray) -> np.ndarray:
 
 def _is_finely_graded(values: np.ndarray) -> bool:
     """Whether a typical sample has enough distinct values for its quantiles to mean something."""
-    rows = (row[~np.isnan(row)] for row in values[:: max(1, len(values) // 50)])
+    rows = (row[~np.isnan(row)] for row in values)
     distinct = [len(np.unique(row)) for row in rows if len(row)]
     return bool(distinct) and bool(np.median(distinct) >= FEWEST_TO_NORMALISE)
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from .._runtime.messages import examples, logger
 from ..omics.cohort import Cohort
+from ..omics.gaps import SUMMARY_FEATURES
 
 GeneChoice = str | Sequence[str]
 GENE_RULES = ("measured", "shared", "all")
@@ -78,7 +79,7 @@ def link_genes(cohort: Cohort, gene_maps: Mapping[str, Any], genes: GeneChoice, 
 
 
 def _own_pairs(omic: str, features: pd.Index, gene_map: Any) -> pd.DataFrame:
-    names = features.astype(str).unique()
+    names = features.astype(str).unique().difference(SUMMARY_FEATURES, sort=False)
     if gene_map is None:
         return pd.DataFrame({"feature": names, "gene": names})
     pairs = as_pairs(gene_map, omic)

@@ -1,7 +1,7 @@
 """Omics stacked into an omics x samples x genes tensor, in which NaN is what was not measured."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from .._runtime.messages import examples
 from ..omics.cohort import Cohort, per_omic
+from ..omics.matching import match_query, shared_omics
 from .checks import one_of
 from .gene_level import GeneLevel, Recipe, fit_gene_level, positions
 from .gene_maps import GeneChoice, GeneLinks, link_genes
@@ -78,8 +79,8 @@ class GeneScaler:
                 "features": len(cohort.omics[level.name].features),
                 "features_used": len(level.features),
                 "genes": int(covered.sum()),
-                "scale": level.scale,
-                "depth": level.depth,
+                "scale": level.scale.kind,
+                "depth": level.depth is not None,
                 "log": level.log,
                 "quantile": bool(len(level.quantiles)),
             }
@@ -87,14 +88,12 @@ class GeneScaler:
         )
 
     def require_comparable(self, cohort: Cohort) -> None:
-        shared = [level for level in self.levels if level.name in cohort.omics]
-        if not shared:
-            raise ValueError(
-                f"The new samples have the omics {examples(cohort.omics, 10)}, "
-                f"but the reference has {examples(self.omics, 10)}."
-            )
-        for level in shared:
-            level.require_comparable(cohort.omics[level.name])
+        shared = shared_omics(cohort.omics, self.omics)
+        for level in self.levels:
+            if level.name in shared:
+                match_query(
+                    cohort.omics[level.name], level.features, np.arange(len(level.features)), level.scale
+                )
 
     def chunks(self, samples: np.ndarray) -> list[np.ndarray]:
         """`samples` in runs whose tensors are small."""
@@ -111,17 +110,6 @@ class GeneScaler:
             if len(rows):
                 into[np.ix_(at, level.genes)] = level.transform(cohort.omics[level.name], rows)
         return tensor
-
-    def to_arrays(self) -> dict[str, Any]:
-        return {
-            "genes": self.genes,
-            "omics": {str(at): asdict(level) for at, level in enumerate(self.levels)},
-        }
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Any]) -> "GeneScaler":
-        levels = [GeneLevel(**arrays["omics"][str(at)]) for at in range(len(arrays["omics"]))]
-        return cls(np.asarray(arrays["genes"], dtype=object), levels)
 
 
 def locate(cohort: Cohort, omic: str, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

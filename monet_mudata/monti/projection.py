@@ -23,6 +23,7 @@ class Basis:
     omic_factors: np.ndarray
     covered: np.ndarray  # omics x genes, as fitted
     typical: np.ndarray  # the mean sample factors
+    pull: float = PULL
 
     @cached_property
     def _whole_gram(self) -> np.ndarray:
@@ -50,7 +51,7 @@ class Basis:
             gram = (
                 self._gram(known) if lacking.sum() > known.sum() else self._whole_gram - self._gram(lacking)
             )
-            pull = PULL * np.maximum(self._whole_gram.diagonal() - gram.diagonal(), 0)
+            pull = self.pull * np.maximum(self._whole_gram.diagonal() - gram.diagonal(), 0)
             solutions = np.tile(self.typical.astype(np.float64), (len(rows), 1))
             descend(solutions, products[rows] + pull * self.typical, gram + np.diag(pull), MAX_SWEEPS, TOL)
             factors[rows] = solutions

@@ -80,11 +80,11 @@ def cohort_from_matrices(matrices: Mapping[str, Any] | Cohort) -> Cohort:
 def _named(name: str, matrix: Any) -> Omic:
     if isinstance(matrix, pd.DataFrame):
         return Omic(name, matrix.to_numpy(), matrix.index.astype(str), matrix.columns.astype(str))
-    values = matrix if sp.issparse(matrix) else np.asarray(matrix)
+    values = matrix if sp.issparse(matrix) or np.ma.isMaskedArray(matrix) else np.asarray(matrix)
     if values.ndim != 2:
         raise ValueError(f"Omic {name!r} must be a samples x features matrix, but has shape {values.shape}.")
     samples, features = (pd.RangeIndex(size).astype(str) for size in values.shape)
-    return Omic(name, values, samples, features)
+    return Omic(name, values, samples, features, has_names=False)
 
 
 def require_known(asked: Iterable[str], omics: Iterable[str], option: str) -> None:

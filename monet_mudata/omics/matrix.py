@@ -28,6 +28,7 @@ class Omic:
     features: pd.Index
     is_embedding: bool = False
     is_graph: bool = False  # the columns are the samples again
+    has_names: bool = True  # if not, samples and features are numbered, and matched by position
 
     @classmethod
     def embedding(cls, name: str, values: Any, samples: pd.Index) -> "Omic":
@@ -62,22 +63,30 @@ class Omic:
     def _place(self, row: int, column: int) -> str:
         return f"In omic {self.name!r}, feature {self.features[column]!r} of sample {self.samples[row]!r}"
 
+    @property
+    def is_sparse(self) -> bool:
+        chunk = getattr(self.values, "_meta", self.values)  # Dask's example of what it will compute
+        return hasattr(chunk, "format")
+
     def spans(self) -> list[slice]:
         """Consecutive ranges of rows, each small enough to hold as a block."""
         n_samples, n_features = self.values.shape
-        is_sparse = hasattr(self.values, "format")
-        step = max(1, BLOCK_VALUES * (4 if is_sparse else 1) // max(n_features, 512))
+        step = max(1, BLOCK_VALUES * (4 if self.is_sparse else 1) // max(n_features, 512))
         return [slice(start, min(start + step, n_samples)) for start in range(0, n_samples, step)]
 
     def block(self, span: slice) -> Block:
         """A private float32 copy of some rows: CSR if the matrix is sparse, else dense."""
         rows = self.values[span]
+        if hasattr(rows, "compute"):  # a Dask array, whose chunks may be sparse or masked
+            rows = rows.compute()
         with np.errstate(over="ignore"):
             if sp.issparse(rows):
                 block = sp.csr_matrix(rows, dtype=np.float32, copy=True)
                 block.sum_duplicates()
             else:
                 block = np.array(rows, dtype=np.float32, order="C")
+                if np.ma.is_masked(rows):
+                    block[np.ma.getmaskarray(rows)] = np.nan
         if np.isinf(stored_values(block)).any():
             found = sp.coo_matrix(abs(block) == np.inf)
             raise ValueError(
@@ -109,6 +118,11 @@ class Omic:
         return replace(self, values=rows, samples=samples)
 
 
+def name_order(names: pd.Index) -> np.ndarray:
+    """A shuffle that depends on the names alone, so that no result depends on the order of rows."""
+    return np.argsort(pd.util.hash_array(names.to_numpy(dtype=object), categorize=False), kind="stable")
+
+
 def stored_values(block: Block) -> np.ndarray:
     """The writable array of a block's explicit values."""
     return block if isinstance(block, np.ndarray) else block.data
@@ -119,8 +133,10 @@ def dense(block: Block) -> np.ndarray:
 
 
 def is_thin(block: Block) -> bool:
-    """Whether under a fifth of the values are other than zero."""
-    return bool(np.count_nonzero(stored_values(block)) < 0.2 * block.shape[0] * block.shape[1])
+    """Whether under a fifth of the known values are other than zero."""
+    values = stored_values(block)
+    n_gaps = np.count_nonzero(np.isnan(values))
+    return bool(np.count_nonzero(values != 0) - n_gaps < 0.2 * (block.shape[0] * block.shape[1] - n_gaps))
 
 
 def by_column(block: Block, per_feature: np.ndarray) -> np.ndarray:
@@ -144,6 +160,13 @@ def totals(block: Block, axis: int) -> np.ndarray:
     return np.asarray(block.sum(axis=axis, dtype=np.float64)).ravel()
 
 
+def take_columns(block: Block, columns: np.ndarray) -> Block:
+    """A copy of the columns at these positions."""
+    if isinstance(block, np.ndarray):
+        return block.take(columns, axis=1)
+    return block[:, columns].sorted_indices()
+
+
 def take_gaps(block: Block) -> Block | None:
     """Zero the block's missing values, and return 1 where they were; None if there are none."""
     values = stored_values(block)
@@ -157,7 +180,7 @@ def take_gaps(block: Block) -> Block | None:
 def feature_moments(block: Block) -> tuple[np.ndarray, np.ndarray]:
     """Each feature's mean and variance over its observed values; both 0 if it has none."""
     observed, sums, squares = np.zeros((3, block.shape[1]))
-    step = block.shape[0] if sp.issparse(block) else max(1, 2**18 // block.shape[1])
+    step = max(1, block.shape[0] if sp.issparse(block) else 2**16 // block.shape[1])
     for start in range(0, block.shape[0], step):
         part = block[start : start + step].astype(np.float64)
         gaps = take_gaps(part)

@@ -14,7 +14,8 @@ from .._surface.storing import store, stored
 from ..monti.estimator import Switch
 from ..monti.gene_level import Mean
 from ..monti.gene_maps import GeneChoice
-from ..monti.gene_tensor import GeneScaler, fit_tensor, plan_tensor
+from ..monti.gene_tensor import fit_tensor, plan_tensor
+from ..monti.stored import read_scaler, write_scaler
 from ..tl._monti_slots import GENE_COVERAGE, GENE_TENSOR, log_coverage, read_like, source_params
 
 
@@ -68,11 +69,11 @@ def gene_tensor(
         result: Mapping[str, Any] = {
             GENE_COVERAGE: coverage,
             slots.PARAMS: params,
-            slots.MODEL: scaler.to_arrays(),
+            slots.MODEL: write_scaler(scaler),
         }
     else:
         result = stored(reference, GENE_TENSOR, GENE_TENSOR)
-        scaler = GeneScaler.from_arrays(result[slots.MODEL])
+        scaler = read_scaler(result[slots.MODEL])
         cohort = read_like(data, result[slots.PARAMS], layer, mods)
         scaler.require_comparable(cohort)
         _require_room(len(scaler.omics), data.n_obs, len(scaler.genes))

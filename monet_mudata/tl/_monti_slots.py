@@ -11,11 +11,9 @@ from anndata import AnnData
 from .._runtime.messages import examples, logger
 from .._surface import slots
 from .._surface.reading import Data, PerOmicName, modalities, over_samples, read_omic
-from ..monti.classifier import Perceptron
 from ..monti.fitting import Settings
-from ..monti.gene_tensor import GeneScaler
 from ..monti.model import MontiModel
-from ..monti.projection import Basis
+from ..monti.stored import read_model, write_model
 from ..omics.cohort import Cohort, per_omic
 
 MONTI, CV, SUBSETS, SEARCH, SCREEN, RANK = (
@@ -50,25 +48,17 @@ def text(values: Any) -> np.ndarray:
 def model_slots(model: MontiModel) -> dict[str, Any]:
     """The factors stand at the top, for users, and are not repeated in the rest of the model."""
     basis = model.basis
-    rest = {
-        "tensor": model.scaler.to_arrays(),
-        "typical": basis.typical,
-        "classifier": asdict(model.perceptron),
-    }
     return {
         GENES: model.scaler.genes,
         OMICS: text(model.scaler.omics),
         GENE_FACTORS: basis.gene_factors,
         OMIC_FACTORS: basis.omic_factors,
-        slots.MODEL: rest,
+        slots.MODEL: write_model(model),
     }
 
 
 def stored_model(result: Mapping[str, Any]) -> MontiModel:
-    rest = result[slots.MODEL]
-    scaler = GeneScaler.from_arrays(rest["tensor"])
-    basis = Basis(result[GENE_FACTORS], result[OMIC_FACTORS], scaler.covered(), rest["typical"])
-    return MontiModel(scaler, basis, Perceptron(**rest["classifier"]))
+    return read_model(result[slots.MODEL], result[GENE_FACTORS], result[OMIC_FACTORS])
 
 
 def source_params(data: Data, omics: Sequence[str], layer: PerOmicName) -> dict[str, Any]:

@@ -108,9 +108,9 @@ def test_new_samples_get_the_fitted_steps(tmp_path):
     np.testing.assert_allclose(new.layers["rna"], reference[new.obs_names].layers["rna"], atol=1e-6)
     np.testing.assert_allclose(new["s4"].layers["mirna"], reference["s4"].layers["mirna"], atol=1e-6)
     assert np.nanmax(tensor({"mirna": MIRNA * 1000}, reference=reference).layers["mirna"]) == 1
-    with pytest.raises(ValueError, match="reference held intensities"):
+    with pytest.raises(ValueError, match=r"another scale.*intensities"):
         tensor({"rna": np.log2(RNA + 1)}, reference=reference)
-    with pytest.raises(ValueError, match="only 20 of the 120 features"):
+    with pytest.raises(ValueError, match="lacks 100 of the 120 features"):
         tensor({"rna": RNA.iloc[:, :20]}, reference=reference)
 
 

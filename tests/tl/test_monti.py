@@ -98,8 +98,8 @@ def test_a_query_that_cannot_be_compared_is_refused_untouched(reference):
     frames, truth = planted_frames(seed=1)
     for omics, message in [
         ({"protein": frames["rna"]}, "'protein', but the fit used 'rna', 'cnv'"),
-        ({"rna": frames["rna"].add_prefix("x")}, "only 0 of the 60 features"),
-        ({"rna": 2 ** frames["rna"]}, "reference held continuous"),
+        ({"rna": frames["rna"].add_prefix("x")}, "lacks 60 of the 60 features"),
+        ({"rna": 2 ** frames["rna"]}, "another scale.*continuous"),
     ]:
         query = as_mudata(omics, truth)
         with pytest.raises(ValueError, match=message):

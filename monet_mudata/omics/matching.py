@@ -1,0 +1,103 @@
+"""A query against its reference, for MONET and MONTI alike: the same omics, features and scale."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from .._runtime.messages import examples, logger
+from .matrix import Block, Omic, name_order, take_columns
+from .scales import LARGEST_LOGGED, PREVIEW_SAMPLES, SIGNED_SHARE, Scale, judge_scale, preview
+
+LEAST_SHARE_PRESENT = 0.5
+# Depth and platform move linear values by any factor, but logged ones by less than this.
+LARGEST_RATIO = 4
+
+
+def shared_omics(offered: Iterable[str], known: Iterable[str]) -> list[str]:
+    """Those of a query's omics that the reference has."""
+    offered, known = list(offered), list(known)
+    if not (shared := [name for name in offered if name in known]):
+        raise ValueError(
+            f"The new samples have the omics {examples(offered, 10)}, "
+            f"but the reference has {examples(known, 10)}."
+        )
+    if unknown := [name for name in offered if name not in known]:
+        logger.info("Not in the reference, so not used: %s.", examples(unknown, 10))
+    return shared
+
+
+def named_like(query: Omic, features: np.ndarray | pd.Index) -> Omic:
+    """The query; if it is an array without names, with those of the reference's features, by position."""
+    if query.has_names:
+        return query
+    if len(query.features) != len(features):
+        raise ValueError(
+            f"Omic {query.name!r} has {len(query.features):,} columns, but the fit had {len(features):,}. "
+            "Columns without names are matched by position: pass the same ones, or DataFrames."
+        )
+    return replace(query, features=pd.Index(features), has_names=True)
+
+
+def match_query(query: Omic, features: np.ndarray, used: np.ndarray, scale: Scale) -> np.ndarray:
+    """For each of the reference's features, its column in `query` or -1. Repeated names pair up in order.
+
+    Refuses a query that lacks too many of the features at the positions `used`, or is on another scale.
+    """
+    query = named_like(query, features)
+    columns = _numbered(query.features).get_indexer(_numbered(pd.Index(features)))
+    absent = used[columns[used] < 0]
+    if len(absent) > (0 if query.is_embedding else (1 - LEAST_SHARE_PRESENT) * len(used)):
+        raise ValueError(
+            f"Omic {query.name!r} lacks {len(absent):,} of the {len(used):,} features that the "
+            f"reference uses, such as {examples(features[absent])}. "
+            f"Its own are named like {examples(query.features[:3])}."
+        )
+    if not query.is_embedding:
+        present = columns[columns >= 0]
+        block = take_columns(query.rows(np.sort(name_order(query.samples)[:PREVIEW_SAMPLES])), present)
+        _require_same_scale(preview(block, query.features[present]), scale, query.name)
+    return columns
+
+
+def _require_same_scale(shown: np.ndarray, reference: Scale, omic: str) -> None:
+    """Refuse new values that were logged or centred when the reference's were not, or the reverse."""
+    found = judge_scale(shown)
+    if found.kind == "binary":  # also what a shallow sample, or an empty one, looks like
+        return
+    is_centred = np.count_nonzero(shown < 0) > SIGNED_SHARE * np.count_nonzero(np.abs(shown) > 0)
+    if is_centred:
+        differs = not reference.is_signed and found.low < LARGEST_RATIO * min(reference.low, 0)
+    elif reference.is_linear:
+        is_far_smaller = reference.high > LARGEST_RATIO * found.high
+        differs = found.kind != "counts" and found.high <= LARGEST_LOGGED
+        differs &= is_far_smaller or (reference.kind == "counts" and not found.is_linear)
+    else:
+        size = max(reference.high, -reference.low)
+        differs = found.is_linear and found.high > (1 if found.kind == "counts" else LARGEST_RATIO) * size
+    if differs:
+        raise ValueError(
+            f"Omic {omic!r} is on another scale than in the reference: most of its values run from "
+            f"{found.low:.3g} to {found.high:.3g} ({found.kind}), the reference's from {reference.low:.3g} "
+            f"to {reference.high:.3g} ({reference.kind}). Give it as the reference was given, raw or logged; "
+            "`layer` picks another matrix."
+        )
+
+
+def in_reference_order(block: Block, columns: np.ndarray) -> Block:
+    """A query's block with the reference's features, and NaN in those that it lacks."""
+    absent = columns < 0
+    if absent.any():
+        gaps = np.full((block.shape[0], 1), np.nan, np.float32)
+        is_dense = isinstance(block, np.ndarray)
+        block = (
+            np.hstack([block, gaps]) if is_dense else sp.hstack([block, sp.csr_matrix(gaps)], format="csr")
+        )
+    return take_columns(block, np.where(absent, block.shape[1] - 1, columns))
+
+
+def _numbered(names: pd.Index) -> pd.MultiIndex:
+    text = pd.Series(np.asarray(names.astype(str), dtype=object))
+    return pd.MultiIndex.from_arrays([text, text.groupby(text).cumcount()])

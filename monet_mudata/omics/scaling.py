@@ -1,0 +1,114 @@
+"""The features that are kept, their z-scores, and the wild samples that have no part in either."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from .matrix import Block, by_column, dense, feature_moments, stored_values, take_columns, totals, with_values
+from .normalise import Normalisation
+
+MOST_FEATURES = 3000
+MOST_PEAKS = 50_000
+CAP_IN_DEVIATIONS = 10
+# A wild sample is this many times as far from the centre as the upper quartile. Without a cap on each
+# feature, as in an embedding, a rare cell type can be much farther out.
+WILD_DISTANCE = 5
+WILD_UNCAPPED_DISTANCE = 50
+SMALLEST_GROUP = 5
+MOST_COMPARED = 500
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """All but `kept` and `farthest` have a value for each kept feature."""
+
+    kept: np.ndarray
+    means: np.ndarray
+    spreads: np.ndarray
+    floors: np.ndarray
+    ceilings: np.ndarray
+    farthest: float = np.inf  # the squared distance from the centre beyond which a sample is wild
+
+    @property
+    def centre(self) -> np.ndarray:
+        return self.means / self.spreads
+
+    def apply(self, normalised: Block) -> Block:
+        """A copy of the kept features, capped and scaled. Not centred, so that sparse stays sparse."""
+        block = take_columns(normalised, self.kept)
+        values = stored_values(block)
+        np.minimum(values, by_column(block, self.ceilings), out=values)
+        np.maximum(values, by_column(block, self.floors), out=values)
+        values /= by_column(block, self.spreads)
+        return block
+
+
+def fit_scaling(
+    normalised: Block, is_stray: np.ndarray, normalisation: Normalisation, select: bool
+) -> tuple[Scaling, Block, np.ndarray]:
+    """The scaling, the block that it makes, and the wild rows, of which `is_stray` are known beforehand."""
+    is_wild = is_stray.copy()
+    for remaining in (2, 1, 0):  # one wild sample can hide a lesser one
+        scaling = _moments(normalised[~is_wild] if is_wild.any() else normalised, normalisation, select)
+        scaled = scaling.apply(normalised)
+        distances = squared_distances(scaled, scaling.centre)
+        if normalisation.scale.kind == "binary" or not len(scaling.kept):
+            break
+        is_capped = np.isfinite(scaling.ceilings).any()
+        usual = float(np.quantile(distances, 0.75))
+        farthest = usual * (WILD_DISTANCE if is_capped else WILD_UNCAPPED_DISTANCE) ** 2 or np.inf
+        far = np.flatnonzero(distances > farthest)[:MOST_COMPARED]
+        if len(grouped := far[_have_company(scaled[far], distances[far], scaling.centre)]):
+            farthest = 2 * float(distances[grouped].max())
+        scaling = replace(scaling, farthest=farthest)
+        if not remaining or not (distances[~is_wild] > farthest).any():
+            break
+        is_wild |= distances > farthest
+    return scaling, scaled, is_stray | (distances > scaling.farthest)
+
+
+def _moments(normalised: Block, normalisation: Normalisation, select: bool) -> Scaling:
+    recipe = normalisation.recipe
+    means, variances = feature_moments(normalised)
+    kept = np.flatnonzero(variances > np.finfo(np.float32).tiny.astype(float) ** 2)
+    most = MOST_PEAKS if recipe == "peaks" else MOST_FEATURES
+    if select and recipe != "embedding" and len(kept) > most:
+        # Features that came z-scored all tie, and are all kept.
+        kept = np.flatnonzero(variances >= 0.999 * np.sort(variances)[-most])
+    means, spreads = means[kept].astype(np.float32), np.sqrt(variances[kept]).astype(np.float32)
+    reach = CAP_IN_DEVIATIONS * spreads
+    if recipe in ("center", "embedding"):
+        # No 0/1 feature deviates by more than a half, so one that does must not outweigh them.
+        is_binary = recipe == "center" and normalisation.scale.kind == "binary"
+        spreads, reach = np.maximum(2 * spreads * is_binary, 1), np.full_like(means, np.inf)
+    elif recipe == "peaks" and len(kept):
+        spreads = np.hypot(spreads, np.median(spreads))  # a peak seen twice is no marker
+    # Zero stays zero, or sparse and dense matrices would differ.
+    return Scaling(kept, means, spreads, np.minimum(means - reach, 0), np.maximum(means + reach, 0))
+
+
+def squared_distances(scaled: Block, centre: np.ndarray) -> np.ndarray:
+    """Each row's, from the centre. A missing value is taken to lie as far out as the row's others."""
+    if isinstance(scaled, np.ndarray):
+        offsets = scaled - centre
+        squares = np.einsum("ij,ij->i", offsets, offsets).astype(float)
+        if not np.isnan(squares).any():
+            return squares
+    values, middle = stored_values(scaled), by_column(scaled, centre).astype(float)
+    missing = np.isnan(values)
+    # Measured against a row of zeros, so that only the stored values count.
+    changes = np.where(missing, 0, (values - middle) ** 2) - middle**2
+    squares = np.maximum(totals(with_values(scaled, changes), 1) + np.square(centre, dtype=float).sum(), 0)
+    n_known = scaled.shape[1] - totals(with_values(scaled, missing), 1)
+    return squares * scaled.shape[1] / np.maximum(n_known, 1)
+
+
+def _have_company(far: Block, distances: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """Which of the far samples form groups. Those are a rare kind of sample, and not wild."""
+    if len(distances) < SMALLEST_GROUP:
+        return np.zeros(len(distances), bool)
+    points = np.nan_to_num(dense(far) - centre)
+    apart = cdist(points, points, "sqeuclidean")
+    # Exact copies are a fill value, not a kind of sample.
+    return ((apart > 0) & (apart < distances[:, None] / 4)).sum(axis=1) >= SMALLEST_GROUP - 1
