@@ -17,7 +17,7 @@ from anndata import AnnData
 from mudata import MuData
 
 import monet_mudata as mm
-from monet_mudata._surface.slots import FORMAT_VERSION
+from monet_mudata.results.slots import FORMAT_VERSION
 
 GENES = [f"gene{number}" for number in range(24)]
 WEIGHTINGS = {"monet": "adaptive", "consensus": "consensus", "gmm": "gmm"}

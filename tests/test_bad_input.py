@@ -242,7 +242,7 @@ def test_findings_that_no_longer_match_the_modules_are_refused():
     mm.tl.monet(mdata)
     mm.tl.markers(mdata)
     subset = mdata[1:50].copy()
-    mm.tl.monet(subset)
+    mm.tl.monet(subset, n_modules=2)
     with pytest.raises(ValueError, match=r"mm\.tl\.markers"):
         mm.get.markers(subset)
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import monet_mudata as mm
-from monet_mudata._surface.slots import FORMAT_VERSION
+from monet_mudata.results.slots import FORMAT_VERSION
 
 STORED = Path(__file__).parent / "stored"
 KEYS = ["monet", "consensus", "gmm", "monti"]

@@ -22,10 +22,21 @@
 # Options without R's classes, and without those that stay in R.
 .asArguments <- function(given) {
     if (isS4(given[["reference"]])) {
-        given$reference <- .uns(given$reference)
+        given$reference <- .referenceParts(given$reference)
     }
     if (is.function(given[["weighting"]])) given$weighting <- NULL
     lapply(given[names(given) != "replicates"], .asOption)
+}
+
+# A reference's results, with the columns and matrices that they go by.
+.referenceParts <- function(x) {
+    if (!is(x, "MultiAssayExperiment") && !is(x, "SummarizedExperiment")) {
+        return(list(uns = .uns(x)))
+    }
+    samples <- .sampleNames(x)
+    obs <- .asTable(colData(x))
+    rownames(obs) <- samples
+    list(obs = obs, obsm = .ownedMatrices(x, samples), uns = .uns(x))
 }
 
 .asOption <- function(value) {

@@ -9,7 +9,7 @@
 #' @param x The new samples, in any of the forms that [runMONET()] takes, with
 #'   values on the reference's scale (raw or logged alike).
 #' @param reference The object that holds the result, such as one from
-#'   [readRDS()] or [importH5MU()]. Only its `metadata` is read.
+#'   [readRDS()] or [importH5MU()]. Its assays are not read.
 #' @param key The name of the reference's result: `"monti"` for subtype calls.
 #' @param keyAdded The name under which `x` gets its result. By default `key`.
 #' @param assay The assay to read, or assays named by experiment. By default

@@ -1,6 +1,6 @@
 # Finding, installing and starting the Python core.
 
-.protocol <- 1L # as in monet_mudata/bridge/__init__.py
+.protocol <- 2L # as in monet_mudata/bridge/__init__.py
 .state <- new.env()
 
 .onLoad <- function(libname, pkgname) {

@@ -107,7 +107,12 @@ importH5MU <- function(path) {
         primary = unlist(lapply(parts$omics, `[[`, "samples"), FALSE, FALSE),
         colname = unlist(lapply(found, colnames), use.names = FALSE)
     )
-    matrices <- lapply(parts$obsm, function(values) {
+    columns <- .asDataFrame(parts$obs)
+    isColumn <- .isInColData(names(parts$obsm))
+    for (name in names(parts$obsm)[isColumn]) {
+        columns[[name]] <- parts$obsm[[name]]
+    }
+    matrices <- lapply(parts$obsm[!isColumn], function(values) {
         `rownames<-`(.dense(values), samples)
     })
     entries <- parts$uns
@@ -117,7 +122,7 @@ importH5MU <- function(path) {
         matrices[owned] <- NULL
     }
     if (length(matrices)) entries$reducedDims <- matrices
-    MultiAssayExperiment(found, .asDataFrame(parts$obs), links, entries)
+    MultiAssayExperiment(found, columns, links, entries)
 }
 
 .asDataFrame <- function(table, rows = rownames(table)) {

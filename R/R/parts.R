@@ -7,7 +7,8 @@
     found <- .experimentsOf(x)
     samples <- .sampleNames(x)
     owners <- .owners(x, found, samples)
-    obs <- .asTable(colData(x), exact = exact)
+    columns <- colData(x)
+    obs <- .asTable(columns[!.isInColData(names(columns))], exact = exact)
     rownames(obs) <- samples
     if (is(x, "MultiAssayExperiment")) {
         isMeasured <- samples %in% unlist(owners, use.names = FALSE)

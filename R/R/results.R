@@ -1,5 +1,7 @@
 # Where results live in an object: a list in its metadata, columns in its
 # colData, and matrices in that list or, where there are any, in reducedDims.
+# Metadata is not subset with its object, so each sample's group and follow-up
+# are matrices in colData.
 
 .taken <- "taken"
 
@@ -38,23 +40,20 @@
     .asArray(unname(colours))
 }
 
-.fitted <- function(results) {
+# What the results' fits read. Format 1 has it among their options.
+.inputs <- function(results, column, options) {
     unlist(lapply(results, function(result) {
-        c(
-            result$params[["mods"]], result$params[["omics"]],
-            as.character(result$inputs[["omic"]])
-        )
+        c(as.character(result$inputs[[column]]), result$params[options])
     }), use.names = FALSE)
 }
 
+.fitted <- function(results) .inputs(results, "omic", c("mods", "omics"))
+
 .fittedAssays <- function(results) {
-    unlist(lapply(results, function(result) {
-        c(
-            result$params[["layer"]], result$params[["layers"]],
-            as.character(result$inputs[["layer"]])
-        )
-    }), use.names = FALSE)
+    .inputs(results, "layer", c("layer", "layers"))
 }
+
+.isInColData <- function(slots) grepl("^mm_.*_(labels|follow_up)$", slots)
 
 # The policy on replicates that is given, or else that of a stored result:
 # first the one that the call is about. NULL if replicates are an error.
@@ -72,12 +71,22 @@
 
 .ownedMatrices <- function(x, samples) {
     results <- unname(.results(x))
+    owned <- unlist(lapply(results, function(each) each$slots[["obsm"]]))
+    columns <- as.list(colData(x))
+    columns <- columns[intersect(owned[.isInColData(owned)], names(columns))]
+    columns <- lapply(columns, function(values) {
+        unname(as.matrix(values))[match(samples, .sampleNames(x)), ,
+            drop = FALSE
+        ]
+    })
     if (is(x, "SingleCellExperiment")) {
-        owned <- unlist(lapply(results, function(each) each$slots[["obsm"]]))
         found <- as.list(reducedDims(x, withDimnames = FALSE))
-        return(lapply(found[intersect(owned, names(found))], .dense))
+        others <- lapply(found[intersect(owned, names(found))], .dense)
+    } else {
+        others <- do.call(c, lapply(results, `[[`, "matrices"))
+        others <- .byName(others, samples)
     }
-    .byName(do.call(c, lapply(results, `[[`, "matrices")), samples)
+    c(columns, others)
 }
 
 # Metadata is not subset with its object, so rows are found again by name.
@@ -97,7 +106,8 @@
         result <- changes$uns[[key]]
         x <- .forget(x, entries[[key]], result)
         result$replicates <- policy
-        matrices <- changes$obsm[as.vector(result$slots[["obsm"]])]
+        owned <- intersect(result$slots[["obsm"]], names(changes$obsm))
+        matrices <- changes$obsm[owned[!.isInColData(owned)]]
         if (is(x, "SingleCellExperiment")) {
             for (name in names(matrices)) {
                 reducedDim(x, name) <- matrices[[name]]
@@ -112,17 +122,21 @@
         entries[[key]] <- NULL
     }
     metadata(x) <- entries
-    .setColumns(x, lapply(changes$obs, `[`, rows))
+    x <- .setColumns(x, lapply(changes$obs, `[`, rows))
+    matrices <- changes$obsm[.isInColData(names(changes$obsm))]
+    .setColumns(x, lapply(matrices, function(each) each[rows, , drop = FALSE]))
 }
 
 # Remove what the earlier result under a key wrote, and the new one does not.
 .forget <- function(x, earlier, result) {
     if (!.isResult(earlier)) return(x)
     stale <- function(slot) setdiff(earlier$slots[[slot]], result$slots[[slot]])
+    matrices <- as.character(stale("obsm"))
     if (is(x, "SingleCellExperiment")) {
-        for (name in stale("obsm")) reducedDim(x, name) <- NULL
+        for (name in matrices) reducedDim(x, name) <- NULL
     }
-    .setColumns(x, lapply(setNames(nm = stale("obs")), function(name) NULL))
+    columns <- c(stale("obs"), matrices[.isInColData(matrices)])
+    .setColumns(x, lapply(setNames(nm = columns), function(name) NULL))
 }
 
 # Through `$<-`, because `colData<-` harmonises a MultiAssayExperiment anew.

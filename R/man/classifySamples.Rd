@@ -24,7 +24,7 @@ classifySamples(
 values on the reference's scale (raw or logged alike).}
 
 \item{reference}{The object that holds the result, such as one from
-\code{\link[=readRDS]{readRDS()}} or \code{\link[=importH5MU]{importH5MU()}}. Only its \code{metadata} is read.}
+\code{\link[=readRDS]{readRDS()}} or \code{\link[=importH5MU]{importH5MU()}}. Its assays are not read.}
 
 \item{key}{The name of the reference's result: \code{"monti"} for subtype calls.}
 

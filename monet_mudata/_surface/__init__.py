@@ -1,1 +1,1 @@
-"""What `pp`, `tl`, `pl` and `get` share: reading omics out of a MuData and storing results in it."""
+"""What `pp`, `tl`, `pl` and `get` share: reading omics and columns out of a MuData."""

@@ -10,9 +10,8 @@ from .._runtime.messages import examples
 from ..omics.cohort import Cohort, per_omic
 from ..omics.matrix import Omic
 from ..omics.prepare import features_as_samples
-from . import slots
 from .embeddings import LSI, default_embedding, without_depth
-from .reading import Axis, Data, PerOmicName, entry, modalities, over_samples, read_omic
+from .reading import PRECOMPUTED_WEIGHTS, Axis, Data, PerOmicName, entry, modalities, over_samples, read_omic
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def read_monet_input(
     omics, feature_recipes = {}, {}
     for name, adata in chosen.items():
         if is_precomputed:
-            graph = entry(getattr(adata, f"{axis}p"), slots.PRECOMPUTED_WEIGHTS, f"{axis}p of omic {name!r}")
+            graph = entry(getattr(adata, f"{axis}p"), PRECOMPUTED_WEIGHTS, f"{axis}p of omic {name!r}")
             names = getattr(adata, f"{axis}_names")
             omics[name], reps[name], layers[name] = Omic(name, graph, names, names, is_graph=True), None, None
         elif axis == "var":

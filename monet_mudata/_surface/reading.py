@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
 import pandas as pd
 from anndata import AnnData
 from mudata import MuData
@@ -11,12 +10,15 @@ from mudata import MuData
 from .._runtime.messages import examples
 from ..omics.cohort import Cohort, per_omic, require_known
 from ..omics.matrix import Omic
+from ..stats.columns import as_variable
 
 Data: TypeAlias = MuData | AnnData
 Axis = Literal["obs", "var"]
 PerOmicName = str | Mapping[str, str | None] | None
 
 SINGLE_OMIC = "X"
+RAW = ".raw"  # as a layer's name: the matrix of `adata.raw`, which has features of its own
+PRECOMPUTED_WEIGHTS = "monet_weights"  # in an omic's obsp or varp
 
 
 def modalities(data: Data, mods: str | Sequence[str] | None = None) -> dict[str, AnnData]:
@@ -77,6 +79,8 @@ def read_omic(name: str, adata: AnnData, layer: str | None = None, rep: str | No
         values = entry(adata.obsm, rep, f"obsm of omic {name!r}")
         values = values.to_numpy() if isinstance(values, pd.DataFrame) else values
         return Omic.embedding(name, values, adata.obs_names)
+    if layer == RAW and adata.raw is not None:
+        return Omic(name, adata.raw.X, adata.obs_names, adata.raw.var_names)
     values = adata.X if layer is None else entry(adata.layers, layer, f"layers of omic {name!r}")
     if values is None:
         raise ValueError(f"Omic {name!r} has no X. Name its matrix with `layer` or `use_rep`.")
@@ -91,17 +95,36 @@ def entry(container: Any, key: str, where: str) -> Any:
     return container[key]
 
 
+def has_features(adata: AnnData) -> bool:
+    return adata.n_vars > 0 and adata.X is not None
+
+
+def has_column(data: Data, column: str, axis: Axis = "obs") -> bool:
+    return column in getattr(data, axis) or _omics_own(data, column, axis) is not None
+
+
 def read_column(data: Data, column: str, axis: Axis = "obs") -> pd.Series:
-    """A column of `obs` (or `var`); "rna:leiden" also finds "leiden" in omic "rna", matched by name."""
-    table = getattr(data, axis)
-    omic, _, name = column.partition(":")
+    """A column of `obs` (or `var`). "rna:leiden" is "leiden" in omic "rna", matched by name.
+
+    The omic's own column wins over a copy that `pull_obs` made, which does not follow its changes.
+    """
+    table, (omic, _, name) = getattr(data, axis), column.partition(":")
+    if (own := _omics_own(data, column, axis)) is not None:
+        return own[~own.index.duplicated()].reindex(table.index).rename(column)
     if column not in table and name and omic in modalities(data):
-        own = entry(getattr(modalities(data)[omic], axis), name, f"{axis} of omic {omic!r}")
-        return own.reindex(table.index).rename(column)
+        entry(getattr(modalities(data)[omic], axis), name, f"{axis} of omic {omic!r}")
     return entry(table, column, f"{axis} table")
 
 
-def read_groups(data: Data, column: str, axis: Axis = "obs") -> pd.Series:
-    """A grouping as a categorical of text, without empty groups. Missing means lonely or unlabelled."""
-    groups = read_column(data, column, axis).astype("category").cat.remove_unused_categories()
-    return groups.cat.rename_categories(np.asarray(groups.cat.categories.map(str), dtype=object))
+def _omics_own(data: Data, column: str, axis: Axis) -> pd.Series | None:
+    omic, _, name = column.partition(":")
+    if isinstance(data, MuData) and omic in data.mod:
+        return getattr(data.mod[omic], axis).get(name)
+    return None
+
+
+def read_variables(data: Data, columns: list[str], categorical: list[str]) -> list[pd.Series]:
+    """Each column as floats or as a categorical."""
+    for name in categorical:
+        read_column(data, name)  # a misspelt name would leave labels to be tested as amounts
+    return [as_variable(read_column(data, name), name in categorical) for name in columns]

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from .._surface.offscreen import offscreen
 from ..io import atomic_write
-from ..pl._style import offscreen
 
 FILE_DPI = 300
 MOST_PIXELS_A_SIDE = 4000

@@ -11,6 +11,7 @@ FUNCTIONS = {
     "runMONET": "tl.monet",
     "runMONTI": "tl.monti",
     "classifySamples": "tl.classify",
+    "renameModules": "tl.rename_modules",
     "testSurvival": "tl.survival",
     "testClinical": "tl.clinical",
     "testMarkers": "tl.markers",

@@ -13,10 +13,10 @@ from anndata import AnnData
 from mudata import MuData
 
 from .._runtime.messages import examples, logger
-from .._surface import slots
-from .._surface.reading import modalities
+from .._surface.reading import PRECOMPUTED_WEIGHTS, modalities
 from ..io._assembly import plain_mudata
 from ..io._samples import replicate_means
+from ..results import slots
 from .names import EMBEDDINGS, r_embedding
 from .wire import NoCounterpart, encode
 
@@ -38,15 +38,11 @@ def to_mudata(parts: Parts) -> MuData:
     for name, values in parts["obsm"].items():
         data.obsm[name] = values[obs.index.get_indexer(data.obs_names)]
     for key, result in uns.items():
-        if is_result(result) and FEATURES in result:
+        if slots.is_result(result) and FEATURES in result:
             uns[key] = result = dict(result)
             _restore_features(data, result.pop(FEATURES))
     data.uns = uns
     return data
-
-
-def is_result(value: Any) -> bool:
-    return isinstance(value, Mapping) and slots.VERSION in value
 
 
 def _restore_features(data: MuData, features: Parts) -> None:
@@ -87,9 +83,9 @@ def _to_anndata(name: str, omic: Parts, patients: pd.Index) -> AnnData:
     if omic["loadings"] is not None:
         adata.varm[LOADINGS] = omic["loadings"]
     if graph is not None:
-        adata.obsp[slots.PRECOMPUTED_WEIGHTS] = graph.T
+        adata.obsp[PRECOMPUTED_WEIGHTS] = graph.T
     if omic["featureGraph"] is not None:
-        adata.varp[slots.PRECOMPUTED_WEIGHTS] = omic["featureGraph"].T
+        adata.varp[PRECOMPUTED_WEIGHTS] = omic["featureGraph"].T
     return adata
 
 
@@ -107,29 +103,30 @@ def _reduce(values: Any, rows: np.ndarray, kept: np.ndarray, policy: str) -> Any
 
 def changes(data: MuData, before: Mapping[str, Any], samples: pd.Index) -> dict[str, Any]:
     """The results that are new since `uns` was `before`, with their columns and arrays over `samples`."""
-    results = {key: new for key, new in data.uns.items() if is_result(new) and new is not before.get(key)}
+    results = {key: new for key, new in slots.entries(data).items() if new is not before.get(key)}
     rows = data.obs_names.get_indexer(samples)
     return {
         "uns": {key: _with_features(data, result) for key, result in results.items()},
         "removed": np.array([key for key in before if key not in data.uns], dtype=object),
-        "obs": data.obs[_owned(results, "obs")].iloc[rows].reset_index(drop=True),
-        "obsm": {name: data.obsm[name][rows].astype(float) for name in _owned(results, "obsm")},
+        "obs": data.obs.filter(items=_owned(results, "obs")).iloc[rows].reset_index(drop=True),
+        "obsm": {
+            name: data.obsm[name][rows].astype(float) for name in _owned(results, "obsm") if name in data.obsm
+        },
     }
 
 
 def _owned(results: Mapping[str, Any], slot: str) -> list[str]:
-    return [name for result in results.values() for name in result[slots.WRITTEN].get(slot, ())]
+    return [name for result in results.values() for name in slots.owned(result, slot)]
 
 
 def _with_features(data: MuData, result: Mapping[str, Any]) -> Mapping[str, Any]:
     """A MultiAssayExperiment has no table of all features, so a result about features keeps its own."""
-    written = result[slots.WRITTEN]
-    if "var" not in written:
+    if slots.axis_of(result) == "obs":
         return result
     first = ~data.var_names.duplicated()
-    arrays = {name: data.varm[name] for name in written.get("varm", ()) if name in data.varm}
+    arrays = {name: data.varm[name] for name in slots.owned(result, "varm") if name in data.varm}
     features = {
-        "var": data.var.loc[first, [name for name in written["var"] if name in data.var]],
+        "var": data.var.loc[first, [name for name in slots.owned(result, "var") if name in data.var]],
         "varm": {name: pd.DataFrame(values[first], data.var_names[first]) for name, values in arrays.items()},
     }
     return {**result, FEATURES: features}
@@ -139,7 +136,7 @@ def from_mudata(data: MuData) -> dict[str, Any]:
     """All that R has a place for. What is left out is named in a warning."""
     left_out = [f"{slot}/{name}" for slot in ("obsp", "varp") for name in getattr(data, slot)]
     omics = {name: from_anndata(omic, left_out, f"{name}/") for name, omic in modalities(data).items()}
-    results = {key: result for key, result in data.uns.items() if is_result(result)}
+    results = slots.entries(data)
     left_out += [
         f"var/{name}"
         for name in data.var
@@ -173,7 +170,7 @@ def from_anndata(adata: AnnData, left_out: list[str], prefix: str = "") -> dict[
             first = "X"
         layers = {first: adata.X} | {name: values for name, values in layers.items() if name != first}
     has_loadings = LOADINGS in adata.varm and "X_pca" in adata.obsm
-    graph = slots.PRECOMPUTED_WEIGHTS
+    graph = PRECOMPUTED_WEIGHTS
     places = {"obsp": graph, "varm": has_loadings and LOADINGS, "varp": graph}
     for slot, placed in places.items():
         left_out += [f"{prefix}{slot}/{name}" for name in getattr(adata, slot) if name != placed]

@@ -19,7 +19,7 @@ def _call(name: str, arguments: Mapping[str, Any]) -> Any:
 def _options(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     chosen = options.as_options(name, arguments)
     if chosen.get("reference") is not None and name in ("classifySamples", "geneTensor"):
-        chosen["reference"] = AnnData(uns=arguments["reference"])  # only its results are read
+        chosen["reference"] = AnnData(**arguments["reference"])  # its results, without its omics
     return chosen
 
 

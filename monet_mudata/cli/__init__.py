@@ -10,12 +10,13 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from .. import __version__
 from . import classify, demo, monti, report, run
 from ._computing import computing
 from ._errors import describe
+from ._locking import turn_to_replace
 
 PROGRAM = "monet-mudata"
 COMMANDS = {"demo": demo, "run": run, "classify": classify, "monti": monti, "report": report}
@@ -40,7 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand and return the exit status. A failure prints one message."""
     args = build_parser().parse_args(argv)
     try:
-        with _terminal(args), computing(args):
+        turn = turn_to_replace(args.output) if args.overwrite else nullcontext()
+        with _terminal(args), turn, computing(args):
             COMMANDS[args.command].execute(args)
     except KeyboardInterrupt:
         print(f"{PROGRAM}: interrupted", file=sys.stderr)

@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 
 def print_modules(mdata: MuData, key: str) -> None:
     """One line a module, with its size and the omics that it covers, and one for the lonely."""
-    from .._surface import slots
+    from .. import results
 
     modules = mm.get.modules(mdata, key)
     print(f"{'Module':<8}{'Size':>9}  Omics")
     for module, size, omics in modules[["size", "omics"]].itertuples():
         print(f"{module:<8}{size:>9,}  {omics}")
-    n_lonely = mdata.uns[key][slots.PARAMS]["n_samples"] - modules["size"].sum()
+    n_lonely = results.read(mdata, key, results.MonetResult).params["n_samples"] - modules["size"].sum()
     print(f"{'lonely':<8}{n_lonely:>9,}")

@@ -50,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--report", metavar="FILE.html", help="also write the report")
     group.add_argument("--time", metavar="COLUMN", help="survival time")
     group.add_argument("--event", metavar="COLUMN", help="survival event")
+    group.add_argument("--event-value", nargs="+", metavar="VALUE", help="the values that mean an event")
     group.add_argument("--covariates", nargs="+", metavar="COLUMN", help="to adjust survival for")
     group.add_argument("--clinical", nargs="+", metavar="COLUMN", help="columns to test against the modules")
     add_computing(parser)
@@ -65,20 +66,25 @@ def execute(args: argparse.Namespace) -> None:
     write_outputs(mdata, args, mm.get.assignments(mdata, args.key_added) if args.table else None)
     print_modules(mdata, args.key_added)
     if args.report:
-        options = given(args, "time", "event", "covariates", "clinical", "rng", "n_jobs", "overwrite")
+        options = given(
+            args, "time", "event", "event_value", "covariates", "clinical", "rng", "n_jobs", "overwrite"
+        )
         mm.write_report(mdata, args.report, groupby=args.key_added, **options)
 
 
 def _check_report(args: argparse.Namespace, mdata: MuData) -> None:
     """Refuse a report that cannot be made, before the modules are computed."""
     from .._surface.reading import read_column
+    from ..stats.columns import as_follow_up
 
     columns = [*filter(None, [args.time, args.event]), *(args.covariates or []), *(args.clinical or [])]
     if columns and not args.report:
         raise ValueError(
             "--time, --event, --covariates and --clinical need a report: add --report FILE.html."
         )
-    if (args.time is None) != (args.event is None):
+    if (args.time is None) != (args.event is None) or (args.event_value and args.event is None):
         raise ValueError("Survival needs both --time and --event.")
     for column in columns:
         read_column(mdata, column)
+    if args.event is not None:
+        as_follow_up(read_column(mdata, args.time), read_column(mdata, args.event), args.event_value)

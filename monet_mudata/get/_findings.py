@@ -1,20 +1,25 @@
 """Stored findings as tidy tables."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import pandas as pd
 
+from .. import results
 from .._runtime.messages import examples
+from .._runtime.options import as_list
+from .._surface.docs import documented
 from .._surface.reading import Data
-from ..tl._findings import COX, CURVES, GROUPS, OVERALL, TABLE, as_list, stored_finding
 
+R = TypeVar("R", bound=results.Record)
 Names = str | Sequence[str] | None
 
 
-def _table(data: Data, groupby: str, method: str, key: str | None, name: str) -> pd.DataFrame:
-    return stored_finding(data, groupby, method, key)[name].reset_index(drop=True)
+def _read(data: Data, groupby: str, key: str | None, kind: type[R]) -> R:
+    return results.read(data, kind.key_for(groupby, key), kind)
 
 
+@documented
 def survival(
     data: Data, groupby: str = "monet", *, per_group: bool = False, key: str | None = None
 ) -> pd.DataFrame:
@@ -22,56 +27,36 @@ def survival(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with the result.
-    groupby
-        The column of groups that was tested.
     per_group
         A row for each group against the rest, in place of one row for all groups.
-    key
-        The result's `key_added`, if one was given.
 
     Returns
     -------
     `n`, `events`, `statistic`, `df`, the permutation `p_value` with its 95% interval `p_low` to `p_high`,
     `n_permutations` and `p_asymptotic`. The overall row adds the Cox model's likelihood-ratio test of the
     groups given the covariates: `cox_n`, `cox_events`, `cox_statistic`, `cox_df` and `cox_p_value`.
-    A group's row adds `group`, its `expected` events, its `median` survival and `q_value`.
+    A group's row adds `group`, its `expected` events, its `median` survival and `q_value`. After a subset, a
+    group that has lost samples has no median.
     """
-    return _table(data, groupby, "survival", key, GROUPS if per_group else OVERALL)
+    result = _read(data, groupby, key, results.Survival)
+    return (result.by_group() if per_group else result.overall).reset_index(drop=True)
 
 
+@documented
 def kaplan_meier(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
     """The curves of `mm.tl.survival`.
-
-    Parameters
-    ----------
-    data
-        A MuData or AnnData with the result.
-    groupby
-        The column of groups that was tested.
-    key
-        The result's `key_added`, if one was given.
 
     Returns
     -------
     A row for each `group` and `time`: `at_risk`, `events`, `censored`, and `survival` with its 95%
-    interval `low` to `high`.
+    interval `low` to `high`. After a subset, the curves are those of the remaining samples.
     """
-    return _table(data, groupby, "survival", key, CURVES)
+    return _read(data, groupby, key, results.Survival).kaplan_meier().reset_index(drop=True)
 
 
+@documented
 def cox(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
     """The Cox model of `mm.tl.survival`.
-
-    Parameters
-    ----------
-    data
-        A MuData or AnnData with the result.
-    groupby
-        The column of groups that was tested.
-    key
-        The result's `key_added`, if one was given.
 
     Returns
     -------
@@ -79,9 +64,10 @@ def cox(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.Dat
     `standard_error`, `hazard_ratio` with its 95% interval `low` to `high`, and Wald's `p_value`.
     A level without events has a hazard ratio of 0, with no interval or p-value.
     """
-    return _table(data, groupby, "survival", key, COX)
+    return _read(data, groupby, key, results.Survival).cox.reset_index(drop=True)
 
 
+@documented
 def clinical(
     data: Data, groupby: str = "monet", *, per_group: bool = False, key: str | None = None
 ) -> pd.DataFrame:
@@ -89,14 +75,8 @@ def clinical(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with the result.
-    groupby
-        The column of groups that was tested.
     per_group
         A row for each variable and group against the rest, in place of one for each variable.
-    key
-        The result's `key_added`, if one was given.
 
     Returns
     -------
@@ -105,10 +85,12 @@ def clinical(
     `n_permutations`, `p_asymptotic` and `q_value`. A group's row adds `group`, `in_group` and `in_rest`:
     medians, or the shares of the `level` that the group has most in excess (of 1, for 0/1 data).
     """
-    table = _table(data, groupby, "clinical", key, GROUPS if per_group else OVERALL)
+    result = _read(data, groupby, key, results.Clinical)
+    table = result.groups if per_group else result.overall
     return table.sort_values(["p_value", "p_asymptotic"], ignore_index=True)
 
 
+@documented
 def markers(
     data: Data,
     groupby: str = "monet",
@@ -126,18 +108,12 @@ def markers(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with the result.
-    groupby
-        The column of groups that was tested.
     groups, mods
         Keep only these groups, or these omics.
     max_q
         Keep only features with at most this q-value.
     n_top
         Keep only this many raised features for each group and omic.
-    key
-        The result's `key_added`, if one was given.
 
     Returns
     -------
@@ -145,10 +121,11 @@ def markers(
     normalised scale, the shares `nonzero_group` and `nonzero_rest`, the t `statistic`, `p_value`, `q_value`,
     and the feature's `position` in its omic, counted from 0.
     """
-    table = _chosen(_table(data, groupby, "markers", key, TABLE), groups, mods, max_q)
+    table = _chosen(_read(data, groupby, key, results.Markers).table, groups, mods, max_q)
     return _first(table if n_top is None else table[table["difference"] > 0], n_top)
 
 
+@documented
 def enrichment(
     data: Data,
     groupby: str = "monet",
@@ -161,23 +138,17 @@ def enrichment(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with the result.
-    groupby
-        The column of groups that was tested.
     max_q
         Keep only sets with at most this q-value.
     n_top
         Keep only this many sets for each group and omic.
-    key
-        The result's `key_added`, if one was given.
 
     Returns
     -------
     `group`, `omic`, `gene_set`, the `overlap` of its `set_size` measured genes with the `n_genes` of the
     list, `n_measured`, `fold_enrichment`, `p_value`, `q_value` and the shared `genes`.
     """
-    return _first(_chosen(_table(data, groupby, "enrichment", key, TABLE), None, None, max_q), n_top)
+    return _first(_chosen(_read(data, groupby, key, results.Enrichment).table, None, None, max_q), n_top)
 
 
 def _chosen(table: pd.DataFrame, groups: Names, mods: Names, max_q: float | None) -> pd.DataFrame:
@@ -195,17 +166,14 @@ def _first(table: pd.DataFrame, n_top: int | None) -> pd.DataFrame:
     return kept.reset_index(drop=True)
 
 
+@documented
 def stability(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
     """How well each module returned in the resamples of `mm.tl.stability`.
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with the result.
     groupby
         The key of the MONET run.
-    key
-        The result's `key_added`, if one was given.
 
     Returns
     -------
@@ -213,44 +181,38 @@ def stability(data: Data, groupby: str = "monet", *, key: str | None = None) -> 
     `jaccard_min`, and the shares of resamples in which it was `recovered` (0.75 or more) or `dissolved`
     (0.5 or less). Each sample's stability is in `obs`.
     """
-    return _table(data, groupby, "stability", key, GROUPS)
+    return _read(data, groupby, key, results.Stability).groups.reset_index(drop=True)
 
 
+@documented
 def cross_validation(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
     """The folds of `mm.tl.cross_validate`.
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with the result.
     groupby
         The key of the MONET run.
-    key
-        The result's `key_added`, if one was given.
 
     Returns
     -------
     A row for each `fold`: `n_modules`, `stability`, `rfc` (the Rand index following classification) and the
     share of held-out samples left `unclassified`; with a truth, also `pre_accuracy` and `post_accuracy`.
     """
-    return _table(data, groupby, "cross_validate", key, TABLE)
+    return _read(data, groupby, key, results.CrossValidation).table.reset_index(drop=True)
 
 
+@documented
 def omic_dropping(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
     """The repeats of `mm.tl.drop_omics`.
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with the result.
     groupby
         The key of the MONET run.
-    key
-        The result's `key_added`, if one was given.
 
     Returns
     -------
     For each `repeat`, a row for all samples (`omic` is empty) and one for the samples that lost each `omic`:
     their number `n`, and their `ari` with the modules of the full data; with a truth, also `accuracy`.
     """
-    return _table(data, groupby, "drop_omics", key, TABLE)
+    return _read(data, groupby, key, results.OmicDropping).table.reset_index(drop=True)

@@ -5,24 +5,25 @@ from typing import Literal
 
 import pandas as pd
 
+from .. import results
 from .._runtime.messages import examples
-from .._surface import slots
+from .._runtime.options import one_of, whole_number
+from .._surface.docs import documented
 from .._surface.reading import Data, entry
-from .._surface.storing import stored
-from ..monti.checks import one_of, whole_number
 from ..monti.feature_genes import feature_names
 from ..monti.scores import group_scores
-from ..tl import _monti_slots as names
+from ..results import slots
 
 NO_CALL = "(no call)"
 
 
+@documented
 def feature_genes(
     data: Data,
     group: str | Sequence[str] | None = None,
     *,
     n_genes: int | None = None,
-    key: str = names.MONTI,
+    key: str = "monti",
 ) -> pd.DataFrame:
     """Return each group's feature genes, the clearest first.
 
@@ -34,8 +35,6 @@ def feature_genes(
         One group or several. By default all.
     n_genes
         The most genes to give for each group.
-    key
-        The name of the result.
 
     Returns
     -------
@@ -45,9 +44,9 @@ def feature_genes(
         feature is strongest; and the `difference` there between the gene's mean in the group and in
         the other groups, on the 0..1 scale. Sorted by that difference, taken in the weight's direction.
     """
-    result = stored(data, key, names.MONTI)
-    groups = list(result[names.GROUPS])
-    table = result[names.FEATURE_GENES].astype({"gene": str, "feature": str, "omic": str})
+    result = results.read(data, key, results.MontiResult)
+    groups = list(result.groups)
+    table = result.feature_genes.astype({"gene": str, "feature": str, "omic": str})
     if group is not None:
         wanted = [str(name) for name in ([group] if pd.api.types.is_scalar(group) else group)]
         if unknown := [name for name in wanted if name not in groups]:
@@ -58,12 +57,13 @@ def feature_genes(
     return table.reset_index(drop=True)
 
 
+@documented
 def monti_factors(
     data: Data,
     of: Literal["samples", "genes", "omics", "groups"] = "samples",
     *,
     selected: bool = False,
-    key: str = names.MONTI,
+    key: str = "monti",
 ) -> pd.DataFrame:
     """Return one factor matrix of the decomposition, or the groups' weights.
 
@@ -78,8 +78,6 @@ def monti_factors(
         regression weights.
     selected
         Keep only the features that were selected for some group.
-    key
-        The name of the result.
 
     Returns
     -------
@@ -87,21 +85,17 @@ def monti_factors(
         A column a feature: `F1`, `F2`, ...
     """
     one_of(of, "of", ("samples", "genes", "omics", "groups"))
-    result = stored(data, key, names.MONTI)
+    result = results.read(data, key, results.MontiResult)
     if of == "samples":
-        values, index = entry(data.obsm, names.factor_matrix(key), "obsm"), data.obs_names
+        values, index = entry(data.obsm, slots.embedding(key), "obsm"), data.obs_names
     else:
-        slot = {
-            names.GENES: names.GENE_FACTORS,
-            names.OMICS: names.OMIC_FACTORS,
-            names.GROUPS: names.WEIGHTS,
-        }[of]
-        values, index = result[slot], pd.Index(result[of])
+        values = {"genes": result.gene_factors, "omics": result.omic_factors, "groups": result.weights}[of]
+        index = pd.Index(getattr(result, of))
     table = pd.DataFrame(values, index, feature_names(values.shape[1]), copy=True)
-    return table.loc[:, result[names.SELECTED].any(axis=0)] if selected else table
+    return table.loc[:, result.selected.any(axis=0)] if selected else table
 
 
-def monti_scores(data: Data, key: str = names.CV, *, pooled: bool = False) -> pd.DataFrame:
+def monti_scores(data: Data, key: str = "monti_cv", *, pooled: bool = False) -> pd.DataFrame:
     """Return the table of one of MONTI's evaluations.
 
     Parameters
@@ -119,27 +113,20 @@ def monti_scores(data: Data, key: str = names.CV, *, pooled: bool = False) -> pd
     pandas.DataFrame
         The table that the evaluation returned, unless `pooled`.
     """
-    evaluations = (names.CV, names.SUBSETS, names.SEARCH, names.SCREEN, names.RANK)
     if pooled:
-        result = stored(data, key, names.CV)
-        return group_scores(result[names.CONFUSION], pd.Index(result[names.GROUPS]))
-    result = stored(data, key, None if key in data.uns else key if key in evaluations else names.CV)
-    if result[slots.METHOD] not in evaluations:
-        raise ValueError(
-            f"uns[{key!r}] is a result of {result[slots.METHOD]}, not of {', '.join(evaluations)}."
-        )
-    return result[slots.SCORES].copy()
+        result = results.read(data, key, results.MontiCV)
+        return group_scores(result.confusion, pd.Index(result.groups))
+    return results.read(data, key, results.MontiEvaluation).scores.copy()
 
 
-def monti_confusion(data: Data, key: str = names.CV, *, normalize: bool = False) -> pd.DataFrame:
+@documented
+def monti_confusion(data: Data, key: str = "monti_cv", *, normalize: bool = False) -> pd.DataFrame:
     """Return how often each group's held-out samples were called each group.
 
     Parameters
     ----------
     data
         The object that :func:`monet_mudata.tl.monti_cv` wrote into.
-    key
-        The name of the result.
     normalize
         Give shares of each true group instead of counts.
 
@@ -148,10 +135,10 @@ def monti_confusion(data: Data, key: str = names.CV, *, normalize: bool = False)
     pandas.DataFrame
         True groups x calls, with a last column `(no call)` if some sample got none.
     """
-    result = stored(data, key, names.CV)
-    groups = list(result[names.GROUPS])
+    result = results.read(data, key, results.MontiCV)
+    groups = list(result.groups)
     counts = pd.DataFrame(
-        result[names.CONFUSION],
+        result.confusion,
         pd.Index(groups, name="true"),
         pd.Index([*groups, NO_CALL], name="called"),
         copy=True,

@@ -19,6 +19,7 @@ from mudata import MuData
 
 from .._runtime.memory import require_memory
 from .._runtime.messages import examples, logger
+from ..results import upgrade
 from . import _bioconductor
 from ._assembly import plain_mudata
 from ._atomic import PathLike
@@ -44,7 +45,7 @@ def read_h5mu(path: PathLike, *, backed: bool = False) -> MuData:
     Returns
     -------
     MuData
-        All that the file holds.
+        All that the file holds, with the results of earlier releases in the current format.
     """
     if not backed:
         require_memory(size_in_memory(path), f"Reading {path}", "Set `backed` to leave the matrices on disk.")
@@ -69,6 +70,7 @@ def read_h5mu(path: PathLike, *, backed: bool = False) -> MuData:
         if from_r:
             _bioconductor.link_to_patients(omics, slots)
         mdata = _joined(omics, slots, axis)
+        upgrade(mdata)
         if backed:
             closing.pop_all()  # the file closes when its last matrix is dropped
         return mdata

@@ -16,6 +16,7 @@ from mudata import MuData
 
 from .. import __version__
 from .._surface.reading import modalities
+from ..results.migrations import is_outdated, upgraded_copy
 from . import _bioconductor
 from ._assembly import plain_mudata
 from ._atomic import PathLike, atomic_write
@@ -51,6 +52,8 @@ def write_annotated(data: MuData, path: PathLike, *, source: PathLike | None, ov
     if not isinstance(data, MuData):
         raise TypeError(f"Expected a MuData, not {type(data).__name__}.")
     omics = modalities(data)
+    if is_outdated(data):
+        data = upgraded_copy(data)
     with atomic_write(path, overwrite=overwrite) as draft:
         # Through a Python file, a full disk is an OSError; HDF5's own driver can crash on closing.
         with draft.open("wb+") as stream, ExitStack() as files, plain_mudata():
@@ -58,7 +61,7 @@ def write_annotated(data: MuData, path: PathLike, *, source: PathLike | None, ov
             original = None if source is None else files.enter_context(h5py.File(Path(source).expanduser()))
             write = partial(write_dispatched, callback=partial(_element, original=original))
             for slot in MUDATA_SLOTS:
-                value = getattr(data, slot)
+                value = _links(data, slot[:3]) if slot in ("obsmap", "varmap") else getattr(data, slot)
                 write(file, slot, value if isinstance(value, pd.DataFrame) else dict(value))
             group = file.create_group("mod")
             group.attrs["mod-order"] = list(omics)
@@ -71,6 +74,35 @@ def write_annotated(data: MuData, path: PathLike, *, source: PathLike | None, ov
                     _copy_unknown(original[name], file[name])
         with draft.open("rb+") as stream:
             stream.write(HEADER.encode())
+
+
+def _links(data: MuData, axis: str) -> dict[str, np.ndarray]:
+    """Each row's place in each omic, from 1. Those in memory are stale once an omic has been filtered."""
+    names, links = getattr(data, axis).index, {}
+    for name, omic in data.mod.items():
+        own, stored = getattr(omic, axis).index, getattr(data, f"{axis}map").get(name)
+        places = None if stored is None else np.ravel(stored).astype(int)
+        if places is not None and _are_right(places, names, own):
+            links[name] = stored
+            continue
+        # A name can repeat, as a gene does in two omics: only the rows that were this omic's are linked.
+        is_own = np.ones(len(names), bool)
+        if not names.is_unique and places is not None and len(places) == len(names):
+            is_own = places > 0
+        links[name] = np.zeros(len(names), np.uint32)
+        links[name][is_own] = _numbered(own).get_indexer(_numbered(names[is_own])) + 1
+    return links
+
+
+def _numbered(names: pd.Index) -> pd.MultiIndex:
+    """Names made unique by their count so far."""
+    return pd.MultiIndex.from_arrays([names, names.to_series().groupby(names.to_numpy()).cumcount()])
+
+
+def _are_right(places: np.ndarray, names: pd.Index, own: pd.Index) -> bool:
+    linked = places > 0
+    is_complete = len(places) == len(names) and linked.sum() == len(own) == places.max(initial=0)
+    return is_complete and list(own[places[linked] - 1]) == list(names[linked])
 
 
 def _element(

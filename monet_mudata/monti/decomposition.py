@@ -9,10 +9,10 @@ from tensorly.cp_tensor import CPTensor, cp_normalize, cp_to_tensor
 
 from .._runtime.memory import require_memory
 from .._runtime.messages import progress
+from .._runtime.options import number_in, one_of, whole_number
 from .._runtime.parallel import run_tasks
 from .._runtime.seeds import Seed, as_seed, draw_seeds
 from . import hals
-from .checks import number_in, one_of, whole_number
 
 Solver = Literal["hals", "tensorly"]
 

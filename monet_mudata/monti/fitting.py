@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples
+from .._runtime.options import number_in, one_of, whole_number
 from .._runtime.sampling import draw_evenly
 from ..omics.cohort import Cohort
-from .checks import number_in, one_of, whole_number
 from .classifier import Perceptron, fit_perceptron
 from .decomposition import Solver, decompose, require_room
 from .gene_tensor import GeneScaler, TensorPlan, fit_tensor

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples
+from .._runtime.options import one_of
 from ..omics.cohort import Cohort, per_omic
 from ..omics.matching import match_query, shared_omics
-from .checks import one_of
 from .gene_level import GeneLevel, Recipe, fit_gene_level, positions
 from .gene_maps import GeneChoice, GeneLinks, link_genes
 

@@ -42,7 +42,6 @@ def write_model(model: MontiModel) -> dict[str, Any]:
 
 
 def read_model(stored: Mapping[str, Any], gene_factors: np.ndarray, omic_factors: np.ndarray) -> MontiModel:
-    stored = model_from_format_1(stored) if "typical" in stored else stored
     scaler, network = read_scaler(stored["tensor"]), stored["classifier"]
     basis = Basis(
         gene_factors,
@@ -73,7 +72,6 @@ def write_scaler(scaler: GeneScaler) -> dict[str, Any]:
 
 
 def read_scaler(stored: Mapping[str, Any]) -> GeneScaler:
-    stored = stored if "preparations" in stored else scaler_from_format_1(stored)
     levels = [_read_level(name, stored["preparations"][name]) for name in stored["omics"]]
     return GeneScaler(np.asarray(stored["genes"], dtype=object), levels)
 

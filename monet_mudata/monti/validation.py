@@ -10,9 +10,9 @@ import pandas as pd
 import scipy.sparse as sp
 
 from .._runtime.messages import examples, logger
+from .._runtime.options import whole_number
 from .._runtime.parallel import run_tasks
 from ..omics.cohort import Cohort
-from .checks import whole_number
 from .fitting import (
     Settings,
     default_rank,

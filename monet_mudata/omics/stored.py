@@ -37,7 +37,6 @@ def write_projection(projection: Projection) -> dict[str, Any]:
 
 
 def read_projection(stored: Mapping[str, Any]) -> Projection:
-    stored = projection_from_format_1(stored) if "kept" in stored else stored
     nothing = np.empty((0, 0), np.float32)
     return Projection(
         features=np.asarray(stored["features"], dtype=object),

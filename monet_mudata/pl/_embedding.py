@@ -1,23 +1,24 @@
 """Each omic's samples on a plane, coloured by group."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
+from .. import results
+from .._runtime.options import as_list
 from .._runtime.sampling import draw_evenly
+from .._surface.docs import documented
 from .._surface.embeddings import default_embedding
-from .._surface.monet_input import read_monet_input
-from .._surface.reading import Axis, Data, entry, modalities
+from .._surface.reading import Axis, Data, entry, has_features, modalities
 from ..omics.cohort import require_known
-from ..tl._findings import as_list, grouping_axis, has_features, monet_params
-from ._sampling import colored_groups, ungrouped_name
+from ..results.colors import LONELY, colored_groups
+from ..results.groupings import grouping_axis, ungrouped_name
+from ..results.inputs import Source
 from ._style import (
     INK,
-    LONELY,
     SMALL,
     Panels,
     dot_size,
@@ -35,6 +36,7 @@ MOST_IN_LEGEND = 16
 MOST_IN_LEGEND_ALONE = 6
 
 
+@documented
 def embedding(
     data: Data,
     groupby: str = "monet",
@@ -50,23 +52,15 @@ def embedding(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData.
-    groupby
-        The column of groups: modules, clusters or known subtypes.
     mods
         The omics to draw; by default all, or all that MONET used.
     basis
         A key in each omic's `obsm`, such as `"X_umap"`, or `"tsne"` or `"pca"` to compute one from the omic
         as MONET prepares it. By default an omic's own `X_umap` or `X_tsne`, and otherwise `"tsne"`.
-    max_samples
-        The most samples to draw. Large groups are thinned first.
     legend
         Whether to add a legend, for up to 16 groups. More than six are also named where they lie.
     ax
         The axes to draw on, one for each omic.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
@@ -96,8 +90,9 @@ def _planes(
 ) -> dict[str, tuple[pd.DataFrame, str]]:
     """By omic: two coordinates for each drawn sample that it has, and what they are."""
     axis = grouping_axis(data, groupby)
-    params = monet_params(data, groupby)
-    available = list(params.get("mods", modalities(data)))
+    run = results.monet_run(data, groupby)
+    sources = run.sources if run else dict.fromkeys(modalities(data), Source())
+    available = list(sources)
     omics = as_list(mods) or available
     require_known(omics, available, "mods")
     planes = {}
@@ -108,27 +103,24 @@ def _planes(
             values = np.asarray(entry(arrays, own, f"{axis}m of omic {omic!r}"))
             points = pd.DataFrame(_first_two(values), getattr(adata, axis).index)
             planes[omic] = points[points.index.isin(drawn.index)].dropna(), own
-        elif omic in params.get("preprocessing", ()) or has_features(adata) or default_embedding(adata):
-            points = _components(data, omic, axis, params, drawn.index)
+        elif sources[omic].preprocessing or has_features(adata) or default_embedding(adata):
+            points = _components(data, omic, axis, sources[omic], drawn.index)
             planes[omic] = flatten(points, drawn[points.index].cat.codes.to_numpy(), basis)
     return {omic: planes.get(omic, (pd.DataFrame(), "")) for omic in omics}
 
 
-def _components(
-    data: Data, omic: str, axis: Axis, params: Mapping[str, Any], samples: pd.Index
-) -> pd.DataFrame:
+def _components(data: Data, omic: str, axis: Axis, source: Source, samples: pd.Index) -> pd.DataFrame:
     """The principal components of these samples, from the matrix that MONET read or would read."""
     from ..monet.estimator import Monet
+    from ..results.refitting import read_again
 
-    choices = ({omic: params.get(option, {}).get(omic)} for option in ("use_rep", "layer", "preprocessing"))
-    use_rep, layer, preprocessing = choices
-    source = read_monet_input(data, False, omic, use_rep, layer, preprocessing, axis)
-    cohort = source.cohort
+    read = read_again(data, {omic: source}, False, axis)
+    cohort = read.cohort
     if len(samples) < len(cohort.samples):
         cohort = cohort.subset(cohort.samples.isin(samples))
     if omic not in cohort.omics or len(cohort.omics[omic].samples) < 3:
         return pd.DataFrame()
-    return Monet(preprocessing=source.preprocessing).embed(cohort)[omic]
+    return Monet(preprocessing=read.preprocessing).embed(cohort)[omic]
 
 
 def _first_two(values: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Heatmaps with the samples sorted by group: MONET's graphs, and marker features."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,21 +10,22 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Rectangle
 from matplotlib.transforms import ScaledTranslation, Transform, blended_transform_factory
 
-from .. import get
-from .._surface import slots
+from .. import get, results
+from .._runtime.options import as_list
+from .._surface.docs import documented
 from .._surface.reading import Data
-from .._surface.storing import stored
 from ..omics.cohort import require_known
 from ..omics.matrix import dense
+from ..results import slots
+from ..results.colors import LONELY, colored_groups, colored_modules
+from ..results.groupings import ungrouped_name
+from ..results.inputs import Source, marker_values
+from ..results.refitting import edge_weights
 from ..stats.permutation import ALPHA
-from ..tl._findings import INPUTS, as_list, grouping_of, stored_finding
-from ..tl._markers import marker_values
-from ..tl._monet import edge_weights
-from ._sampling import colored_groups, member_values, sorted_by_group, ungrouped_name
+from ._sampling import grouping_of, member_values, sorted_by_group
 from ._style import (
     DIVERGING,
     INK,
-    LONELY,
     NO_COMPARISON,
     NO_MODULES,
     NOT_MEASURED,
@@ -43,6 +43,7 @@ MOST_MARKER_ROWS = 40
 LARGEST_Z = 2.5
 
 
+@documented
 def graph(
     data: Data,
     groupby: str = "monet",
@@ -71,17 +72,16 @@ def graph(
         The most samples to draw. Large modules are thinned first.
     ax
         The axes to draw on, one for each omic.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The list of axes, unless the figure is shown.
     """
-    covered = stored(data, groupby, "monet")[slots.COVERAGE]
+    result = results.read(data, groupby, results.MonetResult)
+    covered = result.coverage
     omics = as_list(mods) or list(covered.columns)
     require_known(omics, covered.columns, "mods")
-    groups, colors = colored_groups(data, groupby)
+    groups, colors = colored_modules(data, groupby, result)
     if not colors:
         return finish(nothing_to_draw(ax, NO_MODULES), ax, show)
     scores = member_values(data, groupby, slots.score_column(groupby)).to_numpy()
@@ -107,6 +107,7 @@ def graph(
     return finish(panels, ax, show)
 
 
+@documented
 def markers(
     data: Data,
     groupby: str = "monet",
@@ -125,28 +126,18 @@ def markers(
     ----------
     data
         A MuData or AnnData with a result of `mm.tl.markers`.
-    groupby
-        The column of groups that was tested.
     mods
         The omics to draw; by default all that have a marker.
     n_top
         The number of markers for each group; by default from 6 down to 1, as the groups allow.
-    max_q
-        The largest q-value of a marker.
-    max_samples
-        The most samples to draw. Large groups are thinned first.
-    key
-        The result's `key_added`, if one was given.
     ax
         The axes to draw on, one for each omic that has a marker.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The list of axes, unless the figure is shown.
     """
-    groupby = grouping_of(data, groupby, "markers", key)
+    groupby = grouping_of(data, groupby, results.Markers, key)
     groups, colors = colored_groups(data, groupby)
     if len(colors) < 2:
         return finish(nothing_to_draw(ax, NO_COMPARISON), ax, show)
@@ -155,12 +146,11 @@ def markers(
     by_omic = dict(list(best.drop_duplicates(["omic", "position"]).groupby("omic", observed=True)))
     if not by_omic:
         return finish(nothing_to_draw(ax, f"No feature is raised in a group at q ≤ {max_q}."), ax, show)
-    inputs = stored_finding(data, groupby, "markers", key)[INPUTS]
+    sources = results.read(data, results.Markers.key_for(groupby, key), results.Markers).sources
     heights = [1.0 + 0.135 * len(rows) for rows in by_omic.values()]
     panels = new_panels(ax, len(heights), 8.5, heights, columns=1)
-    sources = {source.omic: source for source in inputs.itertuples()}
     for panel, (omic, rows) in zip(panels, by_omic.items(), strict=True):
-        values = _marker_matrix(data, sources[omic], rows, groups, max_samples)
+        values = _marker_matrix(data, omic, sources[omic], rows, groups, max_samples)
         z_scores = (values - values.mean()) / values.std().where(lambda spread: spread > 0, 1)
         heatmap(panel, z_scores.to_numpy().T, LARGEST_Z, "z-score")
         group_strip(panel, groups[values.index], colors, ungrouped_name(data, groupby))
@@ -173,9 +163,11 @@ def markers(
     return finish(panels, ax, show)
 
 
-def _marker_matrix(data: Data, source: Any, rows: pd.DataFrame, groups: pd.Series, most: int) -> pd.DataFrame:
+def _marker_matrix(
+    data: Data, name: str, source: Source, rows: pd.DataFrame, groups: pd.Series, most: int
+) -> pd.DataFrame:
     """The normalised values of these markers, for the omic's samples sorted by group."""
-    omic, at, blocks = marker_values(data, source)
+    omic, at, blocks = marker_values(data, name, source)
     columns = rows["position"].to_numpy()
     if columns.max() >= len(omic.features) or list(omic.features[columns]) != list(rows["feature"]):
         raise ValueError(f"The features of omic {omic.name!r} have changed. Run mm.tl.markers again.")

@@ -7,15 +7,16 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from .._surface import slots
+from .. import results
+from .._runtime.options import as_list
+from .._surface.docs import documented
 from .._surface.reading import Data
-from .._surface.storing import stored
 from ..omics.cohort import require_known
-from ..tl._findings import as_list
-from ._sampling import colored_groups, member_values
+from ..results import slots
+from ..results.colors import LONELY, colored_modules
+from ._sampling import member_values
 from ._style import (
     INK,
-    LONELY,
     NO_MODULES,
     SEQUENTIAL,
     SMALL,
@@ -30,6 +31,7 @@ from ._style import (
 )
 
 
+@documented
 def coverage(
     data: Data, groupby: str = "monet", *, ax: Axes | None = None, show: bool | None = None
 ) -> Axes | None:
@@ -43,20 +45,16 @@ def coverage(
         A MuData or AnnData with a result of `mm.tl.monet`.
     groupby
         The key of that result.
-    ax
-        The axes to draw on.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The axes, unless the figure is shown.
     """
-    result = stored(data, groupby, "monet")
-    groups, colors = colored_groups(data, groupby)
+    result = results.read(data, groupby, results.MonetResult)
+    groups, colors = colored_modules(data, groupby, result)
     if not colors:
         return finish(nothing_to_draw(ax, NO_MODULES)[0], ax, show)
-    covered, strength = (result[slot].loc[list(colors)] for slot in (slots.COVERAGE, slots.SCORES))
+    covered, strength = result.coverage.loc[list(colors)], result.scores.loc[list(colors)]
     n_modules, n_omics = covered.shape
     axes = new_axes(ax, 1.7 + 0.85 * max(n_omics, 3), 1.0 + n_modules * (0.34 if n_modules <= 12 else 0.22))
     strongest = np.nanmax(strength.to_numpy(), initial=1e-12)
@@ -80,6 +78,7 @@ def coverage(
     return finish(axes, ax, show)
 
 
+@documented
 def scores(
     data: Data,
     groupby: str = "monet",
@@ -103,15 +102,14 @@ def scores(
         The omics to draw; by default all.
     ax
         The axes to draw on, one for each omic.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The list of axes, unless the figure is shown.
     """
-    covered = stored(data, groupby, "monet")[slots.COVERAGE]
-    groups, colors = colored_groups(data, groupby)
+    result = results.read(data, groupby, results.MonetResult)
+    covered = result.coverage
+    groups, colors = colored_modules(data, groupby, result)
     if not colors:
         return finish(nothing_to_draw(ax, NO_MODULES), ax, show)
     omics = as_list(mods) or list(covered.columns)

@@ -1,8 +1,7 @@
 """Figures of a MONTI result: its factors, samples and genes."""
 
 import difflib
-from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,22 +9,22 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from .. import get
+from .. import get, results
 from .._runtime.messages import examples
+from .._runtime.options import one_of, whole_number
 from .._runtime.sampling import draw_evenly
-from .._surface import slots
+from .._surface.docs import documented
 from .._surface.reading import Data
-from .._surface.storing import stored
-from ..monti.checks import one_of, whole_number
 from ..monti.feature_genes import feature_names
-from ..tl import _monti_slots as names
+from ..results.colors import LONELY, colored_groups
+from ..results.groupings import ungrouped_name
+from ..results.inputs import read_like
 from ._embedding import MOST_IN_LEGEND, flatten, scatter
 from ._heatmaps import LARGEST_Z, group_strip, heatmap
 from ._monti_evaluation import count_grid
-from ._sampling import colored_groups, sorted_by_group, ungrouped_name
+from ._sampling import sorted_by_group
 from ._style import (
     INK,
-    LONELY,
     SEQUENTIAL,
     SMALL,
     Panels,
@@ -44,20 +43,21 @@ MOST_GENE_COLUMNS = 600
 
 
 def _groups(
-    data: Data, result: Mapping[str, Any], groupby: str | None
+    data: Data, result: results.MontiResult, groupby: str | None
 ) -> tuple[pd.Series, dict[str, str], str]:
     """The groups (by default those that MONTI was given), their colours, and the word for the others."""
-    column = str(result[slots.PARAMS][names.GROUPBY]) if groupby is None else groupby
+    column = result.groupby if groupby is None else groupby
     return *colored_groups(data, column), ungrouped_name(data, column)
 
 
+@documented
 def monti_factors(
     data: Data,
     groupby: str | None = None,
     *,
     n_features: int | None = None,
     max_samples: int = 1000,
-    key: str = names.MONTI,
+    key: str = "monti",
     ax: Panels = None,
     show: bool | None = None,
 ) -> list[Axes] | None:
@@ -71,22 +71,16 @@ def monti_factors(
         The column that sorts the samples; by default the groups that MONTI was given.
     n_features
         The most features to draw, each group's strongest first; by default 30, or one for each group.
-    max_samples
-        The most samples to draw. Large groups are thinned first.
-    key
-        The name of the result.
     ax
         Four axes to draw on.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The list of axes, unless the figure is shown.
     """
-    result = stored(data, key, names.MONTI)
+    result = results.read(data, key, results.MontiResult)
     groups, colors, ungrouped = _groups(data, result, groupby)
-    weights = get.monti_factors(data, "groups", key=key).where(result[names.SELECTED])
+    weights = get.monti_factors(data, "groups", key=key).where(result.selected)
     most = max(MOST_FEATURES, len(weights)) if n_features is None else whole_number(n_features, "n_features")
     features = _leading_features(weights, most)
     samples = get.monti_factors(data, key=key)[features].dropna()
@@ -103,7 +97,7 @@ def monti_factors(
     panels[2].set_xticks([])
     panels[2].set_xlabel(f"{len(loadings):,} genes, by feature", fontsize=SMALL)
     _shares(panels[3], _omic_shares(result)[features].to_numpy().T, "Share")
-    name_ticks(panels[3], "x", result[names.OMICS])
+    name_ticks(panels[3], "x", result.omics)
     for panel, title in zip(panels, ("Samples", "Selected for", "Feature genes", "Omics"), strict=True):
         name_ticks(panel, "y", features)
         panel.set_title(title, color=INK)
@@ -129,9 +123,9 @@ def _gene_loadings(data: Data, key: str, features: pd.Index) -> pd.DataFrame:
     return loadings / loadings.max()
 
 
-def _omic_shares(result: Mapping[str, Any]) -> pd.DataFrame:
+def _omic_shares(result: results.MontiResult) -> pd.DataFrame:
     """Omics x features: how a feature's sum of squares divides among the entries that are measured."""
-    basis = names.stored_model(result).basis
+    basis = result.fitted().basis
     squares = basis.omic_factors**2 * (basis.covered @ basis.gene_factors**2)
     table = pd.DataFrame(squares, columns=feature_names(squares.shape[1]))
     return table / table.sum()
@@ -142,6 +136,7 @@ def _shares(ax: Axes, values: np.ndarray, label: str) -> None:
     ax.images[-1].set(cmap=colormaps[SEQUENTIAL], clim=(0, 1))
 
 
+@documented
 def monti_embedding(
     data: Data,
     groupby: str | None = None,
@@ -149,7 +144,7 @@ def monti_embedding(
     basis: Literal["tsne", "pca"] = "tsne",
     selected: bool = True,
     max_samples: int = 20_000,
-    key: str = names.MONTI,
+    key: str = "monti",
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
@@ -166,21 +161,13 @@ def monti_embedding(
     selected
         Use only the selected features. They were chosen to tell the groups apart, so with
         `False` the picture is the fairer one.
-    max_samples
-        The most samples to draw. Large groups are thinned first.
-    key
-        The name of the result.
-    ax
-        The axes to draw on.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The axes, unless the figure is shown.
     """
     one_of(basis, "basis", ("tsne", "pca"))
-    groups, colors, ungrouped = _groups(data, stored(data, key, names.MONTI), groupby)
+    groups, colors, ungrouped = _groups(data, results.read(data, key, results.MontiResult), groupby)
     factors = get.monti_factors(data, selected=selected, key=key).dropna()
     factors = factors.iloc[draw_evenly(groups[factors.index].cat.codes.to_numpy(), max_samples)]
     drawn = groups[factors.index]
@@ -196,8 +183,9 @@ def monti_embedding(
     return finish(panel, ax, show)
 
 
+@documented
 def monti_gene_overlap(
-    data: Data, *, key: str = names.MONTI, ax: Panels = None, show: bool | None = None
+    data: Data, *, key: str = "monti", ax: Panels = None, show: bool | None = None
 ) -> list[Axes] | None:
     """Draw how many feature genes each group has to itself, and how many each pair of groups shares.
 
@@ -205,19 +193,15 @@ def monti_gene_overlap(
     ----------
     data
         A MuData or AnnData with a result of `mm.tl.monti`.
-    key
-        The name of the result.
     ax
         Two axes to draw on.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The list of axes, unless the figure is shown.
     """
     table = get.feature_genes(data, key=key)
-    groups = list(stored(data, key, names.MONTI)[names.GROUPS])
+    groups = list(results.read(data, key, results.MontiResult).groups)
     member = pd.crosstab(table["gene"], table["group"].astype(str)).reindex(columns=groups, fill_value=0)
     own = member[member.sum(axis=1) == 1].sum()
     side = float(np.clip(1.8 + 0.3 * len(groups), 3.2, 7))
@@ -235,13 +219,14 @@ def monti_gene_overlap(
     return finish(panels, ax, show)
 
 
+@documented
 def monti_gene(
     data: Data,
     gene: str,
     groupby: str | None = None,
     *,
     max_samples: int = 20_000,
-    key: str = names.MONTI,
+    key: str = "monti",
     ax: Panels = None,
     show: bool | None = None,
 ) -> list[Axes] | None:
@@ -257,24 +242,20 @@ def monti_gene(
         The column of groups; by default the groups that MONTI was given.
     max_samples
         The most samples to use. Large groups are thinned first.
-    key
-        The name of the result.
     ax
         The axes to draw on, one for each omic of the tensor.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The list of axes, unless the figure is shown.
     """
-    result = stored(data, key, names.MONTI)
-    scaler = names.stored_model(result).scaler
+    result = results.read(data, key, results.MontiResult)
+    scaler = result.fitted().scaler
     if not (is_gene := scaler.genes == gene).any():
         alike = difflib.get_close_matches(str(gene).upper(), scaler.genes) or scaler.genes[:3]
         raise ValueError(f"The tensor has no gene {gene!r}. Its genes include {examples(alike)}.")
     groups, colors, _ = _groups(data, result, groupby)
-    cohort = names.read_like(data, result[slots.PARAMS])
+    cohort = read_like(data, result.sources)
     scaler.require_comparable(cohort)
     drawn = draw_evenly(groups.cat.codes.to_numpy(), max_samples)
     values = np.hstack(

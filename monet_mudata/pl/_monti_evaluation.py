@@ -8,17 +8,14 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from .. import get
-from .._surface import slots
+from .. import get, results
+from .._surface.docs import documented
 from .._surface.reading import Data
-from .._surface.storing import stored
-from ..tl import _monti_slots as names
+from ..results.colors import LONELY, PALETTE
 from ._heatmaps import heatmap
 from ._style import (
     INK,
-    LONELY,
     NOT_MEASURED,
-    PALETTE,
     SEQUENTIAL,
     SMALL,
     Panels,
@@ -51,8 +48,9 @@ def count_grid(ax: Axes, shades: pd.DataFrame, counts: pd.DataFrame, darkest: fl
         )
 
 
+@documented
 def monti_confusion(
-    data: Data, *, key: str = names.CV, ax: Axes | None = None, show: bool | None = None
+    data: Data, *, key: str = "monti_cv", ax: Axes | None = None, show: bool | None = None
 ) -> Axes | None:
     """Draw how each group's held-out samples were called.
 
@@ -60,18 +58,12 @@ def monti_confusion(
     ----------
     data
         A MuData or AnnData with a result of `mm.tl.monti_cv`.
-    key
-        The name of the result.
-    ax
-        The axes to draw on.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The axes, unless the figure is shown.
     """
-    counts, summary = get.monti_confusion(data, key), stored(data, key)[names.SUMMARY]
+    counts, summary = get.monti_confusion(data, key), results.read(data, key, results.MontiCV).summary
     side = float(np.clip(2 + 0.36 * len(counts), 3.2, 7.5))
     panel = new_axes(ax, side + 0.9, side)
     count_grid(panel, get.monti_confusion(data, key, normalize=True), counts, 1, "Share of group")
@@ -82,8 +74,9 @@ def monti_confusion(
     return finish(panel, ax, show)
 
 
+@documented
 def monti_omic_subsets(
-    data: Data, *, key: str = names.SUBSETS, ax: Axes | None = None, show: bool | None = None
+    data: Data, *, key: str = "monti_omic_subsets", ax: Axes | None = None, show: bool | None = None
 ) -> Axes | None:
     """Draw each subset of omics' held-out F1, with its standard deviation between folds.
 
@@ -91,24 +84,19 @@ def monti_omic_subsets(
     ----------
     data
         A MuData or AnnData with a result of `mm.tl.monti_omic_subsets`.
-    key
-        The name of the result.
-    ax
-        The axes to draw on.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The axes, unless the figure is shown.
     """
-    table = stored(data, key, names.SUBSETS)[slots.SCORES]
+    table = results.read(data, key, results.MontiOmicSubsets).scores
     table = table.sort_values(["n_omics", "weighted_f1"], ascending=False)
     return finish(_f1_bars(ax, table, "omics"), ax, show)
 
 
+@documented
 def monti_screen(
-    data: Data, *, key: str = names.SCREEN, ax: Axes | None = None, show: bool | None = None
+    data: Data, *, key: str = "monti_screen", ax: Axes | None = None, show: bool | None = None
 ) -> Axes | None:
     """Draw each clinical attribute's held-out F1, against that of calls by chance.
 
@@ -116,18 +104,12 @@ def monti_screen(
     ----------
     data
         A MuData or AnnData with a result of `mm.tl.monti_screen`.
-    key
-        The name of the result.
-    ax
-        The axes to draw on.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The axes, unless the figure is shown.
     """
-    table = stored(data, key, names.SCREEN)[slots.SCORES]
+    table = results.read(data, key, results.MontiScreen).scores
     panel = _f1_bars(ax, table, "attribute")
     panel.barh(range(len(table)), table["chance"], 0.3, color=LONELY, label="by chance")
     panel.legend(loc="lower left", bbox_to_anchor=(0, 1), fontsize=SMALL, frameon=False, borderaxespad=0)
@@ -148,8 +130,9 @@ def _f1_bars(ax: Axes | None, table: pd.DataFrame, name: str) -> Axes:
     return panel
 
 
+@documented
 def monti_rank(
-    data: Data, *, key: str = names.RANK, ax: Panels = None, show: bool | None = None
+    data: Data, *, key: str = "monti_rank", ax: Panels = None, show: bool | None = None
 ) -> list[Axes] | None:
     """Draw each measure of `mm.tl.monti_rank` against the rank, with the rank that it suggests.
 
@@ -157,20 +140,16 @@ def monti_rank(
     ----------
     data
         A MuData or AnnData with that result.
-    key
-        The name of the result.
     ax
         The axes to draw on: two, or three if the result has F1 scores.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The list of axes, unless the figure is shown.
     """
-    result = stored(data, key, names.RANK)
-    table = result[slots.SCORES].astype({"measure": str, "omics": str})
-    measures = [measure for measure in MEASURES if measure in result[names.BEST]]
+    result = results.read(data, key, results.MontiRank)
+    table = result.scores.astype({"measure": str, "omics": str})
+    measures = [measure for measure in MEASURES if measure in result.best]
     whole = table["omics"].iloc[-1]
     panels = new_panels(ax, len(measures), 3.3, 3.0)
     for panel, measure in zip(panels, measures, strict=True):
@@ -178,12 +157,13 @@ def monti_rank(
         curves = {
             "all omics" if name == whole else name: rows.set_index("rank")["value"] for name, rows in by_omic
         }
-        _rank_curves(panel, curves, [*PALETTE[: len(curves) - 1], INK], measure, result[names.BEST][measure])
+        _rank_curves(panel, curves, [*PALETTE[: len(curves) - 1], INK], measure, result.best[measure])
     return finish(panels, ax, show)
 
 
+@documented
 def monti_search(
-    data: Data, *, key: str = names.SEARCH, ax: Axes | None = None, show: bool | None = None
+    data: Data, *, key: str = "monti_search", ax: Axes | None = None, show: bool | None = None
 ) -> Axes | None:
     """Draw the held-out F1 against the rank, with a line for each penalty and alpha.
 
@@ -191,24 +171,18 @@ def monti_search(
     ----------
     data
         A MuData or AnnData with a result of `mm.tl.monti_search`.
-    key
-        The name of the result.
-    ax
-        The axes to draw on.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The axes, unless the figure is shown.
     """
-    result = stored(data, key, names.SEARCH)
+    result = results.read(data, key, results.MontiSearch)
     curves = {
         f"{penalty.upper()}, alpha {alpha:g}": rows.set_index("rank")["weighted_f1"]
-        for (penalty, alpha), rows in result[slots.SCORES].groupby(["penalty", "alpha"], observed=True)
+        for (penalty, alpha), rows in result.scores.groupby(["penalty", "alpha"], observed=True)
     }
     panel = new_axes(ax, 5, 3.4)
-    _rank_curves(panel, curves, PALETTE, "weighted_f1", result[names.BEST]["rank"])
+    _rank_curves(panel, curves, PALETTE, "weighted_f1", result.best["rank"])
     return finish(panel, ax, show)
 
 

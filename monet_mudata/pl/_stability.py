@@ -3,13 +3,16 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
+from .. import results
+from .._surface.docs import documented
 from .._surface.reading import Data
+from ..results.colors import LONELY, colored_groups
+from ..results.groupings import ungrouped_name
 from ..stats.stability import RECOVERED
-from ..tl._findings import TABLE, finding_key, grouping_of, made_by, stored_finding
-from ._sampling import colored_groups, member_values, ungrouped_name
-from ._style import INK, LONELY, NO_MODULES, SMALL, Panels, boxes, finish, new_panels, nothing_to_draw
+from ._sampling import grouping_of, member_values
+from ._style import INK, NO_MODULES, SMALL, Panels, boxes, finish, new_panels, nothing_to_draw
 
-EXPERIMENTS = ("stability", "cross_validate", "drop_omics")
+EXPERIMENTS = (results.Stability, results.CrossValidation, results.OmicDropping)
 FOLD_SCORES = {"stability": "stability", "rfc": "RFC", "pre_accuracy": "preCA", "post_accuracy": "postCA"}
 NEUTRAL = "#5b7183"
 
@@ -17,6 +20,7 @@ NEUTRAL = "#5b7183"
 Panel = tuple[str, str, dict[str, pd.Series], dict[str, str]]
 
 
+@documented
 def stability(
     data: Data, groupby: str = "monet", *, key: str | None = None, ax: Panels = None, show: bool | None = None
 ) -> list[Axes] | None:
@@ -32,21 +36,17 @@ def stability(
         The `key_added` of one result, to draw that alone.
     ax
         The axes to draw on: two for resampling, and one for each other result.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The list of axes, unless the figure is shown.
     """
-    methods = [name for name in EXPERIMENTS if made_by(data, finding_key(groupby, name, key)) == name]
-    groupby = grouping_of(data, groupby, (methods or EXPERIMENTS)[0], key)
+    kinds = [kind for kind in EXPERIMENTS if kind.key_for(groupby, key) in results.keys_of(data, kind)]
+    groupby = grouping_of(data, groupby, results.Experiment, key)
     colors = colored_groups(data, groupby)[1]
     if not colors:
         return finish(nothing_to_draw(ax, NO_MODULES), ax, show)
-    contents = [
-        panel for method in methods or EXPERIMENTS[:1] for panel in _panels(data, groupby, method, key)
-    ]
+    contents = [panel for kind in kinds or EXPERIMENTS[:1] for panel in _panels(data, groupby, kind, key)]
     width = max(3.6, 0.8 + 0.24 * len(colors))
     panels = new_panels(ax, len(contents), width, 2.8, columns=2 if width < 5 else 1)
     for panel, (title, label, values, own_colors) in zip(panels, contents, strict=True):
@@ -55,21 +55,21 @@ def stability(
         panel.set_ylim(min(0, *(sample.min(initial=0) for sample in samples)) - 0.03, 1.03)
         panel.set_title(title, fontsize=10, color=INK)
         panel.set_ylabel(label, fontsize=SMALL)
-    if methods[0] == "stability":
+    if kinds[0] is results.Stability:
         panels[0].axhline(RECOVERED, color=LONELY, linewidth=0.8, linestyle="--", zorder=0)
     return finish(panels, ax, show)
 
 
-def _panels(data: Data, groupby: str, method: str, key: str | None) -> list[Panel]:
-    table = stored_finding(data, groupby, method, key)[TABLE]
-    if method == "cross_validate":
+def _panels(data: Data, groupby: str, kind: type[results.Experiment], key: str | None) -> list[Panel]:
+    table = results.read(data, kind.key_for(groupby, key), kind).table
+    if kind is results.CrossValidation:
         scores = {label: table[column] for column, label in FOLD_SCORES.items() if column in table}
         return [("Cross-validation", "Adjusted Rand index", scores, {})]
-    if method == "drop_omics":
+    if kind is results.OmicDropping:
         by_omic = {omic or "all samples": ari for omic, ari in table.groupby("omic", sort=False)["ari"]}
         return [("Samples that lost an omic", "Adjusted Rand index", by_omic, {})]
     groups, colors = colored_groups(data, groupby)
-    shares = member_values(data, groupby, finding_key(groupby, method, key))
+    shares = member_values(data, groupby, kind.key_for(groupby, key))
     by_module = dict(list(shares.groupby(groups, observed=True)))
     lonely = ungrouped_name(data, groupby)
     if groups.hasnans:

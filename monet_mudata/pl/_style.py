@@ -1,39 +1,24 @@
-"""What all figures share: the `ax` and `show` convention, the colours of groups, and plain text.
+"""What all figures share: the `ax` and `show` convention, and plain text.
 
 A figure function takes `ax=None, show=None`, draws on `new_axes(...)` or `new_panels(...)`,
 passes every name that came from the user through `plain`, and ends with `return finish(...)`.
 """
 
 import math
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from .._surface import slots
-from .._surface.reading import Axis, Data, read_column
+from .._surface.offscreen import are_panels_apart, is_offscreen
 
 Drawn = TypeVar("Drawn")
 Panels = Axes | Sequence[Axes] | np.ndarray | None
 
-# Okabe and Ito's six strong colours. Each later one is the farthest in CIELAB from those before it
-# and from grey, taking the worst of normal vision, protanopia, deuteranopia and tritanopia.
-PALETTE = re.findall(
-    r"#\w+",
-    """#0072b2 #e69f00 #009e73 #cc79a7 #56b4e9 #d55e00 #662200 #553355 #eecc77 #332288 #aa5533 #9988ff
-    #99cc99 #bb9955 #880033 #992288 #6655cc #ee3366 #885577 #00ddee #aa3300 #660066 #115544 #cccc44
-    #7788dd #559922 #bb44bb #77aacc #007755 #ee7799 #bbaa77 #cc0055 #5533aa #ddaa55 #884433 #dd2288
-    #8877aa #446611 #663399 #ff77cc #5577ee #ee99ff #ee7733 #dd8888 #334411 #ffbbff #665599 #668844""",
-)
-LONELY = "#c4c4c4"
 NOT_MEASURED = "#e4e4e4"
 INK = "#333333"
 DIVERGING = "RdBu_r"
@@ -42,30 +27,6 @@ SMALL = 8  # points, for tick labels and legends
 LABELS_HEIGHT = 0.7  # inches that a title and tick labels take
 NO_MODULES = "No modules were found."
 NO_COMPARISON = "There are fewer than two groups to compare."
-
-_offscreen = ContextVar("offscreen", default=False)
-_panels_apart = ContextVar("panels_apart", default=False)
-
-
-def palette_for(groups: Sequence[str]) -> list[str]:
-    """Module Mk always gets the k-th colour, whichever other modules are present."""
-    are_modules = all(re.fullmatch(r"M[1-9][0-9]*", group) for group in groups)
-    places = [int(group[1:]) - 1 for group in groups] if are_modules else range(len(groups))
-    return [PALETTE[place % len(PALETTE)] for place in places]
-
-
-def group_colors(data: Data, key: str, axis: Axis = "obs") -> dict[str, str]:
-    """The colour of each group in a column, by name, kept where scanpy looks for it.
-
-    Colours already in `uns["<key>_colors"]` win if there is one for each category.
-    """
-    groups = [str(group) for group in read_column(data, key, axis).astype("category").cat.categories]
-    colors = list(data.uns.get(slots.colors(key), []))
-    if len(colors) != len(groups):
-        colors = palette_for(groups)
-        if not getattr(data, "is_view", False) and "/" not in key:
-            data.uns[slots.colors(key)] = np.array(colors, dtype=object)
-    return {group: to_hex(color) for group, color in zip(groups, colors, strict=True)}
 
 
 def plain(text: object, longest: int = 32) -> str:
@@ -78,22 +39,8 @@ def plain(text: object, longest: int = 32) -> str:
     return (" " if label.startswith("_") else "") + label.replace("$", r"\$")
 
 
-@contextmanager
-def offscreen(panels_apart: bool = False) -> Iterator[None]:
-    """Make figures that pyplot knows nothing of, so that they need no screen and no closing.
-
-    With `panels_apart`, each panel is a figure of its own, for a page to arrange.
-    """
-    tokens = _offscreen.set(True), _panels_apart.set(panels_apart)
-    try:
-        yield
-    finally:
-        for token in tokens:
-            token.var.reset(token)
-
-
 def new_figure(width: float, height: float) -> Figure:
-    if _offscreen.get():
+    if is_offscreen.get():
         return Figure(figsize=(width, height), layout="constrained")
     import matplotlib.pyplot as plt
 
@@ -113,7 +60,7 @@ def new_panels(
         rows = math.ceil(count / columns)
         columns = math.ceil(count / rows)
         heights = np.broadcast_to(height, rows)
-        if _panels_apart.get():
+        if are_panels_apart.get():
             return [new_axes(None, width, heights[place // columns]) for place in range(count)]
         figure = new_figure(width * columns, heights.sum())
         grid = figure.add_gridspec(rows, columns, height_ratios=np.maximum(heights - LABELS_HEIGHT, 0.1))
@@ -136,7 +83,7 @@ def finish(drawn: Drawn, ax: Panels, show: bool | None) -> Drawn | None:
 
     By default a figure is shown unless it was drawn on the user's axes.
     """
-    if not (ax is None and not _offscreen.get() if show is None else show):
+    if not (ax is None and not is_offscreen.get() if show is None else show):
         return drawn
     import matplotlib.pyplot as plt
 

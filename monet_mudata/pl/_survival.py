@@ -7,12 +7,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from .. import results
 from .._runtime.messages import examples
-from .._surface import slots
+from .._runtime.options import as_list
+from .._surface.docs import documented
 from .._surface.reading import Data
+from ..results.colors import colored_groups
 from ..stats.permutation import describe_p
-from ..tl._findings import CURVES, GROUPS, OVERALL, as_list, grouping_of, stored_finding
-from ._sampling import colored_groups
+from ._sampling import grouping_of
 from ._style import INK, NO_COMPARISON, SMALL, finish, new_axes, nothing_to_draw, plain
 
 MOST_CURVES = 10
@@ -20,6 +22,7 @@ MOST_CENSOR_MARKS = 300
 LINE_POINTS = 12
 
 
+@documented
 def survival(
     data: Data,
     groupby: str = "monet",
@@ -36,47 +39,46 @@ def survival(
     ----------
     data
         A MuData or AnnData with a result of `mm.tl.survival`.
-    groupby
-        The column of groups that was tested.
     groups
         The groups to draw in full; the others are faint. By default all or, of more than ten,
         the six that differ most from the rest.
     interval
         Whether to shade the 95% intervals.
-    key
-        The result's `key_added`, if one was given.
     ax
         The axes to draw on. The numbers at risk go below it.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The axes, unless the figure is shown.
     """
-    groupby = grouping_of(data, groupby, "survival", key)
+    groupby = grouping_of(data, groupby, results.Survival, key)
     colors = colored_groups(data, groupby)[1]
     if len(colors) < 2:
         return finish(nothing_to_draw(ax, NO_COMPARISON)[0], ax, show)
-    result = stored_finding(data, groupby, "survival", key)
-    curves = {name: curve for name, curve in result[CURVES].groupby("group", sort=False) if name in colors}
+    result = results.read(data, results.Survival.key_for(groupby, key), results.Survival)
+    table = result.kaplan_meier()
+    curves = {name: curve for name, curve in table.groupby("group", sort=False) if name in colors}
+    if not curves:
+        return finish(nothing_to_draw(ax, "None of the samples that were tested is left.")[0], ax, show)
     chosen = [str(name) for name in as_list(groups)] or list(curves)
     if unknown := [name for name in chosen if name not in curves]:
         raise ValueError(f"There is no curve for {examples(unknown)}, only for {examples(curves, 20)}.")
     if groups is None and len(curves) > MOST_CURVES:
-        most_different = set(result[GROUPS].nsmallest(6, "p_value")["group"])
+        most_different = set(result.groups.nsmallest(6, "p_value")["group"])
         chosen = [name for name in curves if name in most_different]
 
     axes = new_axes(ax, 6.2, 4.0 + len(chosen) * LINE_POINTS / 72)
     for name, curve in curves.items():
         _curve(axes, curve, colors[name], name in chosen, interval)
-    last = result[CURVES]["time"].max() or 1
+    last = table["time"].max() or 1
     times = np.array([time for time in MaxNLocator(6).tick_values(0, last) if 0 <= time <= last])
     axes.set(xticks=times, xlim=(-0.03 * last, 1.02 * last), ylim=(0, 1.03))
-    axes.set_xlabel(plain(result[slots.PARAMS]["time"]))
+    axes.set_xlabel(plain(result.params["time"]))
     axes.set_ylabel("Share without an event")
-    test = result[OVERALL].iloc[0]
+    test = result.overall.iloc[0]
     among = "" if len(chosen) == len(curves) else f", all {len(curves)} groups"
+    if not result.grouping.is_whole:
+        among = f", in all {int(test['n']):,} samples that were tested"
     axes.set_title(f"Log-rank {describe_p(test)} by permutation{among}", fontsize=10, color=INK)
     _numbers_at_risk(axes, {name: curves[name] for name in chosen}, colors, times)
     return finish(axes, ax, show)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from .. import get
+from .. import get, results
+from .._surface.docs import documented
 from .._surface.reading import Data
+from ..results.colors import LONELY, colored_groups
 from ..stats.permutation import ALPHA
-from ..tl._findings import TABLE, grouping_of, stored_finding
-from ._sampling import colored_groups
+from ._sampling import grouping_of
 from ._style import (
     INK,
-    LONELY,
     NO_COMPARISON,
     SMALL,
     Panels,
@@ -27,6 +27,7 @@ from ._style import (
 SMALLEST_P = 1e-300
 
 
+@documented
 def volcano(
     data: Data,
     groupby: str = "monet",
@@ -47,33 +48,27 @@ def volcano(
     ----------
     data
         A MuData or AnnData with a result of `mm.tl.markers`.
-    groupby
-        The column of groups that was tested.
     group
         The group to draw; by default the first.
     mods
         The omics to draw; by default all in which the group was tested.
-    max_q
-        The largest q-value of a marker.
     n_labels
         The most markers to name in a panel.
-    key
-        The result's `key_added`, if one was given.
     ax
         The axes to draw on, one for each omic.
-    show
-        Whether to show the figure; by default, unless `ax` is given.
 
     Returns
     -------
     The list of axes, unless the figure is shown.
     """
-    groupby = grouping_of(data, groupby, "markers", key)
+    groupby = grouping_of(data, groupby, results.Markers, key)
     colors = colored_groups(data, groupby)[1]
     if len(colors) < 2:
         return finish(nothing_to_draw(ax, NO_COMPARISON), ax, show)
     group = str(
-        stored_finding(data, groupby, "markers", key)[TABLE]["group"].iloc[0] if group is None else group
+        results.read(data, results.Markers.key_for(groupby, key), results.Markers).table["group"].iloc[0]
+        if group is None
+        else group
     )
     by_omic = get.markers(data, groupby, groups=group, mods=mods, key=key).groupby("omic", observed=True)
     if not len(by_omic):

@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from .. import results
 from .._runtime.memory import require_memory
-from .._surface import slots
 from .._surface.reading import Data, PerOmicName, read_cohort
-from .._surface.storing import store, stored
 from ..monti.estimator import Switch
 from ..monti.gene_level import Mean
 from ..monti.gene_maps import GeneChoice
 from ..monti.gene_tensor import fit_tensor, plan_tensor
 from ..monti.stored import read_scaler, write_scaler
-from ..tl._monti_slots import GENE_COVERAGE, GENE_TENSOR, log_coverage, read_like, source_params
+from ..results.inputs import layers_read, read_like
+from ..results.monti import log_coverage
+
+KEY = results.GeneTensor.METHOD
 
 
 def gene_tensor(
@@ -55,7 +57,7 @@ def gene_tensor(
         `var[omic]`
             Whether that omic covers the gene.
         `uns["gene_tensor"]`
-            `gene_coverage` (for each omic, its genes and its preparation), `params` and `model`.
+            `gene_coverage` (for each omic, its genes and its preparation), `inputs` and `model`.
     """
     samples = np.arange(data.n_obs)
     if reference is None:
@@ -65,22 +67,18 @@ def gene_tensor(
         scaler, tensor = fit_tensor(cohort, samples, plan)
         coverage = scaler.coverage(cohort)
         log_coverage(coverage, len(scaler.genes))
-        params = source_params(data, scaler.omics, layer)
-        result: Mapping[str, Any] = {
-            GENE_COVERAGE: coverage,
-            slots.PARAMS: params,
-            slots.MODEL: write_scaler(scaler),
-        }
+        inputs = layers_read(data, scaler.omics, layer)
+        result = results.GeneTensor(gene_coverage=coverage, inputs=inputs, model=write_scaler(scaler))
     else:
-        result = stored(reference, GENE_TENSOR, GENE_TENSOR)
-        scaler = read_scaler(result[slots.MODEL])
-        cohort = read_like(data, result[slots.PARAMS], layer, mods)
+        result = results.read(reference, KEY, results.GeneTensor)
+        scaler = read_scaler(result.model)
+        cohort = read_like(data, result.sources, layer, mods)
         scaler.require_comparable(cohort)
         _require_room(len(scaler.omics), data.n_obs, len(scaler.genes))
         tensor = scaler.transform(cohort, samples)
     var = pd.DataFrame(scaler.covered().T, index=pd.Index(scaler.genes), columns=scaler.omics)
     made = AnnData(obs=data.obs.copy(), var=var, layers=dict(zip(scaler.omics, tensor, strict=True)))
-    store(made, GENE_TENSOR, GENE_TENSOR, result)
+    results.write(made, KEY, result)
     return made
 
 

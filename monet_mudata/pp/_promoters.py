@@ -7,7 +7,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .._runtime.messages import examples, logger
-from ..monti.checks import whole_number
+from .._runtime.options import whole_number
 from ..monti.promoters import promoter_pairs
 
 # The spellings of Bioconductor, Ensembl, PyRanges and Illumina, in lower case.

@@ -11,7 +11,8 @@ import matplotlib.style
 import numpy as np
 import pandas as pd
 
-from ..pl._style import offscreen
+from .._surface.offscreen import offscreen
+from ..stats.permutation import describe_p
 
 # Text stays text, so that the browser draws any script, and the same data give the same file.
 SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "monet", "axes.titlesize": 11, "font.size": 9}
@@ -131,3 +132,14 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     if len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def with_p(tests: pd.DataFrame) -> pd.DataFrame:
+    """With a column "p" that shows a bound as a bound."""
+    words = ["" if pd.isna(test["p_value"]) else describe_p(test) for _, test in tests.iterrows()]
+    return tests.assign(p=[text.removeprefix("p ").removeprefix("= ") for text in words])
+
+
+Q_VALUE = Column("q", "q_value", p_value)
+P_VALUE = Column("p", "p_value", p_value)
+PERMUTATION_P = Column("p", "p", str)

@@ -6,26 +6,24 @@ from importlib.resources import files
 from pathlib import Path
 
 import jinja2
+import pandas as pd
 
-from .. import io, tl
+from .. import io, results
 from .._runtime.messages import logger
+from .._runtime.options import as_list
 from .._runtime.seeds import Seed, as_seed
-from .._surface import slots
+from .._surface.docs import documented
 from .._surface.reading import Data, modalities, read_column
 from ..stats.columns import EventValue
-from ..stats.markers import NothingToTest
-from ..tl._enrichment import GeneSets
-from ..tl._findings import INPUTS, as_list, finding_key, monet_params
-from .blocks import listing, plural
-from .methods import methods, references
-from .sections import sections
-from .study import Study, default_grouping, results_of, working_copy
-from .summary import findings, overview
-
-QUICK_SAMPLES = 1000
-QUICK_RESAMPLES = 10
+from ..stats.enrichment import GeneSets
+from .analyses import ANALYSES
+from .analysis import Analysis
+from .blocks import Column, Section, Table, listing, plural
+from .methods import methods
+from .study import Request, Study, default_grouping
 
 
+@documented
 def write_report(
     data: Data,
     path: str | os.PathLike[str],
@@ -73,10 +71,6 @@ def write_report(
         result is shown, or else there are 10 reruns for adaptive modules of up to 1,000 samples.
     title
         The page's heading.
-    rng
-        The seed of the permutations and resamples.
-    n_jobs
-        The number of workers of each rerun; by default every core.
     overwrite
         Whether an existing file may be replaced.
 
@@ -91,66 +85,33 @@ def write_report(
         time is None and (as_list(covariates) or event_value is not None)
     ):
         raise ValueError("Survival needs both `time` and `event`.")
-    data, seed = working_copy(data), as_seed(rng)
-    groupby = default_grouping(data) if groupby is None else groupby
-    study = Study(data, groupby)
-    columns = as_list(clinical)
-    for column in [*as_list(time), *as_list(event), *as_list(covariates), *columns]:
+    modalities(data)
+    data = results.upgraded_copy(data)
+    request = Request(
+        time=time,
+        event=event,
+        event_value=event_value,
+        covariates=as_list(covariates),
+        clinical=as_list(clinical),
+        categorical=as_list(categorical),
+        mutations=mutations,
+        gene_sets=gene_sets,
+        n_resamples=n_resamples,
+        seed=as_seed(rng),
+        n_jobs=n_jobs,
+    )
+    study = Study(data, default_grouping(data) if groupby is None else groupby, request)
+    for column in [*as_list(time), *as_list(event), *request.covariates, *request.clinical]:
         read_column(data, column)
-    if not study.of_samples and (time or columns or mutations):
-        raise ValueError(f"{groupby!r} groups features, which have no survival or clinical data.")
+    if not study.of_samples and (time or request.clinical or mutations):
+        raise ValueError(f"{study.groupby!r} groups features, which have no survival or clinical data.")
 
-    if study.is_comparable:
-        if time is not None and event is not None:
-            tl.survival(
-                data,
-                groupby,
-                time=time,
-                event=event,
-                event_value=event_value,
-                covariates=covariates,
-                categorical=categorical,
-                rng=seed,
-            )
-        if columns or mutations is not None:
-            tl.clinical(
-                data, groupby, columns=columns, categorical=categorical, mutations=mutations, rng=seed
-            )
-        _find_markers(study)
-    if gene_sets is not None and (study.has("markers") if study.of_samples else study.colors):
-        tl.enrichment(data, groupby, gene_sets=gene_sets)
-    if n_resamples is None and not study.has("stability") and _is_quick_to_rerun(study):
-        n_resamples = QUICK_RESAMPLES
-    if n_resamples and study.colors:
-        tl.stability(data, groupby, n_resamples=n_resamples, rng=seed, n_jobs=n_jobs)
-
+    for analysis in ANALYSES:
+        analysis.run(study)
     page = _render(study, title)
     with io.atomic_write(path, overwrite=overwrite) as draft:
         draft.write_text(page, encoding="utf-8")
     logger.info(f"Wrote {path}")
-
-
-def _is_quick_to_rerun(study: Study) -> bool:
-    weighting = monet_params(study.data, study.groupby).get("weighting")
-    return weighting == "adaptive" and len(study.groups) <= QUICK_SAMPLES
-
-
-def _find_markers(study: Study) -> None:
-    """Each group against the rest, with the matrices and the test that the user last chose."""
-    options = {}
-    if study.has("markers"):
-        inputs = study.finding("markers")[INPUTS].set_index("omic")
-        layers = {omic: layer or None for omic, layer in inputs["layer"].items()}
-        options = {"mods": list(inputs.index), "layer": layers, "normalise": inputs["normalise"].to_dict()}
-        options["alternative"] = study.finding("markers")[slots.PARAMS]["alternative"].replace(
-            "less", "two-sided"
-        )
-    # The page shows these markers alone, so whatever else has their key can go from the copy.
-    study.data.uns.pop(finding_key(study.groupby, "markers"), None)
-    try:
-        tl.markers(study.data, study.groupby, **options)
-    except NothingToTest as error:
-        logger.warning(f"The report has no markers. {error}")
 
 
 def _render(study: Study, title: str | None) -> str:
@@ -158,16 +119,29 @@ def _render(study: Study, title: str | None) -> str:
     template = jinja2.Template(source, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     omics = modalities(study.data)
     own_title = "Multi-omic modules" if study.group == "module" else f"Groups by {study.groupby}"
-    claims, parts = findings(study), sections(study)
-    if results_of(study.data, "monti") or results_of(study.data, "monti_cv"):
-        from . import monti  # only now, as it loads tensorly
-
-        claims, parts = claims + monti.findings(study.data), parts + monti.sections(study.data)
+    shown = [analysis for analysis in ANALYSES if analysis.is_always_shown or analysis.keys(study)]
+    sections = [
+        Section(analysis.title.format(Group=study.group.capitalize()), blocks)
+        for analysis in shown
+        if (blocks := list(analysis.blocks(study)))
+    ]
     return template.render(
         title=title or own_title,
         subtitle=f"{plural(study.data.n_obs, 'sample')}, {plural(len(omics), 'omic')}: {listing(omics)}",
-        findings=claims,
-        overview=overview(study) if study.colors else None,
-        sections=[*parts, methods(study)],
-        references=references(study),
+        findings=[claim for analysis in shown for claim in analysis.claims(study)],
+        overview=_overview(study, shown) if study.colors else None,
+        sections=[*sections, methods(study, shown)],
+        references=[analysis.reference for analysis in shown if analysis.reference],
     ).lstrip()
+
+
+def _overview(study: Study, shown: Sequence[Analysis]) -> Table:
+    """A row for each group, with what is known about it."""
+    parts = [part for analysis in shown for part in analysis.summary(study)]
+    table = pd.DataFrame({"group": list(study.colors)})
+    columns = [Column(study.group.capitalize(), "group")]
+    for place, part in enumerate(parts):
+        table[str(place)] = part.values.reindex(list(study.colors)).to_numpy()
+        columns.append(Column(part.heading, str(place), part.write))
+    caption = " ".join(dict.fromkeys(part.note for part in parts if part.note))
+    return Table(caption, columns, table, study.colors)

@@ -1,42 +1,32 @@
 """The grouping that a report is about, on a copy of the data that takes the report's own results."""
 
-import copy
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TypeVar
 
 import pandas as pd
 
+from .. import results
 from .._runtime.messages import examples
-from .._surface import slots
-from .._surface.reading import Data, modalities
-from .._surface.storing import stored
-from ..pl._sampling import colored_groups, ungrouped_name
-from ..pl._style import LONELY
-from ..tl._findings import are_modules, finding_key, grouping_axis, has_finding, made_by
+from .._surface.reading import Data
+from ..results.colors import LONELY, colored_groups
+from ..results.groupings import are_modules, grouping_axis, ungrouped_name
+from ..stats.columns import EventValue
+from ..stats.enrichment import GeneSets
 
-
-def working_copy(data: Data) -> Data:
-    """An object with its own annotations, which shares the matrices."""
-    modalities(data)
-    if data.is_view:
-        return data.copy()
-    work = copy.copy(data)
-    work.uns, work.obs, work.var = dict(data.uns), data.obs.copy(), data.var.copy()
-    return work
-
-
-def results_of(data: Data, method: str) -> list[str]:
-    return sorted(key for key in data.uns if made_by(data, key) == method)
+R = TypeVar("R", bound=results.Record)
 
 
 def default_grouping(data: Data) -> str:
     """MONET's modules, or else the groups that MONTI was given."""
-    runs = results_of(data, "monet")
+    runs = results.keys_of(data, results.MonetResult)
     if "monet" in runs or (not runs and "monet" in data.obs):
         return "monet"
-    candidates = runs or [str(data.uns[key][slots.PARAMS]["groupby"]) for key in results_of(data, "monti")]
+    candidates = runs or [
+        fit.groupby
+        for key in results.keys_of(data, results.MontiResult)
+        if (fit := results.find(data, key, results.MontiResult))
+    ]
     if len(set(candidates)) == 1:
         return candidates[0]
     found = (
@@ -47,10 +37,28 @@ def default_grouping(data: Data) -> str:
     raise ValueError(f"{found}. Name the column of groups to report on with `groupby`.")
 
 
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The options of `write_report` that its analyses run with."""
+
+    time: str | None
+    event: str | None
+    event_value: EventValue
+    covariates: list[str]
+    clinical: list[str]
+    categorical: list[str]
+    mutations: str | None
+    gene_sets: GeneSets | None
+    n_resamples: int | None
+    seed: int
+    n_jobs: int | None
+
+
 @dataclass(frozen=True)
 class Study:
     data: Data
     groupby: str
+    request: Request
 
     @cached_property
     def groups(self) -> pd.Series:
@@ -66,10 +74,15 @@ class Study:
             {ungrouped_name(self.data, self.groupby): LONELY} if self.groups.hasnans else {}
         )
 
-    @property
-    def monet(self) -> Mapping[str, Any] | None:
-        """The MONET run that made the groups, if one did."""
-        return stored(self.data, self.groupby) if made_by(self.data, self.groupby) == "monet" else None
+    @cached_property
+    def monet(self) -> results.MonetResult | None:
+        """The MONET run that made the groups, unless they have been edited or merged since."""
+        run = results.monet_run(self.data, self.groupby)
+        return (
+            run
+            if run and not run.grouping.is_changed and set(self.colors) <= set(run.modules.index)
+            else None
+        )
 
     @property
     def of_samples(self) -> bool:
@@ -93,11 +106,16 @@ class Study:
         """The omics that a module covers; none for other groups."""
         if self.monet is None:
             return []
-        coverage = self.monet[slots.COVERAGE]
+        coverage = self.monet.coverage
         return list(coverage.columns[coverage.loc[module]])
 
-    def has(self, method: str) -> bool:
-        return has_finding(self.data, self.groupby, method)
+    def has(self, kind: type[results.Record]) -> bool:
+        """Whether a result under its default key is about exactly these groups and samples."""
+        found = results.find(self.data, kind.key_for(self.groupby), kind)
+        return found is not None and found.groupby == self.groupby and found.grouping.is_whole
 
-    def finding(self, method: str) -> Mapping[str, Any]:
-        return stored(self.data, finding_key(self.groupby, method), method)
+    def keys(self, *kinds: type[results.Record]) -> list[str]:
+        return [kind.key_for(self.groupby) for kind in kinds if self.has(kind)]
+
+    def read(self, kind: type[R]) -> R:
+        return results.read(self.data, kind.key_for(self.groupby), kind)

@@ -1,7 +1,7 @@
 """Clinical columns as people write them, turned into numbers or categories."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,10 @@ EVENT_WORDS = re.compile(
 )
 CENSORED_WORDS = re.compile(r"alive|living|censored|no event|(disease|progression|relapse|event)[ _-]?free")
 # In a column of such a name, 1 or "yes" may well mean that nothing happened.
-INVERTED_NAME = re.compile(r"cens|cnsr|alive|living|survived", re.IGNORECASE)
+INVERTED_NAME = re.compile(r"cens|cnsr|alive|living|survived|\b(no|non|not|without)\b")
+# So too in one that is named after the good outcome, unless it is said to hold that outcome's events.
+GOOD_OUTCOME = re.compile(r"surviv|free|remission|control")
+EVENTS_OF_OUTCOME = re.compile(r"(event|death|dead|died|failure)s?\b(?! ?free)")
 YES_NO = {"1": 1.0, "true": 1.0, "yes": 1.0, "y": 1.0, "0": 0.0, "false": 0.0, "no": 0.0, "n": 0.0}
 
 MOST_NUMBERED_CATEGORIES = 10
@@ -31,11 +34,23 @@ def _spelling(value: object) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", str(value).strip())
 
 
+def placeholders(labels: Iterable[str]) -> list[str]:
+    """Those of a column's labels that stand for a missing value."""
+    words = {label: label.strip().lower() for label in labels}
+    missing = [label for label, word in words.items() if PLACEHOLDER.fullmatch(word)]
+    others = [word for label, word in words.items() if label not in missing]
+    if any("+" in word for word in others):
+        return [label for label in missing if words[label] not in ("-", "--", "---")]
+    # Against one other value, as in "pos" and "-", a dash is the negative; among stages it is a blank.
+    return [label for label in missing if words[label] != "-" or len(set(others)) != 1]
+
+
 def as_categories(column: pd.Series) -> pd.Series:
     """A categorical of trimmed text in the column's own order, with placeholders missing."""
     column = column.astype("category").cat.remove_unused_categories()
     spellings = [_spelling(level) for level in column.cat.categories]
-    levels = pd.Index([text for text in spellings if not PLACEHOLDER.fullmatch(text.lower())]).unique()
+    missing = placeholders(spellings)
+    levels = pd.Index([text for text in spellings if text not in missing]).unique()
     codes = np.append(levels.get_indexer(pd.Index(spellings)), -1)[column.cat.codes]
     return pd.Series(pd.Categorical.from_codes(codes, levels), index=column.index, name=column.name)
 
@@ -45,7 +60,7 @@ def as_numbers(column: pd.Series) -> pd.Series:
     if pd.api.types.is_timedelta64_dtype(column):
         column = column / pd.Timedelta(days=1)
     elif not pd.api.types.is_numeric_dtype(column):
-        text = as_categories(column).astype(object)
+        text = as_categories(column).astype(object).mask(lambda words: words == "-")
         column = pd.to_numeric(text, errors="coerce")
         if len(words := text[column.isna() & text.notna()].unique()):
             raise ValueError(
@@ -93,7 +108,7 @@ def as_events(column: pd.Series, event_value: EventValue = None) -> pd.Series:
             raise ValueError(f"{found}, but not the `event_value` {examples(absent)}.")
         meanings = [float(level in named) for level in levels]
     else:
-        plain_flags = {} if INVERTED_NAME.search(str(column.name)) else YES_NO
+        plain_flags = {} if _may_be_inverted(str(column.name)) else YES_NO
         meanings = [plain_flags.get(level, _meaning_of_word(level)) for level in levels]
         if None in meanings:
             raise ValueError(
@@ -102,6 +117,20 @@ def as_events(column: pd.Series, event_value: EventValue = None) -> pd.Series:
             )
     events = np.array([*meanings, np.nan], dtype=float)[labels.cat.codes]
     return pd.Series(events, index=column.index, name=column.name)
+
+
+def _may_be_inverted(name: str) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()
+    return bool(
+        INVERTED_NAME.search(words) or (GOOD_OUTCOME.search(words) and not EVENTS_OF_OUTCOME.search(words))
+    )
+
+
+def describe_events(column: pd.Series, events: pd.Series) -> str:
+    """Which of a column's values were read as what, for the log."""
+    labels = as_categories(column)
+    event, censored = (examples(labels[events == value].unique(), 6) or "nothing" for value in (1, 0))
+    return f"In {column.name!r}, {event} means an event and {censored} means censored."
 
 
 def _meaning_of_word(level: str) -> float | None:

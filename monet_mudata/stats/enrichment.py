@@ -1,12 +1,16 @@
 """Over-representation of gene sets in a list of genes, against the genes that were measured."""
 
+import os
 from collections.abc import Iterable, Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy.stats import hypergeom
 
 from .permutation import benjamini_hochberg
+
+GeneSets: TypeAlias = str | os.PathLike[str] | Mapping[str, Iterable[str]] | pd.DataFrame
 
 
 def measured_sets(

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
+from sklearn.metrics import adjusted_rand_score
 
 from .._runtime.messages import progress
 from .._runtime.seeds import draw_seeds
@@ -24,20 +25,8 @@ def agreement(first: np.ndarray, second: np.ndarray) -> float:
     """The adjusted Rand index, with each lonely sample a cluster of its own."""
     if len(first) < 2:
         return np.nan
-    together = (first >= 0) & (second >= 0)
-    joint = first[together] * (second.max() + 1) + second[together]
-    in_first, in_second, in_both = (
-        _pairs(labels) for labels in (first[first >= 0], second[second >= 0], joint)
-    )
-    by_chance = in_first * in_second / (len(first) * (len(first) - 1) / 2)
-    most = (in_first + in_second) / 2
-    return 1.0 if in_both == most else (in_both - by_chance) / (most - by_chance)
-
-
-def _pairs(labels: np.ndarray) -> float:
-    """The number of pairs that share a label."""
-    sizes = np.unique(labels, return_counts=True)[1]
-    return float(sizes @ (sizes - 1) / 2)
+    own_clusters = -1 - np.arange(len(first))
+    return adjusted_rand_score(*(np.where(labels < 0, own_clusters, labels) for labels in (first, second)))
 
 
 def _accuracy(truth: np.ndarray, labels: np.ndarray) -> float:

@@ -36,6 +36,14 @@ def kaplan_meier(time: np.ndarray, event: np.ndarray) -> pd.DataFrame:
     )
 
 
+def curves_by_group(time: np.ndarray, event: np.ndarray, groups: pd.Categorical) -> pd.DataFrame:
+    """The curves one after another. A sample without a group or a time is left out."""
+    members = {name: (groups.codes == code) & ~np.isnan(time) for code, name in enumerate(groups.categories)}
+    curves = {name: kaplan_meier(time[own], event[own]) for name, own in members.items()}
+    table = pd.concat(curves, names=["group"]).reset_index("group").reset_index(drop=True)
+    return table.astype({"group": object})
+
+
 def median_survival(curve: pd.DataFrame) -> float:
     """When the curve reaches one half (the middle, if it rests there); NaN if it never does."""
     reached = curve["time"][curve["survival"] <= 0.5 + 1e-9]

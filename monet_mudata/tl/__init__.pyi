@@ -9,6 +9,7 @@ from ._monti_evaluation import monti_omic_subsets as monti_omic_subsets
 from ._monti_evaluation import monti_rank as monti_rank
 from ._monti_evaluation import monti_screen as monti_screen
 from ._monti_evaluation import monti_search as monti_search
+from ._rename import rename_modules as rename_modules
 from ._stability import cross_validate as cross_validate
 from ._stability import drop_omics as drop_omics
 from ._stability import stability as stability

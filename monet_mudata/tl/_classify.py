@@ -6,16 +6,20 @@ from typing import Any
 import numpy as np
 from anndata import AnnData
 
-from .._runtime.messages import logger
-from .._surface import slots
+from .. import results
+from .._runtime.messages import examples, logger
+from .._surface.docs import documented
 from .._surface.embeddings import follow_route
-from .._surface.modules import store_placement
-from .._surface.reading import Data, PerOmicName, modalities, over_samples, read_omic
-from .._surface.storing import stored, writable
+from .._surface.reading import Data, PerOmicName, over_samples, read_omic
 from ..omics.cohort import per_omic
 from ..omics.matrix import Omic
+from ..results import Classification, MonetResult, MontiResult, slots
+from ..results.inputs import Source, chosen_layer, offered_omics, read_like
+from ..results.monet import ROUTES, placement_slots
+from ..results.monti import call_slots
 
 
+@documented
 def classify(
     query: Data,
     reference: Data,
@@ -50,8 +54,6 @@ def classify(
         A key of the query's ``obsm`` that is known to be in the very space of the reference's
         embedding. Without it the query's own embeddings are never used: its ``X`` is projected with
         the reference's loadings, or refused if there are none.
-    n_jobs
-        The number of threads; by default all cores.
     copy
         Return a copy of the query with the result.
 
@@ -61,47 +63,72 @@ def classify(
         The copy, if one was asked for. The query gets the same ``obs`` and ``obsm`` slots that
         :func:`monet` writes, or MONTI's calls and probabilities.
     """
-    result = stored(reference, key)
+    result: MonetResult | MontiResult
+    if slots.method_of(reference, key) == MontiResult.METHOD:
+        result = results.read(reference, key, MontiResult)
+    else:
+        result = results.read(reference, key, MonetResult)
     key_added = key if key_added is None else key_added
     if query is reference and key_added == key and not copy:
         raise ValueError("The query is the reference itself, whose result would be lost. Pass `key_added`.")
-    query = writable(query, copy, key_added)
-    if result[slots.METHOD] == "monti":
-        from ._monti import classify_by_monti
-
-        classify_by_monti(query, result, key_added, layer=layer, n_jobs=n_jobs)
+    is_copy = _is_same_run(query, key_added, result)
+    query = results.claim(query, key_added, Classification, copy=copy, replace=is_copy)
+    if isinstance(result, MontiResult):
+        _classify_by_monti(query, result, key_added, layer, n_jobs)
     else:
-        _classify_by_monet(query, stored(reference, key, "monet"), key_added, layer, use_rep, n_jobs)
+        _classify_by_monet(query, result, key_added, layer, use_rep, n_jobs)
     return query if copy else None
 
 
+def _is_same_run(query: Data, key: str, result: MonetResult | MontiResult) -> bool:
+    """Whether the query was cut from the reference, so that its own result is only a copy."""
+    own = query.uns[key] if slots.method_of(query, key) == result.METHOD else {}
+    name = "objective" if isinstance(result, MonetResult) else "weights"
+    return name in own and np.array_equal(own[name], getattr(result, name))
+
+
+def _classify_by_monti(
+    query: Data, result: MontiResult, key: str, layer: PerOmicName, n_jobs: int | None
+) -> None:
+    model, cohort = result.fitted(), read_like(query, result.sources, layer)
+    model.scaler.require_comparable(cohort)
+    if lacking := [name for name in model.scaler.omics if name not in cohort.omics]:
+        logger.warning(f"The query lacks {examples(lacking, 10)}, so its calls rest on the other omics.")
+    groups = slots.text(result.groups)
+    record = Classification(groups=groups, params={"reference_method": "monti", "groupby": result.groupby})
+    columns, arrays = call_slots(key, query.obs_names, groups, model.place(cohort, n_jobs))
+    results.write(query, key, record, columns=columns, arrays=arrays)
+    logger.info(f"Called {query.obs[key].notna().sum():,} of {query.n_obs:,} samples; see obs[{key!r}].")
+
+
 def _classify_by_monet(
-    query: Data,
-    result: Mapping[str, Any],
-    key: str,
-    layer: PerOmicName,
-    use_rep: PerOmicName,
-    n_jobs: int | None,
+    query: Data, result: MonetResult, key: str, layer: PerOmicName, use_rep: PerOmicName, n_jobs: int | None
 ) -> None:
     from ..monet.model import model_omics, place
 
-    model, params = result[slots.MODEL], result[slots.PARAMS]
-    if params["axis"] != "obs":
+    model, sources = result.model, result.sources
+    if result.params["axis"] != "obs":
         raise ValueError("The reference holds modules of features, which cannot take new samples.")
-    offered = modalities(query)
-    if isinstance(query, AnnData) and len(model["omics"]) == 1:
-        offered = {model["omics"][0]: query}
+    if model is None:
+        raise ValueError(
+            "The reference's model, or its arrays in obsm, have been deleted. Run mm.tl.monet again."
+        )
+    offered = offered_omics(query, sources)
     layers, reps = per_omic(layer, offered, "layer", None), per_omic(use_rep, offered, "use_rep", None)
     omics = {
-        name: _read_like_reference(name, offered[name], result, layers[name], reps[name])
+        name: _read_like_reference(
+            name, offered[name], sources[name], model[ROUTES], layers[name], reps[name]
+        )
         for name in model_omics(model, list(offered))
         if offered[name].n_obs
     }
     placement = place(model, over_samples(query, omics), n_jobs)
-    summary = {slots.COVERAGE: result[slots.COVERAGE].copy()}
-    store_placement(query, key, "classify", summary, placement, list(params["mods"]))
+    columns, arrays = placement_slots(key, placement, result.coverage.index, sources)
+    results.write(query, key, Classification(coverage=result.coverage), columns=columns, arrays=arrays)
+    if merged := result.grouping.merged:
+        results.rename_groups(query, key, merged)
     for name, has in zip(placement.omics, placement.measured.T, strict=True):
-        if not has.all() and result[slots.COVERAGE][name].any():
+        if not has.all() and result.coverage[name].any():
             logger.info(
                 "%s samples lack %s. Between modules that only it tells apart, their call is a guess.",
                 f"{np.count_nonzero(~has):,}",
@@ -114,21 +141,18 @@ def _classify_by_monet(
 
 
 def _read_like_reference(
-    name: str, adata: AnnData, result: Mapping[str, Any], layer: str | None, rep: str | None
+    name: str, adata: AnnData, source: Source, routes: Mapping[str, Any], layer: str | None, rep: str | None
 ) -> Omic:
-    params, routes = result[slots.PARAMS], result[slots.MODEL][slots.ROUTES]
     if rep not in (None, "X"):
-        if name not in params["use_rep"]:
+        if source.use_rep is None:
             raise ValueError(f"The reference used no embedding of omic {name!r}: leave out its `use_rep`.")
         return read_omic(name, adata, layer, rep)
-    layer = params["layer"].get(name) if layer is None else layer
-    if name in params["use_rep"] and name not in routes:
-        used = params["use_rep"][name]
+    if (used := source.use_rep) is not None and name not in routes:
         raise ValueError(
             f"The reference used obsm[{used!r}] of omic {name!r}, and has no loadings that turn new values "
             "into it. Embeddings that were computed separately cannot be compared. Run mm.tl.monet on the "
             f"reference with use_rep='X' or a layer of counts; or, if the query's {used!r} is in the very "
             f"same space, pass use_rep={{{name!r}: {used!r}}}."
         )
-    omic = read_omic(name, adata, None if layer == "X" else layer)
+    omic = read_omic(name, adata, chosen_layer(layer, source))
     return follow_route(routes[name], omic) if name in routes else omic

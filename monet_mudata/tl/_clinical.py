@@ -6,23 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .. import results
 from .._runtime.messages import logger, progress
+from .._runtime.options import as_list
 from .._runtime.seeds import Seed, as_seed
-from .._surface.reading import Data, read_cohort
+from .._surface.docs import documented
+from .._surface.reading import Data, read_cohort, read_variables
 from ..omics.matrix import dense, stored_values, totals
+from ..results.groupings import compared_groups
 from ..stats.association import association_test
 from ..stats.permutation import ALPHA, benjamini_hochberg
-from ._findings import (
-    GROUPS,
-    OVERALL,
-    as_list,
-    compared_groups,
-    read_variables,
-    store_finding,
-    writable_finding,
-)
 
 
+@documented
 def clinical(
     data: Data,
     groupby: str = "monet",
@@ -44,10 +40,6 @@ def clinical(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData.
-    groupby
-        The `obs` column of groups: modules, clusters or known subtypes.
     columns
         The `obs` columns to test.
     categorical
@@ -59,19 +51,16 @@ def clinical(
     n_permutations
         The most permutations to draw for a variable; by default 100,000, more for very many tests and
         fewer above about 5,000 samples. Drawing stops sooner once the p-values are precise.
-    rng
-        The seed of the permutations.
     key_added
         The key in `uns`; by default `"<groupby>_clinical"`.
-    copy
-        Return a copy with the result, in place of writing into `data`.
 
     Returns
     -------
     The copy if `copy`, else None. Writes `uns[key_added]`, with the tables `"overall"` and `"groups"`
     (see `mm.get.clinical`).
     """
-    data, key = writable_finding(data, copy, groupby, "clinical", key_added)
+    key = results.Clinical.key_for(groupby, key_added)
+    data = results.claim(data, key, results.Clinical, copy=copy)
     seed, columns, categorical = as_seed(rng), as_list(columns), as_list(categorical)
     if not columns and mutations is None:
         raise ValueError("Name the `columns` of obs to test, or an omic of `mutations`.")
@@ -107,6 +96,7 @@ def clinical(
             tables.append(rows.assign(q_value=benjamini_hochberg(rows["p_value"])))
     summary = pd.concat(overall).drop(columns=["group", "level", "in_group", "in_rest"])
     params = {
+        "groupby": groupby,
         "columns": columns,
         "categorical": categorical,
         "mutations": mutations,
@@ -114,7 +104,7 @@ def clinical(
         "n_permutations": n_permutations,
         "rng": seed,
     }
-    store_finding(data, key, "clinical", groupby, {OVERALL: summary, GROUPS: pd.concat(per_group)}, params)
+    results.write(data, key, results.Clinical(overall=summary, groups=pd.concat(per_group), params=params))
     logger.info(
         f"{(summary['q_value'] <= ALPHA).sum()} of {summary['p_value'].count()} testable variables "
         f"differ between the groups at q ≤ {ALPHA}."

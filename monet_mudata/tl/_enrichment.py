@@ -1,33 +1,25 @@
 """Gene sets among the markers of each group, or among the genes of each gene module."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypeAlias
+from collections.abc import Sequence
+from typing import Literal
 
 import pandas as pd
 
-from .. import io
+from .. import io, results
 from .._runtime.messages import examples, logger
-from .._surface import slots
+from .._runtime.options import as_list, one_of
+from .._surface.docs import documented
 from .._surface.reading import Data, modalities
-from ..stats.enrichment import measured_sets, over_representation
+from ..results.groupings import grouped_members, grouping_axis
+from ..stats.enrichment import GeneSets, measured_sets, over_representation
 from ..stats.permutation import ALPHA
-from ._findings import (
-    TABLE,
-    as_list,
-    grouped_members,
-    grouping_axis,
-    monet_params,
-    store_finding,
-    stored_finding,
-    writable_finding,
-)
 
-GeneSets: TypeAlias = str | os.PathLike[str] | Mapping[str, Iterable[str]] | pd.DataFrame
 # By omic: the measured genes, and each group's list.
 GeneLists = dict[str, tuple[list[str], dict[str, list[str]]]]
 
 
+@documented
 def enrichment(
     data: Data,
     groupby: str = "monet",
@@ -51,8 +43,6 @@ def enrichment(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData.
     groupby
         The column of groups, in `obs` or, for modules of genes, in `var`.
     gene_sets
@@ -61,8 +51,6 @@ def enrichment(
         The omics to test; by default all whose features are named as in the sets.
     direction
         Whether to take the markers that are higher in the group, or lower.
-    max_q
-        The largest q-value of a marker.
     n_top
         The most markers to take for a group; None for all.
     min_size, max_size
@@ -71,24 +59,22 @@ def enrichment(
         Where `mm.tl.markers` stored its result, if not under its default key.
     key_added
         The key in `uns`; by default `"<groupby>_enrichment"`.
-    copy
-        Return a copy with the result, in place of writing into `data`.
 
     Returns
     -------
     The copy if `copy`, else None. Writes `uns[key_added]`, with the `"table"` (see `mm.get.enrichment`).
     """
-    data, key = writable_finding(data, copy, groupby, "enrichment", key_added)
-    if direction not in ("up", "down"):
-        raise ValueError(f"`direction` is {direction!r}, but must be 'up' or 'down'.")
+    key = results.Enrichment.key_for(groupby, key_added)
+    data = results.claim(data, key, results.Enrichment, copy=copy, axis=grouping_axis(data, groupby))
+    one_of(direction, "direction", ("up", "down"))
     sets, omics = _read_sets(gene_sets), list(modalities(data, mods))
     params: dict[str, object] = {"mods": as_list(mods), "min_size": min_size, "max_size": max_size}
     if grouping_axis(data, groupby) == "var":
         lists = _module_genes(data, groupby, mods)
     else:
-        markers = stored_finding(data, groupby, "markers", markers_key)
-        groupby = markers[slots.PARAMS]["groupby"]
-        lists = _marker_genes(markers[TABLE], omics, direction, max_q, n_top)
+        markers = results.read(data, results.Markers.key_for(groupby, markers_key), results.Markers)
+        groupby = markers.groupby
+        lists = _marker_genes(markers.table, omics, direction, max_q, n_top)
         params |= {"direction": direction, "max_q": max_q, "n_top": n_top}
 
     tables = {}
@@ -104,7 +90,8 @@ def enrichment(
             f"{features or 'no chosen omic has markers'}. Check the species and the kind of identifier."
         )
     table = pd.concat(tables, names=["group", "omic"]).reset_index(["group", "omic"])
-    store_finding(data, key, "enrichment", groupby, {TABLE: table}, params)
+    record = results.Enrichment(table=table, params={"groupby": groupby, **params})
+    results.write(data, key, record, axis=grouping_axis(data, groupby))
     logger.info(f"{(table['q_value'] <= ALPHA).sum():,} gene sets are enriched in a group at q ≤ {ALPHA}.")
     return data if copy else None
 
@@ -136,7 +123,8 @@ def _marker_genes(
 
 def _module_genes(data: Data, groupby: str, mods: str | Sequence[str] | None) -> GeneLists:
     """Modules of genes span the omics, so they are tested once, against every gene that was clustered."""
-    omics = modalities(data, monet_params(data, groupby).get("mods") if mods is None else mods)
+    run = results.monet_run(data, groupby)
+    omics = modalities(data, list(run.sources) if run and mods is None else mods)
     groups = grouped_members(data, groupby)
     groups = groups[groups.index.isin([gene for adata in omics.values() for gene in adata.var_names])]
     if not groups.count():

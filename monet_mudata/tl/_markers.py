@@ -1,29 +1,26 @@
 """Marker features of each group in each omic."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, get_args
+from collections.abc import Mapping, Sequence
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
+from .. import results
 from .._runtime.messages import examples, logger, progress
-from .._surface.reading import Data, PerOmicName, modalities, read_cohort
+from .._runtime.options import one_of
+from .._surface.docs import documented
+from .._surface.reading import Data, PerOmicName, has_features, modalities
+from .._surface.unscaled import unscaled_layer
 from ..omics.cohort import per_omic
-from ..omics.matrix import Block, Omic
-from ..omics.normalise import LOGGED, normalised_blocks
+from ..omics.normalise import LOGGED
+from ..results.groupings import compared_groups
+from ..results.inputs import NORMALISED, Source, inputs_table, marker_values
 from ..stats.markers import FEWEST_VALUES, Alternative, NothingToTest, compare, group_sums
 from ..stats.permutation import ALPHA
-from ._findings import (
-    INPUTS,
-    TABLE,
-    compared_groups,
-    has_features,
-    monet_params,
-    store_finding,
-    writable_finding,
-)
 
 
+@documented
 def markers(
     data: Data,
     groupby: str = "monet",
@@ -47,15 +44,12 @@ def markers(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData.
-    groupby
-        The `obs` column of groups: modules, clusters or known subtypes.
     mods
         The omics to test; by default all that have a matrix.
     layer
         The layer to read in place of `X`: one name, or a mapping by omic. For modules, by default
-        the layer that MONET read.
+        the layer that MONET read. If `X` has been scaled, by default `.raw` or a layer of unscaled values;
+        `"X"` and `".raw"` name those matrices.
     normalise
         Whether to remove sequencing depth and take logs where the values call for it, by the rule that
         `mm.tl.monet` uses: one answer, or a mapping by omic. By default yes, unless the MONET run that
@@ -66,27 +60,26 @@ def markers(
         `"two-sided"`, `"greater"` (higher in the group, as in the MONET paper) or `"less"`.
     key_added
         The key in `uns`; by default `"<groupby>_markers"`.
-    copy
-        Return a copy with the result, in place of writing into `data`.
 
     Returns
     -------
     The copy if `copy`, else None. Writes `uns[key_added]`, with the `"table"` (see `mm.get.markers`)
     and, in `"inputs"`, the matrix that was read from each omic.
     """
-    data, key = writable_finding(data, copy, groupby, "markers", key_added)
-    if alternative not in get_args(Alternative):
-        raise ValueError(f"`alternative` is {alternative!r}, but must be {examples(get_args(Alternative))}.")
+    key = results.Markers.key_for(groupby, key_added)
+    data = results.claim(data, key, results.Markers, copy=copy)
+    one_of(alternative, "alternative", get_args(Alternative))
     groups = compared_groups(data, groupby)
     names = groups.cat.categories
     reference = None if reference is None else str(reference)
     if reference is not None and reference not in names:
         raise ValueError(f"The reference {reference!r} is not among the groups {examples(names, 20)}.")
-    inputs = _inputs(data, monet_params(data, groupby), mods, layer, normalise)
+    run = results.monet_run(data, groupby)
+    sources = _sources(data, run.sources if run else {}, mods, layer, normalise)
 
     tables = []
-    for source in inputs.itertuples():
-        omic, at, blocks = marker_values(data, source)
+    for name, source in sources.items():
+        omic, at, blocks = marker_values(data, name, source)
         counted = progress(blocks, f"Markers in {omic.name}", len(omic.spans()))
         sums = group_sums(counted, groups.cat.codes.to_numpy()[at], len(names))
         binary = sums.is_binary
@@ -95,9 +88,9 @@ def markers(
             table = compare(sums.of([int(group)]), sums.of(list(rest)), alternative, binary)
             table.insert(0, "feature", omic.features.to_numpy(dtype=object)[table["position"]])
             tables.append(((names[group], omic.name), table))
-    table = _stacked(tables, names, inputs["omic"])
-    params = {"reference": reference, "alternative": alternative}
-    store_finding(data, key, "markers", groupby, {TABLE: table, INPUTS: inputs}, params)
+    table = _stacked(tables, names, list(sources))
+    params = {"groupby": groupby, "reference": reference, "alternative": alternative}
+    results.write(data, key, results.Markers(table=table, inputs=inputs_table(sources), params=params))
     logger.info(
         f"{(table['q_value'] <= ALPHA).sum():,} markers of {len(names)} groups at q ≤ {ALPHA}. "
         "P-values are optimistic if the groups were found in the same data."
@@ -105,40 +98,33 @@ def markers(
     return data if copy else None
 
 
-def _inputs(
+def _sources(
     data: Data,
-    monet: Mapping[str, Any],
+    monets: Mapping[str, Source],
     mods: str | Sequence[str] | None,
     layer: PerOmicName,
     normalise: bool | Mapping[str, bool] | None,
-) -> pd.DataFrame:
-    """A row for each omic to test, with how to read it. The layer "" is `X`."""
+) -> dict[str, Source]:
+    """The omics to test, and how to read each. `monets` is what the run that found the groups read."""
     layers = per_omic(layer, modalities(data), "layer", "")
     asked = per_omic(normalise, modalities(data), "normalise", None)
-    rows = []
+    sources = {}
     for name, adata in modalities(data, mods).items():
-        monets_layer = monet.get("layer", {}).get(name, "")
-        chosen = (monets_layer if layers[name] == "" else layers[name]) or ""
-        same_matrix = chosen == monets_layer and name not in monet.get("use_rep", ())
-        recipe = monet.get("preprocessing", {}).get(name) if same_matrix else None
+        read = monets.get(name, Source())
+        chosen = read.layer if layers[name] == "" else None if layers[name] == "X" else layers[name]
+        if layers[name] == "" and chosen is None and (chosen := unscaled_layer(name, adata)):
+            logger.info(f"{name}: X is scaled, so markers are tested on {chosen!r}.")
+        recipe = read.preprocessing if chosen == read.layer and read.use_rep is None else None
         if mods is not None or chosen or has_features(adata):
-            rows.append(
-                (name, chosen, recipe in (None, *LOGGED) if asked[name] is None else bool(asked[name]))
-            )
-    if not rows:
+            is_normalised = recipe in (None, *LOGGED) if asked[name] is None else asked[name]
+            sources[name] = Source(chosen, preprocessing=NORMALISED if is_normalised else None)
+    if not sources:
         raise NothingToTest("No omic has a matrix of features in X. Name one with `layer`.")
-    return pd.DataFrame(rows, columns=["omic", "layer", "normalise"])
-
-
-def marker_values(data: Data, source: Any) -> tuple[Omic, np.ndarray, Iterator[tuple[slice, Block]]]:
-    """For a row of the stored inputs: the omic, its rows' places in `obs`, and the values as tested."""
-    cohort = read_cohort(data, mods=source.omic, layer=source.layer or None)
-    omic = cohort.omics[source.omic]
-    return omic, cohort.positions[source.omic], normalised_blocks(omic) if source.normalise else omic.blocks()
+    return sources
 
 
 def _stacked(
-    tables: list[tuple[tuple[str, str], pd.DataFrame]], groups: pd.Index, omics: pd.Series
+    tables: list[tuple[tuple[str, str], pd.DataFrame]], groups: pd.Index, omics: list[str]
 ) -> pd.DataFrame:
     """One table, with each name stored once."""
     keys, parts = zip(*tables, strict=True)

@@ -6,26 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import __version__
+from .. import __version__, results
 from .._runtime.messages import logger
 from .._runtime.seeds import Seed
-from .._surface import slots
+from .._surface.docs import documented
 from .._surface.embeddings import route_into
-from .._surface.modules import store_placement
 from .._surface.monet_input import MonetInput, read_monet_input
-from .._surface.reading import Axis, Data, PerOmicName, modalities, read_groups
-from .._surface.storing import stored, writable
+from .._surface.reading import Axis, Data, PerOmicName, modalities
 from ..monet.estimator import Monet, Weighting
-from ..monet.model import new_views
-from ..monet.options import CUSTOM, weighting_name
-from ..omics.cohort import Cohort
+from ..monet.options import weighting_name
 from ..omics.normalise import RECIPES
-from ..search.graph import materialise, subgraph
-from ..weighting.adaptive import graph_of_new
+from ..results import MonetResult
+from ..results.groupings import read_groups
+from ..results.inputs import Source, inputs_table
+from ..results.monet import ROUTES, SAMPLES, placement_slots
 
 NOTABLE_P_VALUE = 0.05
 
 
+@documented
 def monet(
     data: Data,
     *,
@@ -54,8 +53,6 @@ def monet(
 
     Parameters
     ----------
-    data
-        A MuData, or an AnnData for one omic.
     weighting
         How an omic becomes a signed graph. ``"adaptive"`` is this package's own and scales to
         millions of samples. ``"consensus"`` and ``"gmm"`` are the paper's. ``"precomputed"`` takes each
@@ -89,14 +86,6 @@ def monet(
         How much each omic counts. By default 1.
     axis
         ``"var"`` finds modules of features, matched by name across omics, and writes to ``var`` and ``varm``.
-    key_added
-        The name under which results are stored.
-    rng
-        A seed or a generator. The same seed gives the same result.
-    n_jobs
-        The number of threads or workers; by default all cores. It never changes the result.
-    copy
-        Return a copy with the result, and leave `data` as it is.
 
     Returns
     -------
@@ -113,7 +102,7 @@ def monet(
         ``uns["monet"]``
             ``coverage``, ``scores``, ``modules``, ``objective``, ``params``, ``model``, ``format_version``.
     """
-    data = writable(data, copy, key_added, axis)
+    data = results.claim(data, key_added, MonetResult, copy=copy, axis=axis, omics=modalities(data, mods))
     source = read_monet_input(data, weighting == "precomputed", mods, use_rep, layer, preprocessing, axis)
     start = None
     if init is not None:
@@ -131,29 +120,39 @@ def monet(
         rng=rng,
         n_jobs=n_jobs,
     ).fit(source.cohort, init=start)
-    params = _params(estimator, source, axis) | ({} if init is None else {"init": init})
+    params: dict[str, Any] = _params(estimator, source, axis) | {"init": init}
     routes = {name: route_into(source.cohort.omics[name], modalities(data)[name]) for name in source.reps}
-    result = {
-        slots.COVERAGE: estimator.coverage_,
-        slots.SCORES: estimator.scores_,
-        slots.MODULES: estimator.modules_,
-        slots.OBJECTIVE: estimator.objective_,
-        slots.PARAMS: params,
-        slots.MODEL: estimator.model_
-        | {slots.ROUTES: {name: route for name, route in routes.items() if route}},
+    model: dict[str, Any] = estimator.model_ | {
+        ROUTES: {name: route for name, route in routes.items() if route}
     }
-    store_placement(
-        data, key_added, "monet", result, estimator.placement_, list(source.cohort.omics), axis, source.rows
+    if SAMPLES in model and axis == "var":
+        model[SAMPLES] = {name: values[source.rows] for name, values in model[SAMPLES].items()}
+    sources = {
+        name: Source(source.layers.get(name), source.reps.get(name), params["preprocessing"].get(name))
+        for name in source.cohort.omics
+    }
+    record = MonetResult(
+        coverage=estimator.coverage_,
+        scores=estimator.scores_,
+        modules=estimator.modules_,
+        objective=estimator.objective_,
+        params=params,
+        inputs=inputs_table(sources),
+        model=model,
     )
+    columns, arrays = placement_slots(
+        key_added, estimator.placement_, record.modules.index, sources, source.rows
+    )
+    results.write(data, key_added, record, columns=columns, arrays=arrays, axis=axis)
     _log_result(estimator, params, "samples" if axis == "obs" else "features")
     return data if copy else None
 
 
 def _params(estimator: Monet, source: MonetInput, axis: Axis) -> dict[str, Any]:
-    """The options as they took effect. One that was left unset is absent, as h5mu has no portable None."""
+    """The options as they took effect."""
     names = list(source.cohort.omics)
     weights = estimator.omic_weights
-    params = {
+    return {
         "weighting": weighting_name(estimator.weighting),
         "n_modules": estimator.n_modules,
         "resolution": estimator.resolution,
@@ -171,7 +170,6 @@ def _params(estimator: Monet, source: MonetInput, axis: Axis) -> dict[str, Any]:
         "n_samples": int(estimator.placement_.measured.any(axis=1).sum()),
         "version": __version__,
     }
-    return {option: value for option, value in params.items() if value is not None}
 
 
 def _log_result(estimator: Monet, params: Mapping[str, Any], unit: str) -> None:
@@ -204,34 +202,3 @@ def _log_result(estimator: Monet, params: Mapping[str, Any], unit: str) -> None:
     if len(doubtful := estimator.modules_.index[estimator.modules_["p_value"] > NOTABLE_P_VALUE]):
         line += f" Not clearly apart from their neighbours (p > {NOTABLE_P_VALUE}): {', '.join(doubtful)}."
     logger.info(line)
-
-
-def restore(data: Data, key: str) -> tuple[Monet, Cohort]:
-    """An unfitted estimator with the options of the run stored under `key`, and the cohort that it read."""
-    params = stored(data, key, "monet")[slots.PARAMS]
-    if params["weighting"] == CUSTOM:
-        raise ValueError(f"uns[{key!r}] was made with a weighting function, which is not stored with it.")
-    mods = list(params["mods"])
-    reps = {name: params["use_rep"].get(name, "X") for name in mods}
-    is_precomputed = params["weighting"] == "precomputed"
-    source = read_monet_input(
-        data, is_precomputed, mods, reps, params["layer"], params["preprocessing"], params["axis"]
-    )
-    options: dict[str, Any] = {name: params[name] for name in Monet().get_params() if name in params}
-    options["preprocessing"] = source.preprocessing
-    return Monet(**options), source.cohort
-
-
-def edge_weights(data: Data, key: str, samples: Sequence[str]) -> dict[str, np.ndarray]:
-    """Each omic's weights among some named samples: by the stored model if adaptive, else rebuilt."""
-    estimator, cohort = restore(data, key)
-    model = stored(data, key)[slots.MODEL]
-    if estimator.weighting == "adaptive" and model["scheme"]:
-        cohort = cohort.subset(cohort.samples.isin(samples))
-        graph = graph_of_new(model["scheme"], new_views(model, cohort, None), len(cohort.samples), None)
-        nodes = np.arange(len(cohort.samples))
-    else:
-        scheme, order = estimator.weigh(cohort)
-        graph, nodes = scheme.graph, np.argsort(order)
-    weights = materialise(subgraph(graph, nodes[cohort.samples.get_indexer(samples)])).weights
-    return dict(zip(model["omics"], weights, strict=True))

@@ -3,23 +3,26 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from .._runtime.messages import examples, logger
+from .. import results
+from .._runtime.messages import logger
 from .._runtime.seeds import Seed
-from .._surface import slots
-from .._surface.reading import Data, PerOmicName, read_cohort, read_groups
-from .._surface.storing import store, writable
+from .._surface.docs import documented
+from .._surface.reading import Data, PerOmicName, read_cohort
 from ..monti.decomposition import TOL, Solver
 from ..monti.estimator import ALPHA, MAX_SAMPLES, TOP_FRACTION, Monti, Switch
 from ..monti.gene_level import Mean
 from ..monti.gene_maps import GeneChoice
-from ..monti.model import Placement, calls
 from ..monti.selection import Penalty
-from . import _monti_slots as names
+from ..results import slots
+from ..results.groupings import groups_to_analyse
+from ..results.inputs import layers_read
+from ..results.monti import call_slots, log_coverage, model_fields, setting_params
+from ..results.ownership import require_other_key
 
 
+@documented
 def monti(
     data: Data,
     groupby: str,
@@ -40,7 +43,7 @@ def monti(
     tol: float = TOL,
     n_restarts: int = 1,
     solver: Solver = "hals",
-    key_added: str = names.MONTI,
+    key_added: str = "monti",
     rng: Seed = 0,
     n_jobs: int | None = None,
     copy: bool = False,
@@ -53,8 +56,6 @@ def monti(
 
     Parameters
     ----------
-    data
-        A MuData, or an AnnData for one omic.
     groupby
         The column of `obs` with the groups, such as known subtypes or `"monet"`. Unlabelled and
         lonely samples take part in the decomposition, and get factors and calls.
@@ -77,14 +78,6 @@ def monti(
         The most samples to fit on, drawn evenly from the groups. All others are projected.
     max_iter, tol, n_restarts, solver
         As in :func:`monet_mudata.nonnegative_cp`.
-    key_added
-        The name of the result.
-    rng
-        The seed.
-    n_jobs
-        The number of threads, by default all cores. It does not change the result.
-    copy
-        Return a copy with the result instead of writing into `data`.
 
     Returns
     -------
@@ -101,8 +94,9 @@ def monti(
             `feature_genes`, `gene_coverage`, `gene_factors`, `omic_factors`, `weights`, `selected`,
             the `genes`, `omics` and `groups` that label them, `errors`, `params` and `model`.
     """
-    target = writable(data, copy, key_added)
-    groups = read_labels(data, groupby, key_added)
+    require_other_key(groupby, key_added)
+    target = results.claim(data, key_added, results.MontiResult, copy=copy)
+    groups = pd.Categorical(groups_to_analyse(data, groupby))
     cohort = read_cohort(data, mods=mods, layer=layer)
     estimator = Monti(
         gene_maps=gene_maps,
@@ -124,61 +118,25 @@ def monti(
     )
     plan, settings = estimator._prepare(cohort, strict=mods is not None)
     model = estimator._fit(cohort, groups, plan, settings).model_
-    names.log_coverage(estimator.coverage_, len(model.scaler.genes))
+    log_coverage(estimator.coverage_, len(model.scaler.genes))
     n_features = estimator.weights_.shape[1]
-    params = names.setting_params(settings) | names.source_params(data, model.scaler.omics, layer)
-    result = {
-        **names.model_slots(model),
-        names.GROUPS: names.text(estimator.classes_),
-        names.WEIGHTS: estimator.weights_,
-        names.SELECTED: estimator.selected_,
-        names.FEATURE_GENES: estimator.feature_genes_,
-        names.GENE_COVERAGE: estimator.coverage_,
-        names.ERRORS: estimator.errors_,
-        slots.PARAMS: params | {names.GROUPBY: groupby, "rank": n_features, "n_fitted": estimator.n_fitted_},
-    }
-    _store_placement(target, key_added, names.MONTI, result, model.place(cohort, n_jobs))
+    record = results.MontiResult(
+        **model_fields(model),
+        groups=slots.text(estimator.classes_),
+        weights=estimator.weights_,
+        selected=estimator.selected_,
+        feature_genes=estimator.feature_genes_,
+        gene_coverage=estimator.coverage_,
+        errors=estimator.errors_,
+        params=setting_params(settings)
+        | {"groupby": groupby, "rank": n_features, "n_fitted": estimator.n_fitted_},
+        inputs=layers_read(data, model.scaler.omics, layer),
+    )
+    columns, arrays = call_slots(key_added, data.obs_names, record.groups, model.place(cohort, n_jobs))
+    results.write(target, key_added, record, columns=columns, arrays=arrays)
     logger.info(
         f"MONTI selected {estimator.selected_.any(axis=0).sum()} of {n_features} features, with "
         f"{estimator.feature_genes_['gene'].nunique():,} genes, for {len(estimator.classes_)} groups; "
         f"see uns[{key_added!r}]."
     )
     return target if copy else None
-
-
-def classify_by_monti(
-    query: Data, result: Mapping[str, Any], key_added: str, *, layer: PerOmicName, n_jobs: int | None
-) -> None:
-    """Write calls, probabilities and factors into `query`, from a reference's stored result."""
-    model = names.stored_model(result)
-    cohort = names.read_like(query, result[slots.PARAMS], layer)
-    model.scaler.require_comparable(cohort)
-    if lacking := [name for name in model.scaler.omics if name not in cohort.omics]:
-        logger.warning(f"The query lacks {examples(lacking, 10)}, so its calls rest on the other omics.")
-    params = {"reference_method": names.MONTI, names.GROUPBY: result[slots.PARAMS][names.GROUPBY]}
-    summary = {names.GROUPS: names.text(result[names.GROUPS]), slots.PARAMS: params}
-    _store_placement(query, key_added, "classify", summary, model.place(cohort, n_jobs))
-    logger.info(
-        f"Called {query.obs[key_added].notna().sum():,} of {query.n_obs:,} samples; see obs[{key_added!r}]."
-    )
-
-
-def read_labels(data: Data, groupby: str, key_added: str) -> pd.Categorical:
-    """The groups, unless the result would replace them."""
-    if groupby == key_added:
-        raise ValueError(
-            f"The result would overwrite the groups in obs[{groupby!r}]. Choose another `key_added`."
-        )
-    return pd.Categorical(read_groups(data, groupby))
-
-
-def _store_placement(data: Data, key: str, method: str, result: Mapping[str, Any], placed: Placement) -> None:
-    called = calls(placed.probabilities)
-    if (called < 0).any():
-        logger.warning(f"No call for {examples(data.obs_names[called < 0])}: no value for any feature gene.")
-    columns = {
-        key: pd.Categorical.from_codes(called, result[names.GROUPS]),
-        names.probability_column(key): np.max(placed.probabilities, axis=1),
-    }
-    arrays = {names.factor_matrix(key): placed.factors, names.probability_matrix(key): placed.probabilities}
-    store(data, key, method, result, columns=columns, arrays=arrays)

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .. import results
 from .._runtime.messages import examples, logger
-from .._surface import slots
-from .._surface.reading import Data, PerOmicName, read_cohort, read_groups
-from .._surface.storing import store, writable
+from .._runtime.options import number_in, whole_number
+from .._surface.docs import documented
+from .._surface.reading import Data, PerOmicName, read_cohort
 from ..monti import scores
-from ..monti.checks import number_in, whole_number
 from ..monti.estimator import Monti
 from ..monti.fitting import measured_samples
 from ..monti.rank import rank_evidence, rank_grid, suggest_ranks
@@ -19,8 +19,11 @@ from ..monti.screen import large_groups, unfit_reason
 from ..monti.selection import Penalty
 from ..monti.validation import Folds, Outcome, Variant, cross_validate, grid, make_folds, omic_subsets
 from ..omics.cohort import require_known
-from . import _monti_slots as names
-from ._monti import read_labels
+from ..results import slots
+from ..results.groupings import groups_to_analyse, read_groups
+from ..results.inputs import layers_read
+from ..results.monti import setting_params
+from ..results.ownership import require_other_key
 
 Mods = str | Sequence[str] | None
 
@@ -31,18 +34,27 @@ class _Study:
     """The omics and options of one evaluation, and where its result goes."""
 
     def __init__(
-        self, data: Data, mods: Mods, layer: PerOmicName, key: str, copy: bool, options: dict[str, Any]
+        self,
+        kind: type[results.MontiEvaluation],
+        data: Data,
+        mods: Mods,
+        layer: PerOmicName,
+        key: str,
+        copy: bool,
+        options: dict[str, Any],
     ) -> None:
-        self.target, self.key, self.copy = writable(data, copy, key), key, copy
+        self.target, self.key, self.copy = results.claim(data, key, kind, copy=copy), key, copy
+        self.kind = kind
         self.cohort = read_cohort(data, mods=mods, layer=layer)
         estimator = Monti(**options)
         self.n_jobs = estimator.n_jobs
         self.plan, self.settings = estimator._prepare(self.cohort, strict=mods is not None)
         self.n_omics = measured_samples(self.cohort, self.plan.omics)
-        self.params = names.setting_params(self.settings) | names.source_params(data, self.plan.omics, layer)
+        self.inputs = layers_read(data, self.plan.omics, layer)
 
     def folds(self, groupby: str, n_folds: int, least_omics: int = 1) -> Folds:
-        groups = read_labels(self.target, groupby, self.key)
+        require_other_key(groupby, self.key)
+        groups = pd.Categorical(groups_to_analyse(self.target, groupby))
         return make_folds(self.cohort, groups, self.n_omics >= least_omics, n_folds, self.settings.seed)
 
     def run(self, folds: Folds, variants: Sequence[Variant] | None = None) -> list[Outcome]:
@@ -67,14 +79,14 @@ class _Study:
 
     def finish(
         self,
-        method: str,
         table: pd.DataFrame,
         params: Mapping[str, Any],
-        more: Mapping[str, Any] | None = None,
         columns: Mapping[str, Any] | None = None,
+        **fields: Any,
     ) -> pd.DataFrame | Data:
-        result = {slots.SCORES: table, slots.PARAMS: self.params | dict(params), **(more or {})}
-        store(self.target, self.key, method, result, columns=columns)
+        params = setting_params(self.settings) | dict(params)
+        record = self.kind(scores=table, params=params, inputs=self.inputs, **fields)
+        results.write(self.target, self.key, record, columns=columns)
         return self.target if self.copy else table.copy()
 
 
@@ -85,6 +97,7 @@ def _listed(values: Any, option: str) -> list[Any]:
     return listed
 
 
+@documented
 def monti_cv(
     data: Data,
     groupby: str,
@@ -92,7 +105,7 @@ def monti_cv(
     n_folds: int = 10,
     mods: Mods = None,
     layer: PerOmicName = None,
-    key_added: str = names.CV,
+    key_added: str = "monti_cv",
     copy: bool = False,
     **options: Any,
 ) -> pd.DataFrame | Data:
@@ -104,18 +117,12 @@ def monti_cv(
 
     Parameters
     ----------
-    data
-        A MuData, or an AnnData for one omic.
     groupby
         The column of `obs` with the groups. Unlabelled samples only take part in the decompositions.
     n_folds
         The number of folds. A group with fewer samples than this is held out one sample at a time.
     mods, layer
         As in :func:`monti`.
-    key_added
-        The name of the result.
-    copy
-        Return a copy of `data` with the result instead of writing into it.
     **options
         Those of :class:`monet_mudata.Monti`, such as `gene_maps`, `rank`, `alpha`, `rng` and `n_jobs`.
 
@@ -129,7 +136,7 @@ def monti_cv(
         `uns["monti_cv"]`
             `scores` (the table), `summary` (F1 and accuracy over all folds), `confusion`, `groups`, `params`.
     """
-    study = _Study(data, mods, layer, key_added, copy, options)
+    study = _Study(results.MontiCV, data, mods, layer, key_added, copy, options)
     folds = study.folds(groupby, n_folds)
     [outcome] = study.run(folds)
     confusions = folds.confusion(outcome.calls)
@@ -139,18 +146,16 @@ def monti_cv(
         f"(chance {scores.chance(confusions):.3f}), macro F1 {summary['macro_f1']:.3f}."
     )
     return study.finish(
-        names.CV,
         scores.fold_scores(confusions, folds.groups),
-        {names.GROUPBY: groupby, "n_folds": folds.count},
-        {
-            names.SUMMARY: summary,
-            names.CONFUSION: confusions.sum(axis=0),
-            names.GROUPS: names.text(folds.groups),
-        },
+        {"groupby": groupby, "n_folds": folds.count},
         {key_added: pd.Categorical.from_codes(outcome.calls, folds.groups)},
+        summary=summary,
+        confusion=confusions.sum(axis=0),
+        groups=slots.text(folds.groups),
     )
 
 
+@documented
 def monti_omic_subsets(
     data: Data,
     groupby: str,
@@ -159,7 +164,7 @@ def monti_omic_subsets(
     n_folds: int = 5,
     mods: Mods = None,
     layer: PerOmicName = None,
-    key_added: str = names.SUBSETS,
+    key_added: str = "monti_omic_subsets",
     copy: bool = False,
     **options: Any,
 ) -> pd.DataFrame | Data:
@@ -174,8 +179,6 @@ def monti_omic_subsets(
     subsets
         Lists of omics. By default every subset of up to four omics; of more, each omic alone,
         all but each, and all.
-    **options
-        Those of :class:`monet_mudata.Monti`.
 
     Returns
     -------
@@ -183,7 +186,7 @@ def monti_omic_subsets(
         A row a subset: `omics`, `n_omics`, `weighted_f1`, `weighted_f1_sd` (between folds), `macro_f1`,
         `accuracy` and the mean number of feature `genes`. Also in `uns["monti_omic_subsets"]["scores"]`.
     """
-    study = _Study(data, mods, layer, key_added, copy, options)
+    study = _Study(results.MontiOmicSubsets, data, mods, layer, key_added, copy, options)
     omics = study.plan.omics
     chosen = omic_subsets(omics) if subsets is None else [_listed(each, "subsets") for each in subsets]
     require_known(_listed([name for subset in chosen for name in subset], "subsets"), omics, "subsets")
@@ -199,10 +202,11 @@ def monti_omic_subsets(
     logger.info(
         f"Of {len(table)} subsets, {best['omics']} calls best: weighted F1 {best['weighted_f1']:.3f}."
     )
-    params = {names.GROUPBY: groupby, "n_folds": folds.count, "n_scored": int((folds.fold >= 0).sum())}
-    return study.finish(names.SUBSETS, table, params)
+    params = {"groupby": groupby, "n_folds": folds.count, "n_scored": int((folds.fold >= 0).sum())}
+    return study.finish(table, params)
 
 
+@documented
 def monti_search(
     data: Data,
     groupby: str,
@@ -213,7 +217,7 @@ def monti_search(
     n_folds: int = 5,
     mods: Mods = None,
     layer: PerOmicName = None,
-    key_added: str = names.SEARCH,
+    key_added: str = "monti_search",
     copy: bool = False,
     **options: Any,
 ) -> pd.DataFrame | Data:
@@ -231,8 +235,6 @@ def monti_search(
         By default 0.001, 0.003, 0.01, 0.03 and 0.1.
     penalties
         `"l1"` (the default), `"l2"` or both.
-    **options
-        Those of :class:`monet_mudata.Monti`.
 
     Returns
     -------
@@ -240,7 +242,7 @@ def monti_search(
         A row a combination: `rank`, `penalty`, `alpha` and the scores of :func:`monti_omic_subsets`.
         Also in `uns["monti_search"]["scores"]`, beside `best`, which holds options for :func:`monti`.
     """
-    study = _Study(data, mods, layer, key_added, copy, options)
+    study = _Study(results.MontiSearch, data, mods, layer, key_added, copy, options)
     alphas = options.get("alpha", SEARCHED_ALPHAS) if alphas is None else alphas
     penalties = study.settings.penalty if penalties is None else penalties
     variants = grid(
@@ -259,11 +261,10 @@ def monti_search(
     table = pd.DataFrame(tried).join(study.compare(folds, variants))
     best = tried[table["weighted_f1"].argmax()]
     logger.info(f"The best of {len(table)} settings is {best}: weighted F1 {table['weighted_f1'].max():.3f}.")
-    return study.finish(
-        names.SEARCH, table, {names.GROUPBY: groupby, "n_folds": folds.count}, {names.BEST: best}
-    )
+    return study.finish(table, {"groupby": groupby, "n_folds": folds.count}, best=best)
 
 
+@documented
 def monti_screen(
     data: Data,
     columns: str | Sequence[str] | None = None,
@@ -274,7 +275,7 @@ def monti_screen(
     n_folds: int = 5,
     mods: Mods = None,
     layer: PerOmicName = None,
-    key_added: str = names.SCREEN,
+    key_added: str = "monti_screen",
     copy: bool = False,
     **options: Any,
 ) -> pd.DataFrame | Data:
@@ -292,8 +293,6 @@ def monti_screen(
         Treat the samples of a smaller group as unlabelled.
     max_share
         Skip an attribute whose largest group holds more than this share, unless it is named in `columns`.
-    **options
-        Those of :class:`monet_mudata.Monti`.
 
     Returns
     -------
@@ -302,10 +301,10 @@ def monti_screen(
         :func:`monti_omic_subsets`, the weighted F1 of calls by `chance`, and Cohen's `kappa` (0 is chance,
         1 is perfect). Also in `uns["monti_screen"]["scores"]`, beside `skipped`, with each reason.
     """
-    study = _Study(data, mods, layer, key_added, copy, options)
+    study = _Study(results.MontiScreen, data, mods, layer, key_added, copy, options)
     limits = (whole_number(max_groups, "max_groups", 2), number_in(max_share, "max_share", 0, 1, above=True))
     min_size = whole_number(min_size, "min_size", 2)
-    candidates = _users_columns(data) if columns is None else _listed(columns, "columns")
+    candidates = results.users_columns(data) if columns is None else _listed(columns, "columns")
     attributes, skipped = {}, {}
     for column in candidates:
         labels = pd.Categorical(read_groups(data, column))
@@ -333,19 +332,12 @@ def monti_screen(
         rows.append(sizes | scores.summary(counts) | against_chance)
     table = pd.DataFrame(rows).sort_values("kappa", ascending=False, kind="stable", ignore_index=True)
     logger.info(f"Of {len(table)} attributes, {table['attribute'][0]!r} is explained best.")
-    left_out = {"attribute": names.text(skipped), "reason": names.text(skipped.values())}
+    left_out = {"attribute": slots.text(skipped), "reason": slots.text(skipped.values())}
     params = {"n_folds": int(n_folds), "max_groups": limits[0], "max_share": limits[1], "min_size": min_size}
-    return study.finish(names.SCREEN, table, params, {names.SKIPPED: left_out})
+    return study.finish(table, params, skipped=left_out)
 
 
-def _users_columns(data: Data) -> list[str]:
-    results = [
-        result for result in data.uns.values() if isinstance(result, Mapping) and slots.VERSION in result
-    ]
-    written = {name for result in results for name in result.get(slots.WRITTEN, {}).get("obs", [])}
-    return [column for column in data.obs.columns if column not in written]
-
-
+@documented
 def monti_rank(
     data: Data,
     groupby: str | None = None,
@@ -355,7 +347,7 @@ def monti_rank(
     n_folds: int = 5,
     mods: Mods = None,
     layer: PerOmicName = None,
-    key_added: str = names.RANK,
+    key_added: str = "monti_rank",
     copy: bool = False,
     **options: Any,
 ) -> pd.DataFrame | Data:
@@ -375,8 +367,6 @@ def monti_rank(
         By default up to six, from a tenth of the default rank to twice it.
     n_runs
         The number of random starts that the dispersion compares.
-    **options
-        Those of :class:`monet_mudata.Monti`.
 
     Returns
     -------
@@ -384,7 +374,7 @@ def monti_rank(
         The columns `measure`, `omics`, `rank` and `value`. Also in `uns["monti_rank"]["scores"]`, beside
         `best`: by measure, the rank at the dispersion's elbow, of the lowest error and of the highest F1.
     """
-    study = _Study(data, mods, layer, key_added, copy, options)
+    study = _Study(results.MontiRank, data, mods, layer, key_added, copy, options)
     tried, settings = study.ranks(ranks), study.settings
     params: dict[str, Any] = {"n_runs": whole_number(n_runs, "n_runs", 2)}
     folds = None if groupby is None else study.folds(groupby, n_folds)
@@ -393,7 +383,7 @@ def monti_rank(
         f1 = study.compare(folds, grid(study.plan, settings, tried, [settings.alpha], [settings.penalty]))
         calls = table.tail(len(tried)).assign(measure="weighted_f1", value=f1["weighted_f1"].to_numpy())
         table = pd.concat([table, calls], ignore_index=True)
-        params |= {names.GROUPBY: groupby, "n_folds": folds.count}
+        params |= {"groupby": groupby, "n_folds": folds.count}
     best = suggest_ranks(table)
     logger.info(f"Suggested ranks: {', '.join(f'{rank} by {measure}' for measure, rank in best.items())}.")
-    return study.finish(names.RANK, table, params, {names.BEST: best})
+    return study.finish(table, params, best=best)

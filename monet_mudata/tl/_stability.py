@@ -5,24 +5,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .. import results
 from .._runtime.messages import logger
+from .._runtime.options import number_in, whole_number
 from .._runtime.seeds import Seed, as_seed
+from .._surface.docs import documented
 from .._surface.reading import Data
 from ..omics.cohort import Cohort
+from ..results.groupings import grouped_members, grouping_axis
+from ..results.refitting import restore
 from ..stats import stability as experiments
-from ._findings import (
-    GROUPS,
-    RESAMPLES,
-    TABLE,
-    grouped_members,
-    grouping_axis,
-    made_by,
-    store_finding,
-    writable_finding,
-)
-from ._monet import restore
 
 
+@documented
 def stability(
     data: Data,
     groupby: str = "monet",
@@ -48,14 +43,8 @@ def stability(
         The number of reruns.
     fraction
         The share of the samples in each.
-    rng
-        The seed of the subsets and of the reruns.
-    n_jobs
-        The number of workers of each rerun; by default every core.
     key_added
         The key in `uns` and `obs`; by default `"<groupby>_stability"`.
-    copy
-        Return a copy with the result, in place of writing into `data`.
 
     Returns
     -------
@@ -67,13 +56,10 @@ def stability(
         The tables `"groups"` (see `mm.get.stability`), `"table"` (each module's Jaccard index in each
         resample) and `"resamples"` (each resample's adjusted Rand index).
     """
-    data, key = writable_finding(data, copy, groupby, "stability", key_added)
-    if key in getattr(data, grouping_axis(data, groupby)) and made_by(data, key) is None:
-        raise ValueError(
-            f"The column {key!r} holds something else, which would be lost. Choose another `key_added`."
-        )
-    _require_share(fraction)
-    _require_count("n_resamples", n_resamples, 1)
+    key, axis = results.Stability.key_for(groupby, key_added), grouping_axis(data, groupby)
+    data = results.claim(data, key, results.Stability, copy=copy, axis=axis)
+    number_in(fraction, "fraction", 0, 1, above=True, below=True)
+    n_resamples = whole_number(n_resamples, "n_resamples", 1)
     seed = as_seed(rng)
     estimator, cohort, labels, names = _stored_run(data, groupby, n_jobs)
     jaccard, kept_place, rand_index = experiments.resample(
@@ -90,16 +76,14 @@ def stability(
             "dissolved": (matches <= experiments.DISSOLVED).sum() / matches.count(),
         }
     )
-    tables = {
-        GROUPS: summary.reset_index(names="group"),
-        TABLE: matches.melt(var_name="group", value_name="jaccard", ignore_index=False).reset_index(),
-        RESAMPLES: pd.DataFrame({"resample": resamples, "ari": rand_index}),
-    }
-    per_sample = pd.Series(kept_place, cohort.samples).reindex(
-        getattr(data, grouping_axis(data, groupby)).index
+    record = results.Stability(
+        groups=summary.reset_index(names="group"),
+        table=matches.melt(var_name="group", value_name="jaccard", ignore_index=False).reset_index(),
+        resamples=pd.DataFrame({"resample": resamples, "ari": rand_index}),
+        params={"groupby": groupby, "n_resamples": n_resamples, "fraction": fraction, "rng": seed},
     )
-    params = {"n_resamples": n_resamples, "fraction": fraction, "rng": seed}
-    store_finding(data, key, "stability", groupby, tables, params, {key: per_sample.to_numpy()})
+    per_sample = pd.Series(kept_place, cohort.samples).reindex(getattr(data, axis).index)
+    results.write(data, key, record, columns={key: per_sample.to_numpy()}, axis=axis)
     logger.info(
         f"{(summary['jaccard'] >= experiments.RECOVERED).sum()} of {len(names)} modules are stable "
         f"(mean Jaccard index of at least {experiments.RECOVERED} in {n_resamples} resamples)."
@@ -107,6 +91,7 @@ def stability(
     return data if copy else None
 
 
+@documented
 def cross_validate(
     data: Data,
     groupby: str = "monet",
@@ -133,35 +118,31 @@ def cross_validate(
         The number of folds.
     truth
         An `obs` column of known labels, to measure accuracy before and after classification.
-    rng
-        The seed of the folds and of the reruns.
-    n_jobs
-        The number of workers of each rerun; by default every core.
     key_added
         The key in `uns`; by default `"<groupby>_cross_validate"`.
-    copy
-        Return a copy with the result, in place of writing into `data`.
 
     Returns
     -------
     The copy if `copy`, else None. Writes `uns[key_added]`, with the `"table"`
     (see `mm.get.cross_validation`).
     """
-    data, key = writable_finding(data, copy, groupby, "cross_validate", key_added)
-    _require_count("n_folds", n_folds, 2)
+    key, axis = results.CrossValidation.key_for(groupby, key_added), grouping_axis(data, groupby)
+    data = results.claim(data, key, results.CrossValidation, copy=copy, axis=axis)
+    n_folds = whole_number(n_folds, "n_folds", 2)
     seed = as_seed(rng)
     estimator, cohort, labels, _ = _stored_run(data, groupby, n_jobs)
     if n_folds > len(labels):
         raise ValueError(f"n_folds is {n_folds}, but there are only {len(labels)} samples.")
     table = experiments.cross_validate(estimator, cohort, labels, _truth(data, truth, cohort), n_folds, seed)
-    params = {"n_folds": n_folds, "truth": truth, "rng": seed}
-    store_finding(data, key, "cross_validate", groupby, {TABLE: table}, params)
+    params = {"groupby": groupby, "n_folds": n_folds, "truth": truth, "rng": seed}
+    results.write(data, key, results.CrossValidation(table=table, params=params), axis=axis)
     logger.info(
         f"Over {n_folds} folds: stability {table['stability'].mean():.2f}, RFC {table['rfc'].mean():.2f}."
     )
     return data if copy else None
 
 
+@documented
 def drop_omics(
     data: Data,
     groupby: str = "monet",
@@ -193,34 +174,30 @@ def drop_omics(
         The number of reruns.
     truth
         An `obs` column of known labels, to measure accuracy.
-    rng
-        The seed of the losses and of the reruns.
-    n_jobs
-        The number of workers of each rerun; by default every core.
     key_added
         The key in `uns`; by default `"<groupby>_drop_omics"`.
-    copy
-        Return a copy with the result, in place of writing into `data`.
 
     Returns
     -------
     The copy if `copy`, else None. Writes `uns[key_added]`, with the `"table"` (see `mm.get.omic_dropping`).
     """
-    data, key = writable_finding(data, copy, groupby, "drop_omics", key_added)
-    _require_share(fraction)
-    _require_count("n_repeats", n_repeats, 1)
+    key, axis = results.OmicDropping.key_for(groupby, key_added), grouping_axis(data, groupby)
+    data = results.claim(data, key, results.OmicDropping, copy=copy, axis=axis)
+    number_in(fraction, "fraction", 0, 1, above=True, below=True)
+    n_repeats = whole_number(n_repeats, "n_repeats", 1)
     seed = as_seed(rng)
     estimator, cohort, labels, _ = _stored_run(data, groupby, n_jobs)
     known = _truth(data, truth, cohort)
     table = experiments.drop_omics(estimator, cohort, labels, known, n_repeats, fraction, independent, seed)
     params = {
+        "groupby": groupby,
         "fraction": fraction,
         "independent": independent,
         "n_repeats": n_repeats,
         "truth": truth,
         "rng": seed,
     }
-    store_finding(data, key, "drop_omics", groupby, {TABLE: table}, params)
+    results.write(data, key, results.OmicDropping(table=table, params=params), axis=axis)
     overall = table["ari"][table["omic"] == ""].mean()
     logger.info(f"With omics dropped, the modules agree with the stored ones at a mean ARI of {overall:.2f}.")
     return data if copy else None
@@ -248,13 +225,3 @@ def _truth(data: Data, column: str | None, cohort: Cohort) -> np.ndarray | None:
 
 def _over(cohort: Cohort, groups: pd.Series) -> pd.Series:
     return groups.reindex(cohort.samples).cat.remove_unused_categories()
-
-
-def _require_share(fraction: float) -> None:
-    if not 0 < fraction < 1:
-        raise ValueError(f"`fraction` must be between 0 and 1, but is {fraction}.")
-
-
-def _require_count(option: str, value: int, least: int) -> None:
-    if value < least:
-        raise ValueError(f"`{option}` must be at least {least}, but is {value}.")

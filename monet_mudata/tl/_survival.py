@@ -5,28 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from .. import results
 from .._runtime.messages import logger
+from .._runtime.options import as_list
 from .._runtime.seeds import Seed, as_seed
-from .._surface.reading import Data, read_column
-from ..stats.columns import EventValue, as_follow_up
+from .._surface.docs import documented
+from .._surface.reading import Data, read_column, read_variables
+from ..results.groupings import compared_groups
+from ..stats.columns import EventValue, as_follow_up, describe_events
 from ..stats.cox import cox_model
 from ..stats.permutation import benjamini_hochberg, describe_p
-from ..stats.survival import kaplan_meier, log_rank_test, median_survival
-from ._findings import (
-    COX,
-    CURVES,
-    GROUPS,
-    OVERALL,
-    as_list,
-    compared_groups,
-    read_variables,
-    store_finding,
-    writable_finding,
-)
+from ..stats.survival import log_rank_test
 
 FEWEST_EVENTS_A_TERM = 5
 
 
+@documented
 def survival(
     data: Data,
     groupby: str = "monet",
@@ -48,15 +42,12 @@ def survival(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData.
-    groupby
-        The `obs` column of groups: modules, clusters or known subtypes.
     time
         The `obs` column with the time to the event or to the last follow-up.
     event
         The `obs` column that says whether the event happened: 0/1, booleans, or words such as
-        Alive/Dead. A coding that could be read both ways is an error.
+        Alive/Dead. A coding that could be read both ways is an error, as is 0/1 in a column named like
+        `censored`, `disease_free` or `overall_survival`. The log says how the values were read.
     event_value
         The value or values of `event` that mean an event. All others are censored.
     covariates
@@ -66,24 +57,23 @@ def survival(
     n_permutations
         The most permutations to draw; by default 100,000, and fewer above about 5,000 samples.
         Drawing stops sooner once the p-values are precise.
-    rng
-        The seed of the permutations.
     key_added
         The key in `uns`; by default `"<groupby>_survival"`.
-    copy
-        Return a copy with the result, in place of writing into `data`.
 
     Returns
     -------
     The copy if `copy`, else None. Writes `uns[key_added]`, with the tables `"overall"` and `"groups"`
-    (see `mm.get.survival`), `"curves"` (`mm.get.kaplan_meier`) and `"cox"` (`mm.get.cox`).
+    (see `mm.get.survival`) and `"cox"` (`mm.get.cox`). Each sample's follow-up goes to `obsm`, from which
+    `mm.get.kaplan_meier` gives the curves.
     """
-    data, key = writable_finding(data, copy, groupby, "survival", key_added)
+    key = results.Survival.key_for(groupby, key_added)
+    data = results.claim(data, key, results.Survival, copy=copy)
     seed, covariates, categorical = as_seed(rng), as_list(covariates), as_list(categorical)
     if misused := {groupby, time, event}.intersection(covariates):
         raise ValueError(f"{min(misused)!r} is already in the model, and cannot also be a covariate.")
     groups = compared_groups(data, groupby)
     follow_up = as_follow_up(read_column(data, time), read_column(data, event), event_value)
+    logger.info(describe_events(read_column(data, event), follow_up["event"]))
     used = (groups.notna() & follow_up.notna().all(axis=1)).to_numpy()
     groups = groups[used].cat.remove_unused_categories()
     times, events = follow_up[used].to_numpy().T
@@ -105,17 +95,10 @@ def survival(
         )
 
     tests = log_rank_test(times, events, codes, n_permutations, np.random.default_rng(seed))
-    curves = {name: kaplan_meier(times[codes == at], events[codes == at]) for at, name in enumerate(names)}
     per_group = tests[1:].assign(q_value=benjamini_hochberg(tests["p_value"][1:]))
     per_group.insert(0, "group", list(names))
-    per_group.insert(4, "median", [median_survival(curve) for curve in curves.values()])
-    tables = {
-        OVERALL: tests[:1].drop(columns="expected").assign(**cox_test),
-        GROUPS: per_group,
-        CURVES: pd.concat(curves, names=["group"]).reset_index("group"),
-        COX: terms,
-    }
     params = {
+        "groupby": groupby,
         "time": time,
         "event": event,
         "event_value": None if event_value is None else list(map(str, np.atleast_1d(event_value))),
@@ -124,7 +107,14 @@ def survival(
         "n_permutations": n_permutations,
         "rng": seed,
     }
-    store_finding(data, key, "survival", groupby, tables, params)
+    record = results.Survival(
+        overall=tests[:1].drop(columns="expected").assign(**cox_test),
+        groups=per_group,
+        cox=terms,
+        follow_up=np.where(used[:, None], follow_up.to_numpy(), np.nan),
+        params=params,
+    )
+    results.write(data, key, record)
     logger.info(
         f"Survival of {len(names)} groups: log-rank {describe_p(tests.iloc[0])} by permutation, from "
         f"{used.sum():,} of {len(used):,} samples with {int(events.sum()):,} events."

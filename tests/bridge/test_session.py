@@ -44,7 +44,10 @@ def cells():
 def test_a_result_is_pythons_own_and_classifies_after_the_journey(cells):
     changes = ask("compute", name="runMONET", parts=parts_of(cells), arguments={"seed": 3.0})["value"]
     placed = ask(
-        "compute", name="classifySamples", parts=parts_of(cells), arguments={"reference": changes["uns"]}
+        "compute",
+        name="classifySamples",
+        parts=parts_of(cells),
+        arguments={"reference": {"uns": changes["uns"]}},
     )["value"]
     mm.tl.monet(cells, rng=3)
     np.testing.assert_array_equal(changes["obsm"]["monet_scores"], cells.obsm["monet_scores"])

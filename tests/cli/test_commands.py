@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import monet_mudata as mm
 from monet_mudata.cli import COMMANDS, main
+from monet_mudata.cli._locking import turn_to_replace
 
 
 @pytest.fixture
@@ -182,3 +183,16 @@ def test_a_truncated_file_gives_one_line_from_a_real_process(cohort):
     assert done.returncode == 1
     assert done.stderr.startswith("monet-mudata: error: Cannot read cut.h5mu: it is cut short")
     assert done.stderr.count("\n") == 1
+
+
+def test_two_commands_on_one_file_keep_both_results(cohort):
+    line = [sys.executable, "-m", "monet_mudata", "run", "data.h5mu", "-o", "data.h5mu", "--overwrite"]
+    with turn_to_replace("data.h5mu"):
+        runs = [subprocess.Popen([*line, "--key", key], stderr=subprocess.PIPE, text=True) for key in "ab"]
+        for run in runs:
+            assert any("Waiting for another command" in said for said in run.stderr)
+    for run in runs:
+        run.communicate()
+    assert [run.returncode for run in runs] == [0, 0]
+    assert {"a", "b"} <= set(md.read_h5mu("data.h5mu").uns)
+    assert not list(Path.cwd().glob(".*"))

@@ -12,7 +12,7 @@ from matplotlib.colors import to_hex
 import monet_mudata as mm
 from monet_mudata._runtime.sampling import draw_evenly
 from monet_mudata.pl._sampling import sorted_by_group
-from monet_mudata.pl._style import LONELY, PALETTE, group_colors
+from monet_mudata.results.colors import LONELY, PALETTE, group_colors
 
 matplotlib.use("agg")
 

@@ -32,6 +32,12 @@ def test_event_codings_agree(values):
         ("status", ["A", "D"]),
         ("censored", [0, 1]),
         ("alive", [True]),
+        ("disease_free", ["yes", "no"]),
+        ("EventFree", [0, 1]),
+        ("overall_survival", [0, 1]),
+        ("Survival status", [0, 1]),
+        ("no_relapse", [0, 1]),
+        ("relapse", ["+", "-"]),
     ],
 )
 def test_ambiguous_events_are_refused(name, values):
@@ -79,3 +85,21 @@ def test_days_to_death_alone_is_refused():
         as_follow_up(pd.Series([5, 6, 7, None, None, None], name="days_to_death"), event)
     with pytest.raises(ValueError, match="negative for '1'"):
         as_follow_up(pd.Series([5, -6, 7, 1, 1, 1], name="days"), event)
+
+
+@pytest.mark.parametrize("name", ["os_event", "survival_event", "event_free_survival_event", "vital_status"])
+def test_a_name_that_leaves_no_doubt_needs_no_event_value(name):
+    assert list(as_events(pd.Series([0, 1], name=name))) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("values", "kept"),
+    [
+        (["-", "+", "++", "NA"], {"-", "+", "++"}),
+        (["--", "-", "1+"], {"--", "-", "1+"}),
+        (["-", "pos", "'--"], {"-", "pos"}),
+        (["I", "II", "-", "--"], {"I", "II"}),
+    ],
+)
+def test_a_dash_is_a_result_among_signs_and_a_blank_among_stages(values, kept):
+    assert set(as_variable(pd.Series(values)).dropna()) == kept

@@ -102,7 +102,7 @@ def test_markers_against_one_group(mdata):
 def test_a_changed_grouping_refuses_old_findings(mdata):
     expected = analyse(mdata)
     assert_same(expected, tables(mdata[::-1].copy()))
-    assert_same(expected, tables(mdata[:40].copy()))
+    assert_same([expected[2]], [mm.get.cox(mdata[:40].copy(), "group")])
     mdata.obs.loc["s0", "group"] = "B"
     with pytest.raises(ValueError, match=r"have changed.*mm\.tl\.survival again"):
         mm.get.cox(mdata, "group")

@@ -10,7 +10,7 @@ from signed_graphs import edge_matrices, random_held
 from sklearn.base import clone
 
 import monet_mudata as mm
-from monet_mudata.tl._monet import edge_weights, restore
+from monet_mudata.results.refitting import edge_weights, restore
 
 matplotlib.use("agg")
 GROUPS = np.repeat([0, 1, 2], [50, 40, 30])
@@ -90,7 +90,7 @@ def test_a_rerun_leaves_nothing_stale():
     mdata.uns["monet_colors"] = ["red", "green", "blue"]
     mm.tl.monet(mdata, mods="rna")
     assert list(mdata.obs.filter(like="monet")) == ["monet", "monet_score", "monet_score_rna"]
-    assert {key for key in mdata.obsm if "monet" in key} == {"monet_scores", "monet_scores_rna"}
+    assert {key for key in mdata.obsm if key.startswith("monet")} == {"monet_scores", "monet_scores_rna"}
     assert list(mdata.uns) == ["monet"]
 
 

@@ -119,7 +119,7 @@ def test_hidden_entries_point_to_the_planted_rank():
 
 def test_every_result_survives_h5mu(tmp_path):
     mdata = planted(n_samples=45)
-    mdata.obs["subtype"] = mdata.obs["subtype"].cat.rename_categories(["a/b", "NA", "é"])
+    mdata.obs["subtype"] = mdata.obs["subtype"].cat.rename_categories(["a/b", "None", "é"])
     options = {"n_folds": 2, "rank": 4}
     functions = [
         mm.tl.monti_cv,

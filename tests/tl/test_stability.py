@@ -53,7 +53,7 @@ def test_the_seed_decides_and_the_workers_do_not(mdata):
 def test_errors_name_the_cause(mdata):
     with pytest.raises(ValueError, match=r"mm\.tl\.monet first"):
         mm.tl.stability(mdata, "group")
-    with pytest.raises(ValueError, match="between 0 and 1"):
+    with pytest.raises(ValueError, match="above 0 and below 1"):
         mm.tl.drop_omics(mdata, fraction=40)
     with pytest.raises(ValueError, match="only 90 samples"):
         mm.tl.cross_validate(mdata, n_folds=100)

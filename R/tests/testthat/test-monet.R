@@ -79,7 +79,8 @@ test_that("a rerun replaces all that the last one wrote, and nothing else", {
     metadata(x)$monet_colors <- c("red", "blue")
     x <- runMONET(x, experiments = "rna")
     expect_identical(
-        names(colData(x))[-(1:3)], c("monet", "monet_score", "monet_score_rna")
+        names(colData(x))[-(1:3)],
+        c("monet", "monet_score", "monet_score_rna", "mm_monet_labels")
     )
     expect_named(metadata(x), c("monet", "notes"))
     expect_error(runMONET(x, keyAdded = "notes"), "holds something else")

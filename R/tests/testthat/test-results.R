@@ -1,0 +1,32 @@
+test_that("modules keep the names that they are given", {
+    x <- runMONET(simulateCells(200), seed = 0)
+    x <- testMarkers(x)
+    before <- classifySamples(x[, 1:20], x, keyAdded = "call")$call
+    names <- paste("type", seq_along(levels(x$monet)))
+    byLevels <- x
+    levels(byLevels$monet) <- names
+    byCall <- renameModules(x, setNames(names, levels(x$monet)))
+    expect_equal(rownames(metadata(byCall)$monet$coverage), names)
+    for (named in list(byLevels, byCall)) {
+        expect_equal(levels(named$monet), names)
+        expect_equal(rownames(getModules(named)), names)
+        expect_setequal(as.character(getMarkers(named)$group), names)
+        calls <- classifySamples(x[, 1:20], named, keyAdded = "call")$call
+        expect_equal(as.character(calls), names[as.integer(before)])
+    }
+})
+
+test_that("follow-up follows a subset, and changed groups are refused", {
+    x <- runMONET(plantedMatrices(), seed = 0)
+    n <- nrow(colData(x))
+    x$time <- withr::with_seed(0, runif(n, 1000, 3000))
+    x$event <- rep(1, n)
+    x <- testSurvival(x, time = "time", event = "event", nPermutations = 50)
+    kept <- x[, rownames(colData(x))[1:10]]
+    expect_false(any(x$time %in% unlist(metadata(kept)$monet_survival)))
+    expect_warning(curves <- getKaplanMeier(kept), "removed")
+    expect_setequal(curves$time, kept$time[!is.na(kept$monet)])
+    x$monet <- x$monet[c(n, 2:n)]
+    x$monet[2] <- NA
+    expect_error(getSurvival(x), "have changed")
+})

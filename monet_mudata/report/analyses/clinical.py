@@ -1,0 +1,129 @@
+"""Which annotations and mutations differ between the groups."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from ... import get, results, tl
+from ...stats.permutation import ALPHA, describe_p
+from ..analysis import Analysis, Claim, Summary
+from ..blocks import (
+    PERMUTATION_P,
+    Q_VALUE,
+    Block,
+    Column,
+    Table,
+    count,
+    listing,
+    number,
+    percent,
+    two_places,
+    with_p,
+)
+from ..study import Study
+
+MOST_ROWS = 200
+METHODS = (
+    "Labels and mutations were tested by chi-square and numbers by Kruskal-Wallis, both by permutation. "
+    "The effect is Cramér's V or epsilon."
+)
+
+
+def _run(study: Study) -> None:
+    asked = study.request
+    if study.is_comparable and (asked.clinical or asked.mutations is not None):
+        tl.clinical(
+            study.data,
+            study.groupby,
+            columns=asked.clinical,
+            categorical=asked.categorical,
+            mutations=asked.mutations,
+            rng=asked.seed,
+        )
+
+
+def _claim(study: Study) -> Claim:
+    tests = get.clinical(study.data, study.groupby)
+    names = tests["variable"].where(tests["source"] == "obs", tests["variable"] + " mutation")
+    differs, untested = tests["q_value"] <= ALPHA, tests["q_value"].isna()
+    evidence = []
+    if differs.any():
+        strongest = tests["effect"][differs].idxmax()
+        evidence.append(
+            f"The link with {names[strongest]} is {tests['effect'][strongest]:.2f} on a scale of 0 to 1 "
+            f"({describe_p(tests.loc[strongest])} by permutation)."
+        )
+    if len(others := names[~differs & ~untested]):
+        evidence.append(f"No clear difference in {listing(others, 5)}.")
+    if untested.any():
+        evidence.append(f"Too few values to test {listing(names[untested], 5)}.")
+    if not differs.any():
+        return f"No tested annotation clearly differs between the {study.group}s.", " ".join(evidence)
+    return f"The {study.group}s differ in {listing(names[differs], 5)}.", " ".join(evidence)
+
+
+def _summary(study: Study) -> Iterator[Summary]:
+    overall = get.clinical(study.data, study.groupby)
+    differing = overall.loc[overall["q_value"] <= ALPHA, ["variable", "source"]].drop_duplicates()
+    tests = get.clinical(study.data, study.groupby, per_group=True).merge(differing)
+    clear = tests[tests["q_value"] <= ALPHA].sort_values("p_asymptotic").groupby("group").head(2)
+    if len(clear):
+        traits = pd.Series(map(_trait, clear.itertuples()), clear["group"])
+        yield Summary("Stands out in", traits.groupby(level=0).agg("; ".join))
+
+
+def _blocks(study: Study) -> Iterator[Block]:
+    tests = get.clinical(study.data, study.groupby)
+    columns = [
+        Column("Variable", "variable"),
+        *([Column("From", "source")] if (tests["source"] != "obs").any() else []),
+        Column("Test", "test"),
+        Column("Samples", "n", count),
+        Column("Effect", "effect", two_places),
+        PERMUTATION_P,
+        Q_VALUE,
+    ]
+    caption = (
+        f"Each variable across all {study.group}s. The effect runs from 0 (no link) to 1.{_cut(tests, 25)}"
+    )
+    yield Table(caption, columns, with_p(tests.head(25)))
+
+    clear = get.clinical(study.data, study.groupby, per_group=True).query(f"q_value <= {ALPHA}")
+    if len(clear):
+        shown = with_p(clear.head(MOST_ROWS))
+        shown["trait"] = [_trait(test) for test in shown.itertuples()]
+        shown = shown.sort_values(
+            "group", key=lambda names: names.map(list(study.colors).index), kind="stable"
+        )
+        columns = [
+            Column(study.group.capitalize(), "group"),
+            Column("Against the rest", "trait"),
+            PERMUTATION_P,
+            Q_VALUE,
+        ]
+        caption = f"Where a {study.group} differs from the rest at q ≤ {ALPHA}.{_cut(clear, MOST_ROWS)}"
+        yield Table(caption, columns, shown, study.colors, folded=len(shown) > 20)
+
+
+def _trait(test: Any) -> str:
+    if test.test == "Kruskal-Wallis":
+        return f"{test.variable}: median {number(test.in_group)} against {number(test.in_rest)}"
+    label = f"{test.variable}: {test.level}" if test.source == "obs" else f"{test.variable} mutation"
+    return f"{label} ({percent(test.in_group)} of {test.n:,}, against {percent(test.in_rest)})"
+
+
+def _cut(table: pd.DataFrame, most: int) -> str:
+    return f" These are the strongest {most} of {len(table):,}." if len(table) > most else ""
+
+
+ANALYSIS = Analysis(
+    title="Annotations",
+    run=_run,
+    keys=lambda study: study.keys(results.Clinical),
+    claims=lambda study: [_claim(study)],
+    summary=_summary,
+    blocks=_blocks,
+    methods=lambda study: [METHODS],
+    has_q_values=True,
+)

@@ -1,0 +1,106 @@
+"""The features that mark each group."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ... import get, pl, results, tl
+from ..._runtime.messages import logger
+from ...stats.markers import NothingToTest
+from ...stats.permutation import ALPHA
+from ..analysis import Analysis, Claim, Summary
+from ..blocks import Q_VALUE, Block, Column, Table, figure, listing, number, plural, two_places
+from ..study import Study
+
+MARKERS_NAMED = 4
+MARKERS_LISTED = 10
+METHODS = (
+    "Markers were tested against the other groups by the more cautious of Student's and Welch's t-tests "
+    "(Fisher's exact test for 0/1 data). Unless the options say otherwise, counts were first freed of "
+    "sequencing depth, and unlogged values logged."
+)
+
+
+def _run(study: Study) -> None:
+    """Each group against the rest, with the matrices and the test that the user last chose."""
+    if not study.is_comparable:
+        return
+    options: dict[str, Any] = {}
+    if study.has(results.Markers):
+        stored = study.read(results.Markers)
+        options = {
+            "mods": list(stored.sources),
+            "layer": {omic: source.layer for omic, source in stored.sources.items()},
+            "normalise": {omic: bool(source.preprocessing) for omic, source in stored.sources.items()},
+            "alternative": stored.params["alternative"].replace("less", "two-sided"),
+        }
+    # The page shows these markers alone, so whatever else has their key can go from the copy.
+    study.data.uns.pop(results.Markers.key_for(study.groupby), None)
+    try:
+        tl.markers(study.data, study.groupby, **options)
+    except NothingToTest as error:
+        logger.warning(f"The report has no markers. {error}")
+
+
+def _claim(study: Study) -> Claim:
+    raised = get.markers(study.data, study.groupby, max_q=ALPHA).query("difference > 0")
+    if raised.empty:
+        return f"No single feature is clearly raised in a {study.group}.", ""
+    by_omic = raised.groupby("omic", observed=True)["position"].nunique()
+    bare = [group for group in study.colors if group not in set(raised["group"])]
+    counts = (f"{plural(n, 'feature')} of {omic}" for omic, n in by_omic.items())
+    evidence = f"Raised in at least one: {listing(counts)}."
+    if not bare:
+        return f"Every {study.group} has markers.", f"{evidence} The strongest are in the table below."
+    return (
+        f"{len(study.colors) - len(bare)} of {plural(len(study.colors), study.group)} have markers.",
+        f"{evidence} None is raised in {listing(bare)}.",
+    )
+
+
+def _summary(study: Study) -> Iterator[Summary]:
+    best = get.markers(study.data, study.groupby, max_q=ALPHA, n_top=MARKERS_NAMED)
+    note = "Markers are the features that are highest against the rest, strongest first."
+    for omic, rows in best.groupby("omic", observed=True):
+        features = rows["feature"].astype(str).groupby(rows["group"].astype(str)).agg(", ".join)
+        yield Summary(f"Raised in {omic}", features, note=note)
+
+
+def _blocks(study: Study) -> Iterator[Block]:
+    best = get.markers(study.data, study.groupby, max_q=ALPHA, n_top=MARKERS_LISTED)
+    if best.empty:
+        return
+    yield (
+        f"A marker is higher in one {study.group} than in the rest, at q ≤ {ALPHA}. P-values are optimistic "
+        f"when the {study.group}s were found in the same data: they rank the features, and do not prove that "
+        f"the {study.group}s are real."
+    )
+    yield figure(
+        f"The strongest markers (rows; the dot gives their {study.group}) in each sample (columns). "
+        f"Large {study.group}s are thinned to fit, and grey is missing.",
+        pl.markers,
+        study.data,
+        study.groupby,
+    )
+    columns = [
+        Column(study.group.capitalize(), "group"),
+        Column("Feature", "feature"),
+        Column("Cohen's d", "effect", two_places),
+        Column("Mean", "mean_group", number),
+        Column("Mean of the rest", "mean_rest", number),
+        Q_VALUE,
+    ]
+    for omic, rows in best.groupby("omic", observed=True):
+        caption = f"Up to {MARKERS_LISTED} markers of each {study.group} in {omic}"
+        yield Table(caption, columns, rows, study.colors, folded=True)
+
+
+ANALYSIS = Analysis(
+    title="Markers",
+    run=_run,
+    keys=lambda study: study.keys(results.Markers),
+    claims=lambda study: [_claim(study)],
+    summary=_summary,
+    blocks=_blocks,
+    methods=lambda study: [METHODS],
+    has_q_values=True,
+)

@@ -1,0 +1,111 @@
+"""MONTI's stored results, whichever grouping they are about."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ... import get, pl, results
+from ..._surface.reading import Data
+from ..analysis import Analysis, Claim
+from ..blocks import Block, Column, Table, count, figure, percent, plural, two_places
+from ..study import Study
+
+R = TypeVar("R", bound=results.Record)
+
+GENES_NAMED = 12
+MONTI_PAPER = (
+    "Jung et al. (2021). MONTI: A multi-omics non-negative tensor decomposition framework for gene-level "
+    "integrative analysis. Frontiers in Genetics 12:682841."
+)
+
+
+def _current(study: Study, kind: type[R]) -> dict[str, R]:
+    found = {key: results.find(study.data, key, kind) for key in results.keys_of(study.data, kind)}
+    return {key: result for key, result in found.items() if result is not None}
+
+
+def _claims(study: Study) -> Iterator[Claim]:
+    from ...monti.scores import chance
+
+    for fit in _current(study, results.MontiResult).values():
+        selected, genes = fit.selected.any(axis=0), fit.feature_genes["gene"].nunique()
+        yield (
+            f"MONTI picked {plural(genes, 'gene')} for the groups of “{fit.groupby}”.",
+            f"They belong to the {selected.sum()} of its {len(selected)} features that tell the "
+            f"{len(fit.groups)} groups apart.",
+        )
+    for test in _current(study, results.MontiCV).values():
+        yield (
+            f"MONTI calls “{test.groupby}” correctly for {percent(test.summary['accuracy'])} of "
+            "held-out samples.",
+            f"The weighted F1 score over {test.params['n_folds']} folds is "
+            f"{test.summary['weighted_f1']:.2f}, where guessing gives {chance(test.confusion[None]):.2f}.",
+        )
+
+
+def _blocks(study: Study) -> Iterator[Block]:
+    for key, fit in _current(study, results.MontiResult).items():
+        yield from _decomposition(study.data, key, fit.groupby)
+    for key, test in _current(study, results.MontiCV).items():
+        yield from _cross_validation(study.data, key, test.groupby)
+
+
+def _decomposition(data: Data, key: str, groupby: str) -> Iterator[Block]:
+    found = get.feature_genes(data, key=key)
+    genes = (found["gene"] + np.where(found["difference"] < 0, "↓", "↑")).groupby(
+        found["group"], observed=False
+    )
+    table = pd.DataFrame({"n": genes.size(), "genes": genes.agg(lambda own: ", ".join(own[:GENES_NAMED]))})
+    columns = [
+        Column("Group", "group"),
+        Column("Feature genes", "n", count),
+        Column("The strongest", "genes"),
+    ]
+    yield Table(
+        f"The genes that mark each group of “{groupby}”, by being higher (↑) or lower (↓).",
+        columns,
+        table.reset_index(),
+    )
+    yield figure("The selected features of the decomposition.", pl.monti_factors, data, key=key, apart=False)
+    caption = (
+        "The samples by their features. These were selected with the groups in view, which flatters them."
+    )
+    yield figure(caption, pl.monti_embedding, data, key=key, apart=False)
+
+
+def _cross_validation(data: Data, key: str, groupby: str) -> Iterator[Block]:
+    caption = f"The calls of “{groupby}” for samples that were held out of the fit."
+    yield figure(caption, pl.monti_confusion, data, key=key, apart=False)
+    columns = [
+        Column("Group", "group"),
+        Column("Samples", "support", count),
+        Column("Precision", "precision", two_places),
+        Column("Recall", "recall", two_places),
+        Column("F1", "f1", two_places),
+    ]
+    yield Table("Scores of the held-out calls.", columns, get.monti_scores(data, key, pooled=True))
+
+
+def _shown(study: Study) -> dict[str, results.Record]:
+    return {**_current(study, results.MontiResult), **_current(study, results.MontiCV)}
+
+
+def _methods(study: Study) -> Iterator[Block]:
+    penalties = sorted({result.params["penalty"].upper() for result in _shown(study).values()})
+    yield (
+        "MONTI (Jung et al. 2021) decomposes a gene by sample by omic tensor into non-negative features, "
+        f"selects each group's features by {' or '.join(penalties)} regression, and trains a perceptron on "
+        "their genes."
+    )
+
+
+ANALYSIS = Analysis(
+    title="MONTI",
+    keys=lambda study: list(_shown(study)),
+    claims=_claims,
+    blocks=_blocks,
+    methods=_methods,
+    reference=MONTI_PAPER,
+)

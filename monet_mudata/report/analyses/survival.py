@@ -1,0 +1,125 @@
+"""Whether survival differs between the groups."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ... import get, pl, results, tl
+from ...stats.permutation import ALPHA, describe_p
+from ..analysis import Analysis, Claim
+from ..blocks import (
+    P_VALUE,
+    PERMUTATION_P,
+    Q_VALUE,
+    Block,
+    Column,
+    Table,
+    count,
+    figure,
+    listing,
+    number,
+    p_value,
+    plural,
+    with_p,
+)
+from ..study import Study
+
+METHODS = (
+    "Survival was compared by the log-rank test, with p-values from permutations of the labels, since the"
+    " usual approximation overstates significance in small groups. The Cox model uses Efron's rule for "
+    "ties, and its p-values are asymptotic."
+)
+
+
+def _run(study: Study) -> None:
+    asked = study.request
+    if study.is_comparable and asked.time is not None and asked.event is not None:
+        tl.survival(
+            study.data,
+            study.groupby,
+            time=asked.time,
+            event=asked.event,
+            event_value=asked.event_value,
+            covariates=asked.covariates,
+            categorical=asked.categorical,
+            rng=asked.seed,
+        )
+
+
+def _claim(study: Study) -> Claim:
+    test = get.survival(study.data, study.groupby).iloc[0]
+    per_group = get.survival(study.data, study.groupby, per_group=True)
+    params = study.read(results.Survival).params
+    differs = test["p_value"] <= ALPHA
+    claim = "Survival differs" if differs else "There is no clear difference in survival"
+    evidence = (
+        f"Log-rank {describe_p(test)} by permutation, from {plural(int(test['n']), 'sample')} "
+        f"with {plural(int(test['events']), 'event')} ({params['time']})."
+    )
+    clear = per_group[per_group["q_value"] <= ALPHA]
+    more_events = clear["events"] > clear["expected"]
+    sides = (clear["group"][more_events], "worse"), (clear["group"][~more_events], "better")
+    rest = (
+        "the rest"
+        if len(per_group) > 2
+        else listing(per_group["group"][per_group["events"] <= per_group["expected"]])
+    )
+    for names, how in sides[: len(per_group) - 1]:
+        if len(names):
+            evidence += f" {listing(names)} {'does' if len(names) == 1 else 'do'} {how} than {rest}."
+    if "covariates" in params:
+        verdict = "the difference remains" if differs else "there is a difference"
+        evidence += (
+            f" Adjusted for {listing(params['covariates'])}, "
+            f"{verdict if test['cox_p_value'] <= ALPHA else 'no difference is clear'} "
+            f"(Cox p = {p_value(test['cox_p_value'])})."
+        )
+    return f"{claim} between the {study.group}s.", evidence
+
+
+def _blocks(study: Study) -> Iterator[Block]:
+    of = study.data, study.groupby
+    yield figure(
+        "Kaplan-Meier curves. A tick marks the end of a follow-up without an event.", pl.survival, *of
+    )
+    columns = [
+        Column(study.group.capitalize(), "group"),
+        Column("Samples", "n", count),
+        Column("Events", "events", count),
+        Column("Expected", "expected", number),
+        Column("Median time", "median", number),
+        PERMUTATION_P,
+        Q_VALUE,
+    ]
+    caption = f"Each {study.group} against the rest. There is no median if the curve stays above one half."
+    yield Table(caption, columns, with_p(get.survival(*of, per_group=True)), study.colors)
+
+    test, terms = get.survival(*of).iloc[0], get.cox(*of)
+    versus = terms["variable"] + ": " + terms["level"] + " against " + terms["reference"]
+    terms["term"] = versus.where(terms["level"] != "", terms["variable"] + ", per unit")
+    terms["interval"] = [
+        "" if pd.isna(low) else f"{number(low)} to {number(high)}"
+        for low, high in terms[["low", "high"]].to_numpy()
+    ]
+    columns = [
+        Column("Term", "term"),
+        Column("Hazard ratio", "hazard_ratio", number),
+        Column("95% interval", "interval", str),
+        P_VALUE,
+    ]
+    caption = (
+        f"Cox model of {count(test['cox_n'])} samples with {count(test['cox_events'])} events. "
+        f"Likelihood-ratio test of the {study.group}s: p = {p_value(test['cox_p_value'])}."
+    )
+    yield Table(caption, columns, terms, folded="covariates" not in study.read(results.Survival).params)
+
+
+ANALYSIS = Analysis(
+    title="Survival",
+    run=_run,
+    keys=lambda study: study.keys(results.Survival),
+    claims=lambda study: [_claim(study)],
+    blocks=_blocks,
+    methods=lambda study: [METHODS],
+    has_q_values=True,
+)

@@ -1,0 +1,67 @@
+"""The one owner of what is stored in a MuData.
+
+A tool calls `claim` before its work and `write` after it. Everything else gets a typed record from
+`read`, which is in the current format, has the groups' current names, and is not out of date.
+"""
+
+from .findings import (
+    Clinical,
+    CrossValidation,
+    Enrichment,
+    Experiment,
+    Markers,
+    OmicDropping,
+    Stability,
+    Survival,
+)
+from .migrations import upgrade, upgraded_copy
+from .monet import Classification, MonetResult
+from .monti import (
+    GeneTensor,
+    MontiCV,
+    MontiEvaluation,
+    MontiOmicSubsets,
+    MontiRank,
+    MontiResult,
+    MontiScreen,
+    MontiSearch,
+)
+from .ownership import claim, users_columns
+from .record import Record
+from .renaming import rename_groups
+from .staleness import StaleResult
+from .store import find, keys_of, monet_run, read, read_columns, write
+
+__all__ = [
+    "Classification",
+    "Clinical",
+    "CrossValidation",
+    "Enrichment",
+    "Experiment",
+    "GeneTensor",
+    "Markers",
+    "MonetResult",
+    "MontiCV",
+    "MontiEvaluation",
+    "MontiOmicSubsets",
+    "MontiRank",
+    "MontiResult",
+    "MontiScreen",
+    "MontiSearch",
+    "OmicDropping",
+    "Record",
+    "Stability",
+    "StaleResult",
+    "Survival",
+    "claim",
+    "find",
+    "keys_of",
+    "monet_run",
+    "read",
+    "read_columns",
+    "rename_groups",
+    "upgrade",
+    "upgraded_copy",
+    "users_columns",
+    "write",
+]

@@ -1,0 +1,123 @@
+"""The records of the analyses of a grouping."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from .record import Arrays, Record
+from .staleness import StaleResult, relabel
+
+GROUP = ["group"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Survival(Record):
+    """Curves and medians give away single patients' times, so they are derived from `follow_up`."""
+
+    METHOD = "survival"
+    NAMED: ClassVar = {"groups": GROUP, "curves": GROUP}
+
+    overall: pd.DataFrame
+    groups: pd.DataFrame
+    cox: pd.DataFrame
+    follow_up: np.ndarray | None = None  # each sample's time and event, NaN if it was left out
+    curves: pd.DataFrame | None = None  # from format 1, if the samples' own times could not be recovered
+
+    def to_stored(self) -> tuple[dict[str, Any], Arrays]:
+        entry, _ = super().to_stored()
+        return entry, {"follow_up": entry.pop("follow_up")} if "follow_up" in entry else {}
+
+    @classmethod
+    def from_stored(cls, entry: Mapping[str, Any], per_sample: Arrays) -> Self:
+        return super().from_stored({**entry, **per_sample}, {})
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        cox = self.cox.astype({"level": object, "reference": object})
+        for column in ("level", "reference"):
+            cox[column] = cox[column].mask(cox["variable"] == self.groupby, relabel(cox[column], names))
+        return replace(super().renamed(names), cox=cox)
+
+    def kaplan_meier(self) -> pd.DataFrame:
+        """The curves of the samples that are still there."""
+        from ..stats.survival import curves_by_group  # only now, as it loads numba
+
+        if self.curves is not None:
+            return self.curves.copy()
+        if self.follow_up is None or self.grouping.members is None:
+            raise StaleResult("The samples' follow-up has been deleted from obsm. Run mm.tl.survival again.")
+        return curves_by_group(self.follow_up[:, 0], self.follow_up[:, 1], self.grouping.members.array)
+
+    def by_group(self) -> pd.DataFrame:
+        """`groups` with each median, which is missing if some of the group's samples are gone."""
+        from ..stats.survival import median_survival
+
+        table = self.groups.copy()
+        if "median" not in table:
+            curves, sizes = self.kaplan_meier().groupby("group"), table.set_index("group")["n"]
+            medians = {n: median_survival(curve) for n, curve in curves if curve["at_risk"].max() == sizes[n]}
+            table.insert(4, "median", [medians.get(name, np.nan) for name in table["group"]])
+        return table
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Clinical(Record):
+    METHOD = "clinical"
+    NAMED: ClassVar = {"groups": GROUP}
+
+    overall: pd.DataFrame
+    groups: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Markers(Record):
+    METHOD = "markers"
+    NAMED: ClassVar = {"table": GROUP}
+
+    table: pd.DataFrame
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        params = dict(self.params)
+        if "reference" in params:
+            params["reference"] = names.get(params["reference"], params["reference"])
+        return replace(super().renamed(names), params=params)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Enrichment(Record):
+    METHOD = "enrichment"
+    NAMED: ClassVar = {"table": GROUP}
+
+    table: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Experiment(Record):
+    """Reruns of MONET with a stored run's options."""
+
+    REPEATS_RUN = True
+
+    table: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Stability(Experiment):
+    METHOD = "stability"
+    NAMED: ClassVar = {"table": GROUP, "groups": GROUP}
+
+    groups: pd.DataFrame
+    resamples: pd.DataFrame
+
+    @classmethod
+    def expected_slots(cls, key: str, omics: Iterable[str]) -> tuple[list[str], list[str]]:
+        return [key], []
+
+
+class CrossValidation(Experiment):
+    METHOD = "cross_validate"
+
+
+class OmicDropping(Experiment):
+    METHOD = "drop_omics"

@@ -1,0 +1,94 @@
+"""The records of MONET's modules, and of new samples placed by a reference."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from . import slots
+from .record import INDEX, Arrays, Record
+
+if TYPE_CHECKING:
+    from ..monet.placement import Placement
+
+SAMPLES = "samples"  # the part of a model with a row a sample, which is kept in `obsm`
+MODEL_PREFIX = "model_"
+ROUTES = "routes"  # in a model: how new values reach each embedding that the user computed
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MonetResult(Record):
+    METHOD = "monet"
+    MAKES_GROUPS = True
+    NAMED: ClassVar = {"coverage": [INDEX], "scores": [INDEX], "modules": [INDEX]}
+
+    coverage: pd.DataFrame
+    scores: pd.DataFrame
+    modules: pd.DataFrame
+    objective: float
+    model: Mapping[str, Any] | None = None  # refers to modules by position; users may delete it
+
+    @classmethod
+    def expected_slots(cls, key: str, omics: Iterable[str]) -> tuple[list[str], list[str]]:
+        parts = [None, *omics]
+        columns = [key, *(slots.score_column(key, omic) for omic in parts)]
+        return columns, [slots.score_matrix(key, omic) for omic in parts]
+
+    def to_stored(self) -> tuple[dict[str, Any], Arrays]:
+        entry, per_sample = super().to_stored()
+        if self.model is not None:
+            entry["model"], per_sample = split_model(self.model)
+        return entry, per_sample
+
+    @classmethod
+    def from_stored(cls, entry: Mapping[str, Any], per_sample: Arrays) -> Self:
+        record = super().from_stored(entry, per_sample)
+        if record.model is None or SAMPLES not in record.model:
+            return record
+        samples = {name.removeprefix(MODEL_PREFIX): values for name, values in per_sample.items()}
+        is_complete = bool(samples) or not any(n.startswith(MODEL_PREFIX) for n in entry[slots.PER_SAMPLE])
+        return replace(record, model={**record.model, SAMPLES: samples} if is_complete else None)
+
+
+def split_model(model: Mapping[str, Any]) -> tuple[dict[str, Any], Arrays]:
+    """The part for `uns`, and the arrays for `obsm`."""
+    per_sample = {MODEL_PREFIX + name: values for name, values in model.get(SAMPLES, {}).items()}
+    return {name: {} if name == SAMPLES else part for name, part in model.items()}, per_sample
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Classification(Record):
+    METHOD = "classify"
+    MAKES_GROUPS = True
+    NAMED: ClassVar = {"coverage": [INDEX], "groups": []}
+
+    coverage: pd.DataFrame | None = None  # if the reference is MONET's
+    groups: np.ndarray | None = None  # if it is MONTI's
+
+    @classmethod
+    def expected_slots(cls, key: str, omics: Iterable[str]) -> tuple[list[str], list[str]]:
+        return [key], []
+
+
+def placement_slots(
+    key: str,
+    placement: "Placement",
+    names: Iterable[str],
+    omics: Iterable[str],
+    rows: np.ndarray | slice = slice(None),
+) -> tuple[dict[str, Any], Arrays]:
+    """The columns and arrays of modules and scores. `rows` gives each row its sample in `placement`."""
+    columns = {
+        key: pd.Categorical.from_codes(placement.labels[rows], pd.Index(list(names), dtype=object)),
+        slots.score_column(key): placement.at_nearest(placement.gains)[rows],
+    }
+    arrays = {slots.score_matrix(key): placement.gains[rows]}
+    for name in omics:
+        omic = placement.omics.index(name)
+        sums = placement.sums[omic]
+        sums[~placement.measured[:, omic]] = np.nan
+        columns[slots.score_column(key, name)] = placement.at_nearest(sums)[rows]
+        arrays[slots.score_matrix(key, name)] = sums[rows]
+    return columns, arrays

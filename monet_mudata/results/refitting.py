@@ -1,0 +1,54 @@
+"""A stored MONET run set up again: its estimator, the matrices that it read, and its graphs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._surface.monet_input import MonetInput, read_monet_input
+from .._surface.reading import Axis, Data
+from ..monet.estimator import Monet
+from ..monet.model import new_views
+from ..monet.options import CUSTOM
+from ..omics.cohort import Cohort
+from ..search.graph import materialise, subgraph
+from ..weighting.adaptive import graph_of_new
+from .inputs import Source
+from .monet import MonetResult
+from .store import read
+
+
+def read_again(data: Data, sources: Mapping[str, Source], is_precomputed: bool, axis: Axis) -> MonetInput:
+    """MONET's input from these sources. An empty one gets MONET's defaults."""
+    # With a recipe or a layer but no `use_rep`, an embedding that was added since is not picked up.
+    layer, use_rep, preprocessing = (
+        {name: getattr(source, option) for name, source in sources.items()} for option in Source._fields
+    )
+    return read_monet_input(data, is_precomputed, list(sources), use_rep, layer, preprocessing, axis)
+
+
+def restore(data: Data, key: str) -> tuple[Monet, Cohort]:
+    """An unfitted estimator with the options of the run stored under `key`, and the cohort that it read."""
+    result = read(data, key, MonetResult)
+    params = result.params
+    if params["weighting"] == CUSTOM:
+        raise ValueError(f"uns[{key!r}] was made with a weighting function, which is not stored with it.")
+    source = read_again(data, result.sources, params["weighting"] == "precomputed", params["axis"])
+    options: dict[str, Any] = {name: params[name] for name in Monet().get_params() if name in params}
+    options["preprocessing"] = source.preprocessing
+    return Monet(**options), source.cohort
+
+
+def edge_weights(data: Data, key: str, samples: Sequence[str]) -> dict[str, np.ndarray]:
+    """Each omic's weights among some named samples: by the stored model if adaptive, else rebuilt."""
+    estimator, cohort = restore(data, key)
+    model, omics = read(data, key, MonetResult).model, sorted(cohort.omics)
+    if estimator.weighting == "adaptive" and model is not None and model["scheme"]:
+        cohort = cohort.subset(cohort.samples.isin(samples))
+        graph = graph_of_new(model["scheme"], new_views(model, cohort, None), len(cohort.samples), None)
+        nodes = np.arange(len(cohort.samples))
+    else:
+        scheme, order = estimator.weigh(cohort)
+        graph, nodes = scheme.graph, np.argsort(order)
+    weights = materialise(subgraph(graph, nodes[cohort.samples.get_indexer(samples)])).weights
+    return dict(zip(omics, weights, strict=True))

@@ -1,0 +1,69 @@
+"""Format 1 knew less about its groups. What it stored is recovered, also from edited and subset files."""
+
+from pathlib import Path
+
+import mudata as md
+import numpy as np
+import pandas as pd
+import pytest
+
+import monet_mudata as mm
+
+NEW = {"M1": "M3", "M2": "Basal", "M3": "M1"}
+SAME = {"check_dtype": False, "check_column_type": False}
+
+
+@pytest.fixture
+def old():
+    return md.read_h5mu(Path(__file__).parents[1] / "stored" / "version1" / "reference.h5mu")
+
+
+@pytest.mark.parametrize("edit", ["nothing", "subset", "other times", "no events"])
+def test_curves_and_medians_are_those_that_were_stored(old, edit):
+    stored = old.uns["monet_survival"]
+    if edit == "subset":
+        old = old[:20].copy()
+    elif edit == "other times":
+        old.obs["time"] /= 365
+    elif edit == "no events":
+        del old.obs["event"]
+    pd.testing.assert_frame_equal(mm.get.kaplan_meier(old), stored["curves"].reset_index(drop=True), **SAME)
+    pd.testing.assert_frame_equal(
+        mm.get.survival(old, per_group=True), stored["groups"].reset_index(drop=True), **SAME
+    )
+
+
+def test_names_given_before_the_conversion_are_followed(old):
+    old.obs["monet"] = old.obs["monet"].cat.rename_categories(NEW)
+    old.obs["subtype"] = old.obs["subtype"].cat.rename_categories(str.lower)
+    assert list(mm.get.modules(old).index) == list(mm.get.stability(old)["group"]) == list(NEW.values())
+    assert list(mm.get.markers(old)["group"]) == list(old.uns["monet_markers"]["table"]["group"].map(NEW))
+    assert list(mm.get.monti_confusion(old).index) == list(mm.get.monti_factors(old, "groups").index)
+    assert list(mm.get.monti_confusion(old).index) == ["a", "b", "c"]
+    assert len(mm.get.cross_validation(old)) == 3
+
+
+def test_groups_changed_before_the_conversion_are_noticed(old):
+    old.obs["monet"] = np.roll(old.obs["monet"].to_numpy()[::-1], 7)[np.argsort(old.obs["time"].to_numpy())]
+    old.obs["subtype"] = np.repeat(["x", "y", "z"], 20)
+    for table in (mm.get.markers, mm.get.cox, mm.get.feature_genes, mm.get.monti_confusion):
+        with pytest.raises(ValueError, match="have changed"):
+            table(old)
+
+
+def test_a_write_converts_what_it_could_make_stale(old):
+    mm.tl.markers(old, key_added="again")
+    assert {result["format_version"] for result in old.uns.values()} == {2}
+    old.obs.loc["known0", "subtype"] = "B"
+    with pytest.raises(ValueError, match="have changed"):
+        mm.get.feature_genes(old)
+
+
+def test_a_damaged_result_does_not_keep_the_others_from_opening(old, tmp_path):
+    del old.uns["monet_markers"]["witnesses"], old.uns["monet_clinical"]["overall"], old.uns["monet"]["model"]
+    mm.io.write_h5mu(old, tmp_path / "damaged.h5mu")
+    saved = mm.io.read_h5mu(tmp_path / "damaged.h5mu")
+    assert list(mm.get.modules(saved)["size"]) == [20, 20, 20]
+    for table in (mm.get.markers, mm.get.clinical):
+        with pytest.raises(ValueError, match="lacks its part"):
+            table(saved)
