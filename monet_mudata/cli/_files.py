@@ -28,9 +28,15 @@ def add_inputs(parser: argparse.ArgumentParser) -> None:
         "inputs",
         nargs="+",
         metavar="INPUT",
-        help="one h5mu file, or OMIC=FILE for each omic (CSV, TSV, Excel or h5ad)",
+        help="one h5mu file or zarr store, or OMIC=FILE for each omic: CSV, TSV, Excel, parquet, h5ad, GCT, "
+        "MAF, 10x, or a table of GEO, cBioPortal, featureCounts or MaxQuant",
     )
-    group.add_argument("--obs", metavar="FILE", help="a sheet of clinical or other sample annotations")
+    group.add_argument(
+        "--obs",
+        action="append",
+        metavar="FILE",
+        help="a sheet of clinical or other annotations, of samples or of their patients; may be repeated",
+    )
     group.add_argument("--id-column", metavar="NAME", help="the sheet's column of sample names")
     group.add_argument(
         "--samples-in",
@@ -79,7 +85,7 @@ def check_outputs(args: argparse.Namespace, also_read: Iterable[str] = ()) -> No
         from ..io._table_writer import table_format
 
         table_format(args.table)
-    sources = [*also_read, *filter(None, [getattr(args, "obs", None)])]
+    sources = [*also_read, *(getattr(args, "obs", None) or [])]
     sources += [path for _, path in map(_named, getattr(args, "inputs", []))]
     taken = {_resolved(path): "an input" for path in sources}
     for option in OUTPUTS:
@@ -94,12 +100,16 @@ def check_outputs(args: argparse.Namespace, also_read: Iterable[str] = ()) -> No
 
 def read_inputs(args: argparse.Namespace, reference: MuData | None = None) -> MuData:
     """The inputs as one MuData. The features of a `reference` help to tell how tables are laid out."""
+    from ..io._formats import zarr_store
+
     sheet = given(args, "id_column", "decimal", "encoding")
     layout = given(args, "samples_in", "tcga_patients", "replicates")
-    if path := _h5mu_input(args):
+    store = _only_input(args)
+    is_store = store is not None and zarr_store.holds_mudata(_resolved(store))
+    if path := store if is_store else _h5mu_input(args):
         if layout:
-            raise ValueError(f"`{next(iter(layout))}` is for OMIC=FILE inputs, not for an h5mu file.")
-        mdata = read_h5mu(path)
+            raise ValueError(f"`{next(iter(layout))}` is for OMIC=FILE inputs, not for a whole data set.")
+        mdata = zarr_store.read(path) if is_store else read_h5mu(path)
         if args.obs:
             mm.io.add_obs(mdata, args.obs, **sheet)
         return mdata
@@ -141,10 +151,14 @@ def _named(argument: str) -> tuple[str, str]:
     return Path(argument).name.partition(".")[0], argument
 
 
-def _h5mu_input(args: argparse.Namespace) -> str | None:
+def _only_input(args: argparse.Namespace) -> str | None:
     inputs = getattr(args, "inputs", [])
-    alone = len(inputs) == 1 and _named(inputs[0])[1] == inputs[0]
-    return inputs[0] if alone and inputs[0].lower().endswith(".h5mu") else None
+    return inputs[0] if len(inputs) == 1 and _named(inputs[0])[1] == inputs[0] else None
+
+
+def _h5mu_input(args: argparse.Namespace) -> str | None:
+    path = _only_input(args)
+    return path if path and path.lower().endswith(".h5mu") else None
 
 
 def _resolved(path: str) -> Path:

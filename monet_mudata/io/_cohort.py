@@ -1,30 +1,31 @@
-"""One file an omic, and a clinical sheet, as a MuData."""
+"""One file an omic, and clinical sheets, as a MuData."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Literal
 
 from anndata import AnnData
 from mudata import MuData
 
-from .._runtime.messages import logger
+from .._runtime.messages import examples, logger
 from .._surface.reading import modalities
 from ..omics.cohort import per_omic
 from ._assembly import assemble, plain_mudata
 from ._atomic import PathLike
-from ._h5mu import read_h5ad
-from ._matrix import Matrix, read_matrix
+from ._formats import read_file
+from ._matrix import Matrix
+from ._obs import join_sheets, read_sheets
 from ._orientation import SIDES, orient
-from ._rows import RowFile
 from ._samples import one_row_a_sample, require_same_spelling
 from ._sheet import Sheet
-from ._table import Table
+from ._text import TextFile
 
 
 def read_omics(
     files: Mapping[str, PathLike],
     *,
-    obs: PathLike | None = None,
+    obs: PathLike | Sequence[PathLike] | None = None,
     id_column: str | None = None,
     samples_in: str | Mapping[str, str] | None = None,
     tcga_patients: bool = False,
@@ -33,7 +34,7 @@ def read_omics(
     encoding: str = "utf-8",
     reference: MuData | None = None,
 ) -> MuData:
-    """Read one table for each omic, and a clinical sheet, matching samples by name.
+    """Read one file for each omic, and clinical sheets, matching samples by name.
 
     The delimiter, the header's row and the decimal mark are taken from each file. Where a file can be read
     in two ways, the error names the place and the option that decides.
@@ -42,13 +43,17 @@ def read_omics(
     ----------
     files
         Each omic's name and its file: CSV or TSV (perhaps compressed as ``.gz``, ``.bz2`` or ``.xz``),
-        ``.xlsx`` (``"book.xlsx#name"`` for one of several sheets) or ``.h5ad``.
+        ``.xlsx`` (``"book.xlsx#name"`` for one of several sheets), parquet, h5ad or zarr. GCT, GEO series
+        matrices, featureCounts, MaxQuant's proteinGroups, cBioPortal's matrices, MAF and 10x matrices are
+        read as they come. A 10x matrix with several kinds of feature gives ``rna``, ``prot`` and ``atac``.
     obs
-        A sheet of sample annotations, in any of the table formats.
+        A sheet of sample annotations, in any of the table formats, or several sheets. One of patients is
+        linked through the column, such as ``PATIENT_ID``, that it shares with one of samples.
     id_column
         The sheet's column of sample names. By default, the one that holds the omics' names.
     samples_in
         ``"rows"`` or ``"columns"``, for all tables or by omic. By default the shared names decide.
+        A format that says where its samples are keeps to that.
     tcga_patients
         Reduce TCGA barcodes to patients, and leave out normal tissue and controls.
         Each omic keeps its barcodes in ``obs["barcode"]``.
@@ -65,7 +70,7 @@ def read_omics(
     Returns
     -------
     MuData
-        The union of the omics' samples, with the sheet's columns in ``obs``.
+        The union of the omics' samples, with the sheets' columns in ``obs``.
     """
     if not isinstance(files, Mapping) or not files:
         raise TypeError('Expected a mapping of omic name to file, such as {"rna": "expression.csv"}.')
@@ -78,37 +83,68 @@ def read_omics(
     _require_choice("replicates", replicates, ("error", "first", "mean"))
     _require_choice("decimal", decimal, (None, ".", ","))
 
-    omics: dict[str, AnnData] = {}
-    matrices: dict[str, Matrix] = {}
-    for name, path in files.items():
-        if str(path).lower().endswith(".h5ad"):
-            omics[name] = read_h5ad(path)
-        else:
-            matrices[name] = read_matrix(Table(RowFile(path, encoding)), decimal)
+    sheets = [] if obs is None else read_sheets(obs, id_column, encoding, decimal)
+    listed = set().union(*(sheet.names() for sheet in sheets))
+    contents: dict[str, AnnData | Matrix] = {}
+    sources: dict[str, str] = {}
+    for given, path in files.items():
+        with _allowing_replicates():
+            found = read_file(given, TextFile(path, encoding, decimal), stated[given], listed)
+        if taken := found.keys() & (contents.keys() | files.keys() - {given}):
+            raise ValueError(f"{path} holds an omic {examples(taken)}. Give the other one another name.")
+        contents |= found
+        sources |= dict.fromkeys(found, str(path))
+        del found  # so that each table is freed once it is turned
 
-    samples = {sample for omic in omics.values() for sample in omic.obs_names}
-    sheet = None
-    if obs is not None:
-        candidates = samples.union(*(getattr(matrix, side) for matrix in matrices.values() for side in SIDES))
-        sheet = Sheet(obs, candidates, id_column=id_column, decimal=decimal, encoding=encoding)
+    sides, samples = _layout(contents, stated, sheets, id_column, reference)
+    omics = {}
+    with _allowing_replicates():
+        for name, source in sources.items():
+            omic = contents.pop(name)
+            if isinstance(omic, Matrix):
+                if sides[name] == "columns":
+                    omic.keep_sample_columns(samples)
+                omic = omic.to_omic(sides[name])
+            omics[name] = one_row_a_sample(omic, source, tcga_patients=tcga_patients, replicates=replicates)
+            layout = f" in {sides[name]}" if name in sides else ""
+            logger.info(f"{name}: {omics[name].n_obs:,} samples{layout}, {omic.n_vars:,} features ({source})")
+    require_same_spelling({sources[name]: omic.obs_names for name, omic in omics.items()})
+    mdata = assemble(omics)
+    if sheets:
+        barcodes = {code for omic in omics.values() for code in omic.obs["barcode"]} if tcga_patients else ()
+        mdata.obs = join_sheets(mdata.obs, sheets, id_column, barcodes)
+    return mdata
+
+
+def _layout(
+    contents: Mapping[str, AnnData | Matrix],
+    stated: Mapping[str, str | None],
+    sheets: list[Sheet],
+    id_column: str | None,
+    reference: MuData | None,
+) -> tuple[dict[str, str], set[str]]:
+    """Each table's side with the samples, and the samples that the sheets and the other formats name."""
+    matrices = {name: table for name, table in contents.items() if isinstance(table, Matrix)}
+    samples = {name for omic in contents.values() if isinstance(omic, AnnData) for name in omic.obs_names}
+    for sheet in sheets if matrices else ():
+        sides = (
+            getattr(table, side)
+            for name, table in matrices.items()
+            for side in SIDES
+            if stated[name] in (None, side)
+        )
+        sheet.find_key(samples.union(*sides), id_column)
         samples.update(sheet.ids)
     known = {} if reference is None else modalities(reference)
-    sides = orient(matrices, stated, samples, {name: set(omic.var_names) for name, omic in known.items()})
+    features = {name: set(omic.var_names) for name, omic in known.items()}
+    return orient(matrices, stated, samples, features), samples
 
+
+@contextmanager
+def _allowing_replicates() -> Iterator[None]:
     with plain_mudata(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Observation names are not unique")  # `replicates` decides
-        for name, path in files.items():
-            omic = omics.pop(name) if name in omics else matrices.pop(name).to_omic(sides[name])
-            omics[name] = one_row_a_sample(
-                omic, str(path), tcga_patients=tcga_patients, replicates=replicates
-            )
-            layout = f" in {sides[name]}" if name in sides else ""
-            logger.info(f"{name}: {omics[name].n_obs:,} samples{layout}, {omic.n_vars:,} features ({path})")
-    require_same_spelling({str(files[name]): omic.obs_names for name, omic in omics.items()})
-    mdata = assemble(omics)
-    if sheet is not None:
-        mdata.obs = sheet.matched(mdata.obs_names, tcga_patients=tcga_patients)
-    return mdata
+        yield
 
 
 def _require_choice(option: str, value: object, choices: tuple[str | None, ...]) -> None:

@@ -7,15 +7,16 @@ import pandas as pd
 
 from .._runtime.messages import examples, logger
 from ._atomic import PathLike
-from ._numbers import MISSING
-from ._rows import RowFile
 from ._table import Table
+from ._text import TextFile
 
 GENE_COLUMN = re.compile(r"gene|symbol|target|hugo|hgnc", re.IGNORECASE)
 FEATURE_COLUMN = re.compile(
     r"(mirnas?|mir|probes?|cpg|features?|peaks?|proteins?|antibody|ilmn|source|from|id|name|v1|x1?)([\W_]?(id|name))?",
     re.IGNORECASE,
 )
+# By their exact spelling, since the fly has the genes na and nan.
+NO_NAME = {"", "NA", "N/A", "n/a", "NaN", "NULL", "null", "#N/A", "<NA>", "-", "---"}
 BETWEEN_GENES = re.compile(r"\s*(?:;|,|///)\s*")
 
 
@@ -34,23 +35,22 @@ def read_gmt(path: PathLike, *, encoding: str = "utf-8") -> dict[str, list[str]]
     dict
         Each set's name and its distinct genes, in the file's order. Sets without genes are left out.
     """
-    file = RowFile(path, encoding)
+    file = TextFile(path, encoding)
     sets: dict[str, list[str]] = {}
     empty = []
-    for row in file:
-        name = row.cells[0]
+    for line, (name, *cells) in file.rows():
         if name.startswith("#"):
             continue
-        if not name and row.reach > 2:
-            raise file.error("this gene set has no name.", row.line)
+        if not name and any(cells[1:]):
+            raise file.error("this gene set has no name.", line)
         # Enrichr follows each gene with a weight.
-        cells = (re.sub(r",[\d.]+$", "", cell) for cell in row.cells[2:])
-        genes = list(dict.fromkeys(cell for cell in cells if cell.lower() not in MISSING))
+        members = (re.sub(r",[\d.]+$", "", cell) for cell in cells[1:])
+        genes = list(dict.fromkeys(gene for gene in members if gene not in NO_NAME))
         if not genes:
             empty.append(name)
         elif set(sets.setdefault(name, genes)) != set(genes):
-            raise file.error(f"a different gene set is already named {name!r}.", row.line)
-    if not sets or (not file.is_excel and file.delimiter == " "):
+            raise file.error(f"a different gene set is already named {name!r}.", line)
+    if not sets or file.delimiter == " ":
         raise file.error("there is no gene set: a line needs a name, a description and genes, between tabs.")
     if empty:
         logger.warning(f"{file.name}: left out the lines without genes: {examples(empty)}.")
@@ -77,18 +77,19 @@ def read_gene_map(
     pandas.DataFrame
         The columns ``feature`` and ``gene``, with one row for each distinct pair.
     """
-    table = Table(RowFile(path, encoding), ragged=True)
-    header, rows = table.header, [row.cells for row in table]
+    table = Table(TextFile(path, encoding))
+    header = table.header
     feature, gene = _pair_of_columns(table, columns)
+    rows = table.text([feature, gene])[[feature, gene]].to_numpy().tolist()
     # A header taken for a pair matches no feature, while a pair taken for a header would be lost.
     is_named = GENE_COLUMN.search(header[gene]) and not re.search(r"\d", header[gene])
     if columns is None and not is_named and not FEATURE_COLUMN.fullmatch(header[feature]):
-        rows.insert(0, header)
+        rows.insert(0, [header[feature], header[gene]])
     pairs = dict.fromkeys(
-        (cells[feature], name)
-        for cells in rows
-        for name in BETWEEN_GENES.split(cells[gene])
-        if cells[feature].lower() not in MISSING and name.lower() not in MISSING | {"-", "---"}
+        (own, name)
+        for own, genes in rows
+        for name in BETWEEN_GENES.split(genes)
+        if own not in NO_NAME and name not in NO_NAME
     )
     if not pairs:
         raise table.file.error("no row has both a feature and a gene.")

@@ -1,175 +1,172 @@
-"""A table of numbers with names along both sides."""
+"""A table of numbers with names along both sides, and the role of each of its columns."""
 
-import math
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._runtime.memory import require_memory
 from .._runtime.messages import examples, logger
 from ._assembly import named_omic
-from ._numbers import NO_NUMBER, fitting_marks, is_text, to_number
-from ._rows import PROBED_ROWS, Row
+from ._numbers import is_text, typed
+from ._samples import BARCODE
 from ._table import NAME_OF_IDS, Table
+from ._text import TextFile
+from ._values import read_values
 
-# Numeric columns that describe genes in the tables of cBioPortal, GISTIC and featureCounts.
-GENE_ANNOTATION = r"(?i)entrez.*|(gene|locus).?id|(gene.?)?(start|end|length)|pos(ition)?|chr(om(osome)?)?"
-COMMON_GAPS = {"": "nan", "NA": "nan", "null": "nan", "NULL": "nan", "N/A": "nan", "#N/A": "nan"}
-VALUES_BETWEEN_CHECKS = 2**24
+GENE_IDS = re.compile(r"entrez.*|(gene|locus).?id", re.IGNORECASE)
+LOCATION = re.compile(
+    r"(?:gene.?|chrom)?(?:(?P<chromosome>chr(?:om(?:osome(?:.name)?)?)?|seqnames)|(?P<start>start)|"
+    r"(?P<end>end|stop)|(?P<position>pos(?:ition)?)|length|width|strand)(?:.position)?",
+    re.IGNORECASE,
+)
+# What tests and quantifiers write beside the samples.
+STATISTIC = re.compile(
+    r"base.?mean.*|ave.?expr|log.?cpm|lfc.?se|(log.?2?.?)?(fc|fold.?change)|(adj.?)?[pq].?val(ue)?(.?adj)?|"
+    r"p.?adj(ust(ed)?)?|fdr|stat|score|mean|average|median|sd|variance|gc.?(content|percent)|"
+    r"eff(ective)?.?length|num.?reads|(est|expected).counts?|unstranded",
+    re.IGNORECASE,
+)
+TOTALS = ("total", "totals", "sum", "grand total")
+# The reads that STAR and htseq-count assigned to no gene. R puts an X before the underscores.
+STAR_ROWS = ("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous")
+HTSEQ_ROWS = ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
+UNASSIGNED = {*STAR_ROWS, *(prefix + name for prefix in ("__", "X__") for name in HTSEQ_ROWS)}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Matrix:
-    """Before it is known which side holds the samples. `notes` are the columns of text."""
+    """Before it is known which side holds the samples. `notes` are the columns of text, by line."""
 
-    table: Table
+    file: TextFile
     values: np.ndarray
-    rows: pd.Index
-    columns: pd.Index
+    rows: list[str]
+    columns: list[str]
     notes: pd.DataFrame
-    lines: list[int]
+
+    @classmethod
+    def from_table(
+        cls,
+        table: Table,
+        named_by: int,
+        text: Collection[int] = (),
+        columns: Sequence[int] | None = None,
+        *,
+        skip: int = 0,
+        gaps: Sequence[str] = (),
+    ) -> "Matrix":
+        values, numeric, notes = read_values(table, sorted({named_by, *text}), columns, skip, gaps)
+        rows = notes.pop(named_by).tolist()
+        notes.columns = [table.header[at].replace("/", "_") or f"column{at + 1}" for at in notes.columns]
+        return cls(table.file, values, rows, [table.header[at] for at in numeric], notes)
 
     def to_omic(self, samples_in: str) -> AnnData:
-        file, notes = self.table.file, self.notes.copy()
+        """The measurements, less empty spacers and the sums of a spreadsheet or an aligner."""
+        rows, columns, values = pd.Index(self.rows), pd.Index(self.columns), self.values
+        in_rows = self._measured(rows, values, strict=True)
+        in_columns = self._measured(columns, values.T, strict=samples_in == "columns")
+        if sums := [*rows[~in_rows], *columns[~in_columns]]:
+            logger.info(f"{self.file.name}: left out the sums {examples(sums, 10)}.")
+        in_columns[columns == ""] = ~np.isnan(values[:, columns == ""]).all(axis=0)
+        if not (in_rows.all() and in_columns.all()):
+            rows, columns, values = rows[in_rows], columns[in_columns], values[np.ix_(in_rows, in_columns)]
+        notes = self.notes[in_rows]
+        if not values.size or (rows == "").all():
+            raise self.file.error("there is no row with a name and measurements.")
         if samples_in == "rows":
-            if "" in self.rows:
-                raise file.error("this sample has no name.", self.lines[list(self.rows).index("")])
-            omic = named_omic(self.values, self.rows, self.columns)
-            omic.obs[list(notes)] = notes.to_numpy()
+            if "" in rows:
+                raise self.file.error("this sample has no name.", notes.index[rows == ""][0])
+            omic = named_omic(np.ascontiguousarray(values), rows, columns)
+        elif "" in columns:
+            raise self.file.error("a column has values but no sample name.")
         else:
-            is_sample = ~self.columns.str.fullmatch(GENE_ANNOTATION)
-            for position in np.flatnonzero(~is_sample):
-                notes[self.columns[position]] = self.values[:, position]
-            if "" in self.columns:
-                raise file.error("a column has values but no sample name.", self.table.header_line)
-            omic = named_omic(self.values.T[is_sample], self.columns[is_sample], self.rows)
-            for name in notes:
-                omic.var[name] = notes[name].to_numpy()
+            omic = named_omic(np.ascontiguousarray(values.T), columns, rows)
+        for name, cells in notes.items():
+            (omic.obs if samples_in == "rows" else omic.var)[name] = typed(cells).array
         if len(notes.columns):
-            logger.info(f"{file.name}: kept as annotation, not as measurements: {examples(notes, 10)}.")
+            logger.info(f"{self.file.name}: kept as annotation, not as measurements: {examples(notes, 10)}.")
         return omic
 
+    def _measured(self, names: pd.Index, values: np.ndarray, *, strict: bool) -> np.ndarray:
+        """Which rows of `values` are no sums. The name alone does not tell: a sample may be called SUM."""
+        kept = ~names.isin(UNASSIGNED)
+        if tuple(names[-5:]) == HTSEQ_ROWS:  # its early versions wrote no underscores
+            kept[-5:] = False
+        if len(names) > 2 and names[-1].lower() in TOTALS:
+            last, others = values[-1], np.nan_to_num(values[:-1])
+            if (np.isclose(last, others.sum(axis=0, dtype=float), 0.01, 0.01) | np.isnan(last)).all():
+                kept[-1] = False
+            elif strict and (names[-1].lower() != "sum" or (last >= others.max(axis=0)).all()):
+                raise self.file.error(f"{names[-1]!r} is not the sum of the others. Delete it, or rename it.")
+        return kept
 
-def read_matrix(table: Table, decimal: str | None) -> Matrix:
-    """Names from the header and the first column, and every other cell as a number."""
-    file, header = table.file, table.header
-    probed = list(islice(_measurements(table), PROBED_ROWS))
-    if not probed:
-        raise file.error("there are no rows under the header.", table.header_line)
-    _require_header(table)
-    text = [column for column in range(len(header)) if _holds_text([row.cells[column] for row in probed])]
-    named_by = _column_of_names(table, probed)
-    text = [column for column in text if column != named_by]
-    numeric = sorted(set(range(len(header))) - {named_by, *text})
-    if len(text) > max(len(numeric), 5) or not numeric:
-        _numbers(table, probed[0], text, decimal or ".")
-        raise file.error("there is no column of numbers.")
-    decimal = table.decimal_mark(numeric, decimal)
-
-    names, lines, values, notes = [], [], [], []
-    for row in _measurements(table):
-        names.append(row.cells[named_by])
-        lines.append(row.line)
-        values.append(_numbers(table, row, numeric, decimal))
-        notes.append([row.cells[column] for column in text])
-        if len(values) % max(1, VALUES_BETWEEN_CHECKS // len(numeric)) == 0:
-            # Joining the rows copies them, and so does turning the table.
-            require_memory(4 * len(values) * len(numeric), f"Reading {file.name}", "Keep fewer features.")
-    if table.footnote:
-        logger.info(
-            f"{file.name}: the table ends above line {table.footnote.line}, {table.footnote.cells[0]!r}."
+    def keep_sample_columns(self, listed: Collection[str]) -> None:
+        """Refuse columns that may describe the features, and drop empty ones, unless `listed` as samples."""
+        first = np.nan_to_num(self.values[:200])
+        are_counts = ((first >= 0) & (first % 1 == 0)).all(axis=0)
+        among_counts = len(first) >= 20 and 2 * (are_counts & (first.max(axis=0) > 20)).sum() > len(
+            are_counts
         )
-    matrix = np.stack(values)
-    is_spacer = np.array([not header[column] for column in numeric]) & np.isnan(matrix).all(axis=0)
-    return Matrix(
-        table,
-        matrix[:, ~is_spacer] if is_spacer.any() else matrix,
-        pd.Index(names),
-        pd.Index(header)[numeric][~is_spacer],
-        pd.DataFrame(
-            notes, columns=[header[column].replace("/", "_") or f"column{column + 1}" for column in text]
-        ),
-        lines,
-    )
+        are_small = (first.max(axis=0) <= 1) | (first.min(axis=0) < 0)
+        is_odd = among_counts & are_small & ((first % 1 != 0).mean(axis=0) > 0.25)
+        is_odd |= [bool(STATISTIC.fullmatch(name) or LOCATION.fullmatch(name)) for name in self.columns]
+        is_unknown = np.array([name not in listed and not BARCODE.fullmatch(name) for name in self.columns])
+        is_empty = is_unknown & np.isnan(self.values).all(axis=0)
+        if doubtful := list(compress(self.columns, is_odd & is_unknown & ~is_empty)):
+            raise self.file.error(
+                f"{examples(doubtful, 10)} may describe the features rather than be samples. Delete such "
+                "columns. If they are samples, rename them or list them in the `obs` sheet."
+            )
+        if empty := list(filter(None, compress(self.columns, is_empty))):
+            logger.warning(f"{self.file.name}: left out the columns without a value: {examples(empty)}.")
+            self.values, self.columns = self.values[:, ~is_empty], list(compress(self.columns, ~is_empty))
 
 
-def _measurements(table: Table) -> Iterator[Row]:
-    """The records, less a row of units or subtitles, which has neither a name nor a number."""
-    return (row for row in table if row.cells[0] or any(map(fitting_marks, row.cells)))
+def read_matrix(table: Table, samples_in: str | None) -> Matrix:
+    """Names from the header and one column, and every other cell as a number."""
+    corner, *names = table.header
+    # Numbers can be names too, of patients or of masses, but not beside a name such as "s1".
+    if not NAME_OF_IDS.search(corner) and not any(map(is_text, names)):
+        are_ids = all(map(str.isdecimal, names)) and len(set(names)) == len(names)
+        if not are_ids or re.search(r"\d", corner) or corner in UNASSIGNED:
+            cause = "the first row holds numbers, where the columns' names belong."
+            raise table.file.error(cause, table.header_line)
+    text = [] if samples_in == "rows" else describing_genes(table.header, table.head)
+    return Matrix.from_table(table, column_of_names(table.file, table.header, table.head), text)
 
 
-def _column_of_names(table: Table, probed: list[Row]) -> int:
+def column_of_names(file: TextFile, header: list[str], head: list[list[str]]) -> int:
     """The first, unless that holds measurements."""
-    title, cells = table.header[0], [row.cells[0] for row in probed]
-    if not any(cells):
-        raise table.file.error("the first column is empty, where the rows' names belong.", probed[0].line)
-    if not title or NAME_OF_IDS.search(title) or any(map(is_text, cells)):
+    cells = [row[0] for row in head]
+    if not cells or (any(cells) and NAME_OF_IDS.search(header[0])) or any(map(is_text, cells)):
         return 0
-    for column, name in enumerate(table.header):
-        if NAME_OF_IDS.search(name or "id") and any(is_text(row.cells[column]) for row in probed):
-            return column
-    if not all(cell.isdecimal() for cell in cells):
-        raise table.file.error(
-            f"the first column, {title!r}, holds numbers where the rows' names belong. "
-            "If they are the names, call the column 'id'."
+    for at, title in enumerate(header):
+        if NAME_OF_IDS.search(title) and any(is_text(row[at]) for row in head):
+            return at
+    if not all(map(str.isdecimal, filter(None, cells))) or 2 * len(set(cells) - {""}) <= len(cells):
+        raise file.error(
+            f"the first column, {header[0]!r}, holds {'numbers' if any(cells) else 'nothing'} where the "
+            "rows' names belong. Call the column of names 'id'."
         )
     return 0
 
 
-def _require_header(table: Table) -> None:
-    """Numbers can be names too, of patients or of masses, but not beside a name such as "s1"."""
-    corner, *names = table.header
-    if not corner or any(map(is_text, names)):
-        return
-    are_ids = all(name.isdecimal() for name in names) and len(set(names)) == len(names)
-    if any(map(str.isdecimal, corner)) or not (are_ids or NAME_OF_IDS.search(corner)):
-        raise table.file.error(
-            "the first row holds numbers, where the columns' names belong.", table.header_line
-        )
+def describing_genes(header: list[str], head: list[list[str]]) -> list[int]:
+    """The columns that identify genes, or that locate them in whole numbers.
 
-
-def _holds_text(cells: list[str]) -> bool:
-    filled = (cell for cell in cells if cell.lower() not in NO_NUMBER)
-    first = next(filled, None)
-    return first is not None and is_text(first) and all(map(is_text, filled))
-
-
-def _numbers(table: Table, row: Row, columns: list[int], decimal: str) -> np.ndarray:
-    cells = [row.cells[column] for column in columns]
-    numbers = _plain_numbers(cells, decimal)
-    if numbers is None or (np.abs(numbers) > np.finfo(np.float32).max).any():
-        numbers = np.array([_number(table, row, column, decimal) for column in columns])
-    return numbers.astype(np.float32)
-
-
-def _plain_numbers(cells: list[str], decimal: str) -> np.ndarray | None:
-    """A whole row at once, if it has nothing unusual."""
-    joined = "\0".join(cells)
-    if "_" in joined or (decimal == "," and "." in joined):
-        return None
-    if decimal == ",":
-        cells = joined.replace(",", ".").split("\0")
-    try:
-        return np.array(list(map(COMMON_GAPS.get, cells, cells)), dtype=np.float64)
-    except ValueError:
-        return None
-
-
-def _number(table: Table, row: Row, column: int, decimal: str) -> float:
-    cell = row.cells[column]
-    number = to_number(cell, decimal)
-    if number is not None and (math.isnan(number) or abs(number) <= float(np.finfo(np.float32).max)):
-        return number
-    if number is not None:
-        cause = "is infinite or too large. The log of zero is a common cause: use log(x + 1), or NA."
-    elif fitting_marks(cell):
-        cause = f"does not use the decimal mark {decimal!r} of the other numbers."
-    else:
-        cause = "is not a number. Write NA or nothing for a missing value."
-    raise table.file.error(
-        f"{cell!r} (row {row.cells[0]!r}, column {table.header[column]!r}) {cause}", row.line
-    )
+    A sample may be named POS or END, so these need more than their name: a chromosome, or a start that is
+    never after the end.
+    """
+    places = {
+        at: found.lastgroup
+        for at, found in enumerate(map(LOCATION.fullmatch, header))
+        if found and all(is_text(row[at]) or not re.search(r"[.,]\d*[1-9]", row[at]) for row in head)
+    }
+    kinds = {kind: [row[at].zfill(15) for row in head] for at, kind in places.items()}
+    are_ranges = {"start", "end"} <= kinds.keys() and all(map(str.__le__, kinds["start"], kinds["end"]))
+    if not (are_ranges or ("chromosome" in kinds and len(kinds) > 1)):
+        places = {at: kind for at, kind in places.items() if at <= 2 and len(header[at]) > len("start")}
+    return [*places, *(at for at, title in enumerate(header) if GENE_IDS.fullmatch(title))]

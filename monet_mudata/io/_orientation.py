@@ -22,54 +22,40 @@ def orient(
 
     Without any, it is the only choice under which all tables share samples.
     """
-    names = {omic: _sides(matrix) for omic, matrix in matrices.items()}
-    known = {loosely(name) for name in samples}
-    decided = {}
+    decided = {omic: side for omic in matrices if (side := stated[omic])}
+    if len(decided) == len(matrices):
+        return decided
+    # Loosely spelt, so that a difference in spelling is later reported as that.
+    names = {
+        omic: {side: set(map(loosely, filter(None, getattr(matrix, side)))) for side in SIDES}
+        for omic, matrix in matrices.items()
+    }
+    known = set(map(loosely, samples))
     for omic, sides in names.items():
-        of_features = _clearer(sides, {loosely(name) for name in features.get(omic, ())})
         barcodes = [side for side in SIDES if any(map(BARCODE.fullmatch, sides[side]))]
-        if (
-            side := stated[omic]
-            or OTHER.get(of_features or "")
-            or (barcodes[0] if len(barcodes) == 1 else None)
-        ):
-            decided[omic] = side
+        if of_features := _clearer(sides, set(map(loosely, features.get(omic, ())))):
+            decided.setdefault(omic, OTHER[of_features])
+        elif len(barcodes) == 1:
+            decided.setdefault(omic, barcodes[0])
     decided = _spread(names, decided, known)
+    if not decided and not any(known & own for sides in names.values() for own in sides.values()):
+        fewer, more = sorted((_spread(names, {next(iter(names)): side}, set()) for side in SIDES), key=len)
+        decided = more if len(fewer) < len(names) else {}
     if len(decided) == len(names):
         return decided
-    if (
-        not decided
-        and len(names) > 1
-        and not any(known & sides[side] for sides in names.values() for side in SIDES)
-    ):
-        guesses = [_spread(names, {next(iter(names)): side}, set()) for side in SIDES]
-        complete = [guess for guess in guesses if len(guess) == len(names)]
-        if len(complete) == 1:
-            return complete[0]
-        if not complete:
-            decided = max(guesses, key=len)
+
     omic = next(omic for omic in names if omic not in decided)
-    others = known.union(*(sides[side] for other, sides in names.items() if other != omic for side in SIDES))
-    linked = known.union(*(names[other][side] for other, side in decided.items())) if decided else others
     matrix = matrices[omic]
     own = f"it has {examples(matrix.rows[:2])} in rows and {examples(matrix.columns[:2])} in columns"
-    if others and not any(linked & names[omic][side] for side in SIDES):
-        if other := next((other for other in matrices if other != omic), None):
-            corner = [matrices[other].rows[0], matrices[other].columns[0]]
-            theirs = f"{matrices[other].table.file.name} has {examples(corner)}"
-        else:
-            theirs = f"they have {examples(sorted(samples)[:2])}"
-        raise matrix.table.file.error(
-            f"no sample name is in the other files: {own}, while {theirs}. {advice(matrix.columns[0])}"
-        )
-    raise matrix.table.file.error(
+    linked = known.union(*(names[other][side] for other, side in decided.items()))
+    if linked and not any(linked & names[omic][side] for side in SIDES):
+        other = next((matrices[other] for other in decided), None)
+        theirs = examples([other.rows[0], other.columns[0]] if other else sorted(samples)[:2])
+        cause = f"no sample name is in the other files: {own}, while they have {theirs}."
+        raise matrix.file.error(f"{cause} {advice(matrix.columns[0])}")
+    raise matrix.file.error(
         f"the names do not tell where the samples are: {own}. Set `samples_in` to 'rows' or 'columns'."
     )
-
-
-def _sides(matrix: Matrix) -> Sides:
-    """Loosely spelt, so that a difference in spelling is later reported as that."""
-    return {side: {loosely(name) for name in getattr(matrix, side) if name} for side in SIDES}
 
 
 def _spread(names: Mapping[str, Sides], decided: dict[str, str], known: set[str]) -> dict[str, str]:

@@ -21,6 +21,12 @@ def patient_of(name: str) -> str:
     return f"TCGA-{barcode[1]}-{barcode[2]}".upper() if barcode else name
 
 
+def tissue_of(name: str) -> str:
+    """TCGA-A1-A0SB-01 for any barcode of that tumour."""
+    barcode = BARCODE.fullmatch(name)
+    return f"{patient_of(name)}-{barcode[3]}" if barcode and barcode[3] else patient_of(name)
+
+
 def is_normal(name: str) -> bool:
     barcode = BARCODE.fullmatch(name)
     return bool(barcode and barcode[3] and int(barcode[3]) >= FIRST_NORMAL_TYPE)

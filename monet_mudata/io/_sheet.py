@@ -1,165 +1,87 @@
-"""A clinical sheet, matched to samples by name."""
+"""A clinical sheet: which column names the samples, and what the others hold."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import chain
 
 import numpy as np
 import pandas as pd
-from mudata import MuData
 
 from .._runtime.messages import examples, logger
-from ._atomic import PathLike
-from ._numbers import MISSING, NO_NUMBER, TRUTH, evident_mark, is_text, to_number
-from ._rows import RowFile
-from ._samples import advice, is_normal, loosely, patient_of, require_same_spelling
-from ._table import NAME_OF_IDS, Table
-
-# 007 and a number too long for a float are identifiers.
-CODE = re.compile(r"0\d+|\d{16,}")
-
-
-def add_obs(
-    data: MuData,
-    path: PathLike,
-    *,
-    id_column: str | None = None,
-    decimal: str | None = None,
-    encoding: str = "utf-8",
-) -> None:
-    """Add the columns of a clinical sheet to ``data.obs``, matching samples by name.
-
-    Parameters
-    ----------
-    data
-        The MuData, changed in place. A column that it already has with other values is an error.
-    path
-        A CSV, TSV or Excel file with a row, or a column, for each sample.
-    id_column
-        The column of sample names. By default, the one that holds the data's names.
-    decimal
-        ``"."`` or ``","``, for a file that does not show which it uses.
-    encoding
-        The encoding of a text file.
-
-    Returns
-    -------
-    None
-        Sets one column of ``obs`` for each of the sheet's, missing for the samples that it does not list.
-    """
-    sheet = Sheet(path, data.obs_names, id_column=id_column, decimal=decimal, encoding=encoding)
-    columns = sheet.matched(data.obs_names, tcga_patients=False)
-    for name in columns.columns.intersection(data.obs.columns):
-        if data.obs[name].dropna().to_dict() != columns[name].dropna().to_dict():
-            raise sheet.file.error(f"the data already have a column {name!r} with other values. Rename one.")
-    for name in columns.columns.difference(data.obs.columns, sort=False):
-        data.obs[name] = columns[name]
+from ._numbers import decimal_mark, fitting_marks, is_text, to_number, typed
+from ._samples import loosely
+from ._table import NAME_OF_IDS
+from ._text import TextFile
 
 
 class Sheet:
-    """The cells as text, and in `ids` the column (or the header) that has most of the `candidates`."""
+    """`cells` is text, with the lines as its index and the header as its columns."""
 
-    def __init__(
-        self,
-        path: PathLike,
-        candidates: Iterable[str],
-        *,
-        id_column: str | None,
-        decimal: str | None,
-        encoding: str,
-    ) -> None:
-        self.file = RowFile(path, encoding)
-        self._table = Table(self.file, ragged=True)
-        self._decimal = decimal
-        header, rows = self._table.header, list(self._table)
-        if not rows:
-            raise self.file.error("there are no rows under the header.", self._table.header_line)
-        cells = np.array([header, *(row.cells for row in rows)], dtype=object)
-        known = {loosely(name) for name in candidates}
-        if id_column is not None and id_column not in header:
-            raise self.file.error(f"there is no column {id_column!r}, only {examples(header, 20)}.")
-        position = _id_position(cells, known) if id_column is None else header.index(id_column)
-        if position is None:
-            cells, position = cells.T, 0
-        self.ids = list(cells[1:, position])
-        self._cells = np.delete(cells, position, axis=1)
+    def __init__(self, file: TextFile, cells: pd.DataFrame) -> None:
+        self.file, self.cells = file, cells
+        self.key = 0  # the position of the samples' names
 
-    def matched(self, samples: pd.Index, *, tcga_patients: bool) -> pd.DataFrame:
-        """The columns with their types, in the order of `samples`."""
-        text = pd.DataFrame(self._cells[1:], index=self.ids, columns=self._column_names(), dtype=object)
-        if tcga_patients:
-            text = text[[not is_normal(name) for name in self.ids]].rename(index=patient_of)
-        text = text.loc[:, (text != "").any().to_numpy() | (self._cells[0] != "")]
-        require_same_spelling({"The data": samples, self.file.name: text.index.unique()})
-        is_measured = text.index.isin(samples)
-        if not is_measured.any():
-            raise self.file.error(
-                f"none of its samples is in the data: it has {examples(self.ids[:2])}, while the data have "
-                f"{examples(samples[:2])}. {advice(samples[0])} `id_column` names the column to match."
-            )
-        text = text[is_measured]
-        text = text[~text.reset_index(allow_duplicates=True).duplicated().to_numpy()]
-        if text.index.has_duplicates:
-            repeated = examples(text.index[text.index.duplicated()].unique())
-            raise self.file.error(f"there are different rows for {repeated}. Keep one row a sample.")
-        logger.info(
-            f"{self.file.name}: {len(text):,} of the {len(samples):,} samples are listed"
-            + ("." if is_measured.all() else f"; {(~is_measured).sum():,} rows match none.")
-        )
-        typed = {name: self._typed(name, text[name]) for name in text}
-        return pd.DataFrame(typed, index=text.index).reindex(samples)
+    @property
+    def ids(self) -> pd.Series:
+        return self.cells.iloc[:, self.key]
 
-    def _column_names(self) -> list[str]:
-        """h5mu cannot store a '/' or an empty name."""
-        names = [name.replace("/", "_") or f"column{at + 1}" for at, name in enumerate(self._cells[0])]
-        if renamed := [name for name in self._cells[0] if "/" in name]:
+    def names(self) -> set[str]:
+        """Whatever may name a sample: the header, and the columns without repeats."""
+        return set(self.cells.columns).union(*(cells for _, cells in self.cells.items() if cells.is_unique))
+
+    def find_key(self, samples: Collection[str], id_column: str | None) -> None:
+        """`id_column`, or the column with most of the `samples`. If the header has more, turn the sheet."""
+        titles, exact, known = list(self.cells.columns), set(samples), set(map(loosely, samples))
+        if id_column in titles:
+            self.key = titles.index(id_column)
+            return
+
+        def shared(names: Iterable[str]) -> int:
+            filled = list(filter(None, names))
+            # Ages or stages can equal numbered samples, but they repeat.
+            return len(set(map(loosely, set(filled))) & known) if 2 * len(set(filled)) >= len(filled) else 0
+
+        def merit(at: int) -> tuple[int, ...]:
+            n_exact = len(exact.intersection(self.cells.iloc[:, at]))
+            return bool(NAME_OF_IDS.search(titles[at])), counts[at], n_exact, "sample" in titles[at].lower()
+
+        counts = [shared(cells.tolist()) for _, cells in self.cells.items()]
+        if shared(titles[1:]) > max(counts):
+            turned = np.vstack([titles, self.cells.to_numpy()]).T
+            self.cells = pd.DataFrame(turned[1:], [None] * (len(turned) - 1), turned[0], dtype=object)
+            self.key = 0
+        else:
+            self.key = max((at for at, count in enumerate(counts) if 2 * count >= max(counts)), key=merit)
+
+    def annotations(self) -> pd.DataFrame:
+        """The other columns, still as text, under names that h5mu can store."""
+        titles = self.cells.columns
+        if renamed := [title for title in titles if "/" in title]:
             logger.warning(f"{self.file.name}: '/' became '_' in the columns {examples(renamed)}.")
-        index = pd.Index(names)
-        if index.has_duplicates:
-            raise self.file.error(
-                f"more than one column is named {examples(index[index.duplicated()].unique())}."
-            )
-        return names
+        kept = [
+            at
+            for at, (title, cells) in enumerate(self.cells.items())
+            if at != self.key and (title or (cells != "").any())
+        ]
+        names = pd.Index([titles[at].replace("/", "_") or f"column{at + 1}" for at in kept])
+        if names.has_duplicates:
+            raise self.file.error(f"more than one column is named {examples(names[names.duplicated()])}.")
+        return self.cells.iloc[:, kept].set_axis(names, axis=1)
 
-    def _typed(self, name: str, cells: pd.Series) -> pd.Series:
-        filled = [cell for cell in cells.unique() if cell.lower() not in NO_NUMBER]
-        if filled and all(cell.lower() in TRUTH for cell in filled):
-            return cells.str.lower().map(TRUTH).astype("boolean")
-        words = [cell for cell in filled if is_text(cell) or CODE.fullmatch(cell)]
-        if not words and (filled or cells.str.lower().isin(MISSING).all()):
-            return self._numeric(name, cells, filled)
-        if 4 * len(words) < len(filled) and any(map(is_text, words)):
-            logger.warning(f"{self.file.name}: column {name!r} is text, because of {examples(words)}.")
-        spellings = pd.Index(words)
-        if len(alike := spellings[spellings.map(str.lower).duplicated(keep=False)]):
+    def typed(self, cells: pd.Series) -> pd.Series:
+        """One of the annotations, by the decimal mark that it shows or, failing that, the whole sheet."""
+        distinct, decimal = cells.unique().tolist(), "."
+        words, numbers = list(filter(is_text, distinct)), list(filter(fitting_marks, distinct))
+        if not words and any("." in cell or "," in cell for cell in numbers):
+            everywhere = chain.from_iterable(column.items() for _, column in self.cells.items())
+            decimal = decimal_mark(self.file, chain(cells.items(), everywhere)) or "."
+            for line, cell in cells.items():
+                if to_number(cell, decimal) is None:
+                    cause = f"does not use the decimal mark {decimal!r} of the other numbers."
+                    raise self.file.error(f"{cell!r} (column {cells.name!r}) {cause}", line)
+        if words and 3 * len(words) < len(numbers):
+            logger.warning(f"{self.file.name}: column {cells.name!r} is text, because of {examples(words)}.")
+        if len(alike := pd.Index(words)[pd.Index(map(str.lower, words)).duplicated(keep=False)]):
             logger.warning(
-                f"{self.file.name}: in column {name!r}, {examples(alike)} are separate categories."
+                f"{self.file.name}: in column {cells.name!r}, {examples(alike)} are separate categories."
             )
-        return cells.mask(cells.str.lower().isin(MISSING)).astype("category")
-
-    def _numeric(self, name: str, cells: pd.Series, filled: list[str]) -> pd.Series:
-        decimal = evident_mark(filled) if re.search("[.,]", "".join(filled)) else "."
-        decimal = decimal or self._table.decimal_mark(range(len(self._table.header)), self._decimal)
-        numbers = {cell: to_number(cell, decimal) for cell in cells.unique()}
-        if odd := [cell for cell, number in numbers.items() if number is None]:
-            raise self.file.error(
-                f"{odd[0]!r} (sample {cells.index[cells == odd[0]][0]!r}, column {name!r}) "
-                f"does not use the decimal mark {decimal!r} of the other numbers."
-            )
-        values = cells.map(numbers).astype(float)
-        return values.astype(np.int64) if (values % 1 == 0).all() and values.abs().max() < 2**53 else values
-
-
-def _id_position(cells: np.ndarray, known: set[str]) -> int | None:
-    """The column with the samples' names, or None if they are in the header."""
-
-    def shared(names: np.ndarray) -> int:
-        distinct = set(names) - {""}
-        # Ages or stages can equal numbered samples, but they repeat.
-        is_key = 2 * len(distinct) >= np.count_nonzero(names)
-        return len({loosely(name) for name in distinct} & known) if is_key else 0
-
-    counts = [shared(column[1:]) for column in cells.T]
-    if shared(cells[0, 1:]) > max(counts):
-        return None
-    close = [position for position, count in enumerate(counts) if 2 * count >= max(counts)]
-    return max(close, key=lambda at: (bool(NAME_OF_IDS.search(cells[0, at] or "id")), counts[at], -at))
+        return typed(cells, decimal)

@@ -1,163 +1,183 @@
-"""The table within a file's rows: its header, its records and its decimal mark."""
+"""The table within a file: its header, and its records as pandas can parse them."""
 
 import re
+import warnings
 from collections.abc import Iterator, Sequence
+from io import BytesIO
 from itertools import islice, pairwise
+from typing import Any
 
-from ._numbers import evident_mark, fitting_marks, is_text
-from ._rows import PROBED_ROWS, Row, RowFile
+import numpy as np
+import pandas as pd
+
+from .._runtime.messages import logger
+from ._numbers import fitting_marks, is_text
+from ._text import TextFile
 
 NAME_OF_IDS = re.compile(
-    r"sample|patient|barcode|subject|case|donor|participant|gene(?!r)|symbol|probe|feature|(^|[\W_])(id|name)$",
+    r"^\D*(sample|patient|barcode|subject|case|donor|participant|gene(?!r)|symbol|probe|feature|entrez)\D*$"
+    r"|(^|[\W_])(id|name)$|^$",
     re.IGNORECASE,
 )
-TOTALS = ("total", "totals", "sum", "grand total")
+BLOCK_CELLS = 2**23
+
+Record = tuple[int, str]  # a line's number, and as many cells as the header has
 
 
 class Table:
-    """`header` and the records that iteration gives have the same number of cells.
+    """Titles, comments, footnotes, empty margins and a column of row numbers are left out.
 
-    Titles, comments, footnotes, empty margins and a column of row numbers are left out.
-    A `ragged` table's records may end early, as when a program drops their last empty cells.
+    A format that fixes the first and last lines passes them. `head` holds the cells of the first records.
     """
 
-    def __init__(self, file: RowFile, *, ragged: bool = False) -> None:
-        self.file = file
-        self._ragged = ragged or file.is_excel
-        probed = list(islice(file, PROBED_ROWS))
-        if not probed:
-            raise file.error("the file is empty.")
-        self._margin = min(_indent(row) for row in _wide(probed) or probed)
-        probed = [Row(row.line, row.cells[self._margin :]) for row in probed]
-        self._header_row = _find_header(probed)
-        if self._header_row.reach < 1 or max(row.reach for row in probed) < 2:
-            raise file.error("there is only one column. Separate columns by tabs, commas or semicolons.")
-        below = [row for row in probed if row.line > self._header_row.line and not _is_comment(row)]
-        self._names = self._complete(self._header_row, below)
-        self._first = int(_numbers_rows(self._names, _wide(below)))
-        self.header = self._names[self._first :]
-        self.header_line = self._header_row.line
-        self.footnote: Row | None = None  # known once the records have been read
+    def __init__(self, file: TextFile, start: int | None = None, stop: int | None = None) -> None:
+        self.file, self._stop = file, stop
+        top, n_cells = {}, 0
+        for line, cells in file.rows(start or 1, stop):
+            top[line] = cells
+            n_cells += 0 if _is_comment(cells) else max(len(cells), 100)
+            if n_cells > max(20_000, 8 * len(cells)):
+                break
+        wide = [line for line, cells in top.items() if len(cells) - cells.count("") > 1]
+        if not wide:
+            one_column = "there is only one column. Separate columns by tabs, commas or semicolons."
+            raise file.error(one_column if top else "the file is empty.")
+        self._margin = min(next(at for at, cell in enumerate(top[line]) if cell) for line in wide)
+        top = {line: cells[self._margin :] for line, cells in top.items()}
+        self.header_line = min(top) if start else _find_header(top)
+        self._titles = top[self.header_line]
+        below = [top[line] for line in wide if line > self.header_line and not _is_comment(top[line])]
+        header = self._titles[: _reach(self._titles)]
+        # R leaves out the cell above the row names. The last row may be cut short.
+        is_short = header == self._titles and all(len(cells) > len(header) for cells in below[:-1] or below)
+        if is_short and header[0] and len(header) + 1 in map(_reach, below):
+            header = ["", *header]
+        self._first = int(not start and _numbers_rows(header, below))
+        self.header = header[self._first :]
+        self.head = [(cells + [""] * len(header))[self._first : len(header)] for cells in below]
 
-    def _complete(self, header: Row, below: list[Row]) -> list[str]:
-        """The header with a cell above each column: R leaves out the one above the row names."""
-        names = header.cells[: header.reach]
-        wide = _wide(below)
-        if self.file.is_excel or not names[0] or len(header.cells) != len(names):
-            return names
-        # The last row may be cut short, and a single long row has a delimiter too many.
-        are_longer = all(len(row.cells) > len(names) for row in wide[:-1] or wide)
-        return ["", *names] if are_longer and any(row.reach == len(names) + 1 for row in wide) else names
+    def find(self, *titles: str) -> int | None:
+        """The position of the first of the titles that is there, whatever its case and punctuation."""
+        for title in titles:
+            pattern = re.compile(re.sub(r"[\W_]+", r"[\\W_]*", title), re.IGNORECASE)
+            for position, own in enumerate(self.header):
+                if pattern.fullmatch(own):
+                    return position
+        return None
 
-    def __iter__(self) -> Iterator[Row]:
-        """The records. Rows with only a first cell wait: at the end of the file they are footnotes."""
-        waiting: list[Row] = []
-        previous_line = self.header_line
-        for line, cells in self.file:
-            row = Row(line, cells[self._margin :])
-            if line <= self.header_line or row.cells == self._header_row.cells or _is_comment(row):
+    def text(self, columns: Sequence[int] | None = None) -> pd.DataFrame:
+        """The cells by line and by the column's position. Rows may leave out their last empty ones."""
+        blocks = self.blocks(self.records(ragged=True))
+        frames = [self.parse(block, usecols=columns, dtype=object, na_filter=False) for block in blocks]
+        return pd.concat(frames).map(str.strip).astype(object)
+
+    def blocks(self, records: Iterator[Record]) -> Iterator[list[Record]]:
+        size = max(1, BLOCK_CELLS // len(self.header))
+        if not (block := list(islice(records, size))):
+            raise self.file.error("there are no rows under the header.", self.header_line)
+        while block:
+            yield block
+            block = list(islice(records, size))
+
+    def parse(self, block: list[Record], **options: Any) -> pd.DataFrame:
+        content = BytesIO("\n".join([text for _, text in block]).encode())
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = pd.read_csv(content, sep=self.file.delimiter, header=None, **options)
+        frame.index = np.array([line for line, _ in block])
+        return frame
+
+    def records(self, *, ragged: bool = False) -> Iterator[Record]:
+        """pandas would fill up a short row in silence, and take a comment or a second header for data."""
+        mark, is_plain, n_marks = self.file.delimiter, self._plain_row().fullmatch, len(self.header) - 1
+        simply_quoted = re.compile(f'(?:[^"]*+(?<! )"[^"{re.escape(mark)}]*+")*+[^"]*').fullmatch
+        waiting: list[tuple[int, list[str]]] = []  # with only a first cell: at the end, they are footnotes
+        lines = self.file.lines(self.header_line, self._stop)
+        previous, titles = next(lines)
+        self.file.cells(previous, titles, lines)  # a title may take several lines
+        for line, text in lines:
+            plain = None if waiting or ('"' in text and not simply_quoted(text)) else is_plain(text)
+            if plain and plain[1].count(mark) == n_marks:
+                yield (previous := line), plain[1]
                 continue
-            if row.reach <= 1 or row.cells[0].lower() in TOTALS:
-                waiting.append(row)
+            cells = self.file.cells(line, text, lines)
+            own = cells[self._margin :]
+            if not any(cells) or own == self._titles or _is_comment(own):
                 continue
-            yield from map(self._fitted, [*waiting, row])
-            waiting, previous_line = [], line
-        for row in waiting:
-            is_note = row.reach != 1 or " " in row.cells[0] or row.line > previous_line + 1
-            if is_note:
-                self.footnote = row
+            if _reach(own) <= 1:
+                waiting.append((line, cells))
+            elif ragged or own[0] or any(map(fitting_marks, own)):  # or else it is a row of units
+                yield from (self._fitted(*row, ragged) for row in [*waiting, (line, cells)])
+                waiting, previous = [], line
+        for line, cells in waiting:
+            if " " in (note := "".join(cells)) or line > previous + 1:
+                logger.info(f"{self.file.name}: the table ends above line {line}, {note!r}.")
                 return
-            yield self._fitted(row)
-            previous_line = row.line
+            yield self._fitted(previous := line, cells, ragged)
 
-    def _fitted(self, row: Row) -> Row:
-        width = len(self._names)
-        if row.reach > width:
-            raise self.file.error(
-                f"{row.cells[row.reach - 1]!r} stands in column {row.reach + self._margin}, which has no "
-                f"name in the header (line {self.header_line}). The header may be shifted or incomplete, "
-                "or a cell may hold the delimiter without quotes.",
-                row.line,
-            )
-        if len(row.cells) < width and not self._ragged:
-            raise self.file.error(
-                f"there are {len(row.cells)} cells where the table has {width} columns. "
-                "The file may be cut short, or a cell left out.",
-                row.line,
-            )
-        return Row(row.line, row.cells[self._first : width] + [""] * (width - len(row.cells)))
+    def _plain_row(self) -> re.Pattern[str]:
+        """The rows that need not be split into cells, which would take longer than parsing them."""
+        mark, title = re.escape(self.file.delimiter), re.escape(next(filter(None, self._titles)))
+        singly_spaced = "(?!.*(?:  | $))" if self.file.delimiter == " " else ""
+        before = f"{mark * self._margin}" + f'"?\\d+"?{mark}' * self._first
+        name_and_value = rf'(?![\s"]*(?:#|{mark}|{title}[\s"]*{mark}))(?=[^{mark}]*+[\s"{mark}]*+.)'
+        after = mark * (len(self._titles) - _reach(self._titles))
+        return re.compile(f"{singly_spaced}{before}({name_and_value}.*){after}", re.DOTALL)
 
-    def decimal_mark(self, columns: Sequence[int], stated: str | None) -> str:
-        """The mark that these columns show, else the stated one, else an error if a value depends on it."""
-        unclear: dict[str, tuple[int, str]] = {}
-        beside_integers = False
-        for row in self:
-            if not re.search("[.,]", "".join(row.cells[columns[0] :])):
-                continue
-            cells = [row.cells[column] for column in columns]
-            if mark := evident_mark(cells):
-                return mark
-            beside_integers = beside_integers or any(map(str.isdecimal, cells))
-            for mark in {".", ","} - unclear.keys():
-                if cell := next((cell for cell in cells if mark in cell and fitting_marks(cell)), None):
-                    unclear[mark] = (row.line, cell)
-        # Three decimals throughout are common, but 1.724 among semicolons, or beside 917, may be a thousand.
-        delimiter = "," if self.file.is_excel else self.file.delimiter
-        if delimiter == "," or not (stated or beside_integers or delimiter == ";"):
-            unclear.pop(".", None)
-        if unclear and not stated:
-            line, cell = min(unclear.values())
+    def _fitted(self, line: int, cells: list[str], ragged: bool) -> Record:
+        first = self._margin + self._first
+        end = first + len(self.header)
+        if len(cells) < end and not ragged:
+            cause = f"the row has {len(cells)} of the table's {end} cells."
+            raise self.file.error(f"{cause} The file may be cut short, or a cell left out.", line)
+        for at in filter(cells.__getitem__, [*range(len(cells))[: self._margin], *range(end, len(cells))]):
             raise self.file.error(
-                f"{cell!r} may have a decimal mark or a thousands separator. Set `decimal` to '.' or ','.",
+                f"{cells[at]!r} stands in column {at + 1}, which has no name in the header. The header may "
+                "be shifted or incomplete, or a cell may hold the delimiter without quotes.",
                 line,
             )
-        return stated if unclear and stated else "."
+        quoted = ('"' + cell.replace('"', '""') + '"' for cell in (cells + [""] * end)[first:end])
+        return line, self.file.delimiter.join(quoted)
 
 
-def _wide(rows: list[Row]) -> list[Row]:
-    return [row for row in rows if sum(map(bool, row.cells)) > 1]
+def _reach(cells: list[str]) -> int:
+    """The number of cells up to the last one that is filled."""
+    return next((len(cells) - back for back, cell in enumerate(reversed(cells)) if cell), 0)
 
 
-def _indent(row: Row) -> int:
-    return next(position for position, cell in enumerate(row.cells) if cell)
-
-
-def _is_comment(row: Row) -> bool:
+def _is_comment(cells: list[str]) -> bool:
     """A sample may be named #1, so a comment has a space after its sign, or only one cell."""
-    first = row.cells[0] if row.cells else ""
-    return first.startswith("#") and (row.reach == 1 or first.startswith(("# ", "##")))
+    return bool(cells) and cells[0].startswith("#" if _reach(cells) == 1 else ("# ", "##"))
 
 
-def _find_header(rows: list[Row]) -> Row:
+def _find_header(rows: dict[int, list[str]]) -> int:
     """The first row that spans the table, unless it is a title or a comment above one that does."""
-    reaches = sorted(row.reach for row in _wide(rows))
-    if not reaches:
-        return rows[0]
-    width = reaches[3 * (len(reaches) - 1) // 4]
-    for position, (row, following) in enumerate(pairwise(rows)):
-        if row.reach < width - 1 or 2 * sum(map(bool, row.cells)) < width:
+    reaches = sorted(_reach(cells) for cells in rows.values() if _reach(cells) > 1 and not _is_comment(cells))
+    width = reaches[3 * (len(reaches) - 1) // 4] if reaches else 2
+    for (line, cells), (next_line, following) in pairwise(rows.items()):
+        if _reach(cells) < width - 1 or 2 * (len(cells) - cells.count("")) < width:
             continue
-        n_names = sum(map(is_text, following.cells[1:]))
-        above_names = n_names == following.reach - 1 and following.reach >= width
-        if row.cells[0].startswith("#"):
-            is_header = row.reach >= width and 2 * n_names < following.reach and following.cells[0][:1] != "#"
-        elif row.reach >= width and all(row.cells[1:width]):
-            is_header = True
-        elif row.reach == 1:
-            is_header = len(row.cells) == 1 and len(following.cells) > 1 and not above_names
-        else:
-            has_numbers = any(
-                fitting_marks(cell) for later in rows[position + 2 :] for cell in later.cells[1:]
+        are_words = [is_text(cell) for cell in following[1 : min(width, 200)]]
+        above_names = all(are_words) and _reach(following) >= width
+        if cells[0].startswith("#"):
+            is_header = (
+                _reach(cells) >= width and 2 * sum(are_words) <= len(are_words) and following[0][:1] != "#"
             )
-            is_header = not (above_names and (has_numbers or following.line > row.line + 1))
+        elif _reach(cells) == 1:
+            is_header = len(cells) == 1 and len(following) > 1 and not above_names
+        elif above_names and not (_reach(cells) >= width and all(cells[1:width])):
+            later = (cell for at, row in rows.items() if at > next_line for cell in row[1:])
+            is_header = next_line == line + 1 and not any(map(fitting_marks, later))
+        else:
+            is_header = True
         if is_header:
-            return row
-    return rows[-1]
+            return line
+    return max(rows)
 
 
-def _numbers_rows(header: list[str], rows: list[Row]) -> bool:
+def _numbers_rows(header: list[str], rows: list[list[str]]) -> bool:
     """Whether the first column is the unnamed row numbers that R and pandas write before the real names."""
-    if header[0] or len(header) < 3 or not all(row.cells[0].isdecimal() for row in rows):
+    if header[0] or len(header) < 3 or not all(cells[0].isdecimal() for cells in rows):
         return False
-    names = [row.cells[1] for row in rows]
-    return bool(NAME_OF_IDS.search(header[1])) or (len(set(names)) == len(names) and all(map(is_text, names)))
+    names = [cells[1] for cells in rows]
+    is_titled = bool(header[1] and NAME_OF_IDS.search(header[1]))
+    return is_titled or (len(set(names)) == len(names) and all(map(is_text, names)))

@@ -73,6 +73,20 @@ def test_run_equals_the_library(cohort, inputs):
     assert table.iloc[:, 0].dropna().to_dict() == cohort.obs["monet"].dropna().to_dict()
 
 
+@pytest.mark.filterwarnings("ignore:::zarr", "ignore:::anndata")
+def test_a_zarr_store_with_two_sheets(cohort):
+    cohort.write_zarr("data.zarr")
+    patients = pd.Series(range(cohort.n_obs), cohort.obs_names, name="patient") // 2
+    patients.to_csv("samples.csv")
+    pd.DataFrame({"patient": patients.unique(), "age": 20 + patients.unique()}).to_csv(
+        "ages.csv", index=False
+    )
+    assert command("run data.zarr --obs ages.csv --obs samples.csv --output out.h5mu") == 0
+    obs = md.read_h5mu("out.h5mu").obs
+    assert obs["age"].to_dict() == (20 + patients).to_dict()
+    assert obs["monet"].nunique() == 5
+
+
 def test_options_reach_the_library(cohort):
     options = "--weighting consensus --offset 0.3 --mods omic1 omic3 --omic-weights omic1=0.5 --n-restarts 2"
     assert command(f"run data.h5mu -o out.h5mu {options} --min-size 12 --seed 3 --key mine --n-jobs 1") == 0

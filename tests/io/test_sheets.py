@@ -95,6 +95,83 @@ def test_numbered_samples_are_not_matched_to_a_running_number(save):
     assert list(mdata.obs["age"]) == [10, 20, 30]
 
 
+SAMPLES = '#Patient\tSample\t"Main" site\n#STRING\tSTRING\tSTRING\n#1\t1\t1\nPATIENT_ID\tSAMPLE_ID\tSITE\n'
+PATIENTS = "#Patient\tMonths\n#STRING\tNUMBER\n#1\t1\nPATIENT_ID\tOS_MONTHS\n"
+
+
+@pytest.mark.parametrize(
+    ("samples", "patients"),
+    [
+        (["T1", "T2", "T3"], ["P-7", "P-4", "P-7"]),
+        (["1", "2", "3"], ["2", "1", "2"]),
+        (
+            ["TCGA-A1-0001-01", "TCGA-A1-0002-01", "TCGA-A1-0001-06"],
+            ["TCGA-A1-0001", "TCGA-A1-0002", "TCGA-A1-0001"],
+        ),
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_patients_are_linked_through_the_sheet_of_samples(save, samples, patients, order):
+    rows = "".join(f"{patient}\t{sample}\tLung\n" for patient, sample in zip(patients, samples, strict=True))
+    sheets = [
+        save(SAMPLES + rows, "sample.txt"),
+        save(f"{PATIENTS}{patients[1]}\t5.5\nother\t1\n{patients[0]}\t20\n", "patient.txt"),
+    ]
+    omic = save("Hugo_Symbol\t" + "\t".join(samples) + "\nTP53\t1\t2\t3\n", "mrna.txt")
+    obs = mm.io.read_omics({"rna": omic}, obs=sheets[::order]).obs.loc[samples]
+    assert list(obs["OS_MONTHS"]) == [20, 5.5, 20]
+    assert list(obs["SITE"]) == ["Lung"] * 3
+
+    later = mm.io.read_omics({"rna": omic}, obs=sheets[0])
+    mm.io.add_obs(later, sheets[1])
+    assert list(later.obs.loc[samples, "OS_MONTHS"]) == [20, 5.5, 20]
+
+
+def test_a_patient_gets_the_row_of_the_tumour_that_was_measured(save):
+    omic = save("Hugo_Symbol\tTCGA-A1-0001-06\tTCGA-A1-0002-01\nTP53\t1\t2\n", "mrna.txt")
+    rows = [("0001", "01", "Skin"), ("0001", "06", "Node"), ("0002", "01", "Skin"), ("0002", "11", "Blood")]
+    sheet = SAMPLES + "".join(f"TCGA-A1-{p}\tTCGA-A1-{p}-{kind}\t{site}\n" for p, kind, site in rows)
+    patients = save(PATIENTS + "TCGA-A1-0002\t2\nTCGA-A1-0001\t1\n", "patient.txt")
+    obs = mm.io.read_omics({"rna": omic}, obs=[patients, save(sheet)], tcga_patients=True).obs
+    assert obs[["SITE", "OS_MONTHS"]].to_numpy().tolist() == [["Node", 1], ["Skin", 2]]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "project_id case_id case_submitter_id vital_status days_to_death days_to_last_follow_up stage "
+        "diagnosis_is_primary_disease treatment_type cog_stage",
+        "project.project_id cases.case_id cases.submitter_id demographic.vital_status "
+        "demographic.days_to_death diagnoses.days_to_last_follow_up stage "
+        "diagnoses.diagnosis_is_primary_disease treatments.treatment_type cog_stage",
+    ],
+)
+def test_gdc_gives_one_row_a_case(save, header):
+    rows = [
+        "COAD u1 TCGA-A1-0001 Dead 300 '-- I false '-- '--",
+        "COAD u1 TCGA-A1-0001 Dead 300 250.0 III true Drug '--",
+        "COAD u1 TCGA-A1-0001 Dead 300 250.0 III true Radiation '--",
+        "COAD u2 TCGA-A1-0002 Alive '-- 900.0 I '-- Drug '--",
+        "COAD u2 TCGA-A1-0002 Alive '-- 900.0 II '-- Drug '--",
+    ]
+    sheet = save("\n".join([header, *rows]).replace(" ", "\t"), "clinical.tsv")
+    omic = save("gene,TCGA-A1-0002-01A,TCGA-A1-0001-01A\nTP53,1,2\n")
+    obs = mm.io.read_omics({"rna": omic}, obs=sheet).obs
+    assert obs["os_days"].to_dict() == {"TCGA-A1-0001-01A": 300, "TCGA-A1-0002-01A": 900}
+    assert obs["stage"].dropna().to_dict() == {"TCGA-A1-0001-01A": "III"}
+    assert obs.filter(regex="treatment|cog").columns.empty
+
+
+def test_a_column_of_only_negative_tests_is_kept(mdata, save):
+    mm.io.add_obs(mdata, save(SHEET.replace("+", "-")))
+    assert mdata.obs["er"].dropna().to_dict() == {"007": "-", "P-3": "-"}
+
+
+def test_genes_that_are_spelt_like_missing_values(save):
+    assert mm.io.read_gmt(save("fly\tx\tna\tnan\tNA\n", "sets.gmt")) == {"fly": ["na", "nan"]}
+    assert list(mm.io.read_gene_map(save("probe,gene\np1,na\np2,nan\np3,NA\n"))["gene"]) == ["na", "nan"]
+
+
 def test_a_stray_word_in_numbers_is_reported(mdata, save, capsys):
     mdata = md.MuData({"rna": ad.AnnData(np.ones((6, 2)), pd.DataFrame(index=list("abcdef")))})
     mm.io.add_obs(mdata, save("id,age\na,1\nb,2\nc,3\nd,4\ne,5\nf,>89\n"))

@@ -2,6 +2,8 @@
 
 import bz2
 import gzip
+import re
+import zipfile
 
 import anndata as ad
 import numpy as np
@@ -53,6 +55,17 @@ FORMS = {
     "minus sign and exponent": CLEAN.replace(",-2", ",\u22122").replace("0.25", "2.5E-01"),
     "annotation columns": "Hugo_Symbol,Entrez_Gene_Id,band,007,P-2,Zoë\n"
     "TP53,7157,17p13.1,1.5,-2,1234.5\nNA,,,0.25,,3\nMYC,4609,8q24,7,8,9\n",
+    "positions": "gene,chr,start,end,007,P-2,Zoë\n"
+    "TP53,17,7668402,7687550,1.5,-2,1234.5\nNA,X,5,90,0.25,,3\nMYC,8,127735434,127742951,7,8,9\n",
+    "an empty annotation": "gene,note,007,P-2,Zoë\nTP53,NA,1.5,-2,1234.5\nNA,,0.25,,3\nMYC,,7,8,9\n",
+    "a note over two lines": "gene,note,007,P-2,Zoë\n"
+    'TP53,"a,\n""b""",1.5,-2,1234.5\nNA,5" tube a,0.25,,3\nMYC,,7,8,9\n',
+    "aligned by spaces": "gene  007  P-2    Zoë\nTP53  1.5   -2 1234.5\n  NA 0.25   NA      3\nMYC 7 8 9 \n",
+    "STAR's summary": CLEAN.replace(
+        BODY, "N_unmapped,9,9,9\nN_multimapping,9,9,9\nN_noFeature,9,9,9\n" + BODY
+    ),
+    "htseq-count's summary": CLEAN + "__no_feature,9,9,9\n__ambiguous,9,9,9\n__alignment_not_unique,0,0,0\n",
+    "a column of sums": "gene,007,P-2,Zoë,Total\nTP53,1.5,-2,1234.5,1234\nNA,0.25,,3,3.25\nMYC,7,8,9,24\n",
     "names last": "007,P-2,Zoë,gene\n1.5,-2,1234.5,TP53\n0.25,,3,NA\n7,8,9,MYC\n",
     **{
         f"missing as {gap}": CLEAN.replace(",,", f",{gap},")
@@ -83,6 +96,74 @@ def test_saved_forms_equal_the_clean_file(save, form):
     assert_same(read(save(FORMS[form])))
 
 
+@pytest.mark.parametrize("form", ["thousands points", "a note over two lines", "positions", "missing as -"])
+def test_blocks_are_joined(save, monkeypatch, form):
+    monkeypatch.setattr("monet_mudata.io._table.BLOCK_CELLS", 1)
+    assert_same(read(save(FORMS[form])))
+
+
+@pytest.mark.parametrize(("mark", "last"), [(".", "-"), (",", "1.000,5")])
+def test_a_long_column_that_ends_in_an_unusual_cell(save, mark, last):
+    rows = [f"g{row};0{mark}5;2" for row in range(300_000)]
+    values = read(save("\n".join(["gene;a;b", *rows, f"end;{last};2"]))).loc["a"]
+    np.testing.assert_array_equal(values, [0.5] * 300_000 + [np.nan if last == "-" else 1000.5])
+
+
+def test_large_identifiers_keep_their_digits(save):
+    content = "gene,EntrezID,Length,a,b\nDDX11L1,100287102,1652,1,2\nTP53,7157,2512,3,4\n"
+    omic = mm.io.read_omics({"rna": save(content)}, samples_in="columns")["rna"]
+    assert omic.var.to_dict("list") == {"EntrezID": [100287102, 7157], "Length": [1652, 2512]}
+
+
+@pytest.mark.parametrize("name", ["SUM", "POS", "END", "Mean"])
+def test_a_sample_is_never_dropped_for_its_name(save, name):
+    table = pd.DataFrame([[5, 9, 2], [7, 3, 8], [6, 4, 9]], ["a", "b", name], ["G1", "G2", "G3"], np.float32)
+    assert_same(read(save(table.to_csv()), samples_in="rows"), table)
+    sheet = save(f"id,age\na,1\n{name},2\n", "clinical.csv")
+    assert_same(read(save(table.T.to_csv()), obs=sheet), table)
+    if name != "SUM":
+        with pytest.raises(ValueError, match=f"'{name}' may describe.*`obs`"):
+            read(save(table.T.to_csv()))
+
+
+def test_a_sample_named_sum_among_z_scores(save):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 5))).add_prefix("G")
+    table = (table - table[:-1].mean()).add_prefix("s", axis=0).rename(index={"s1999": "SUM"})
+    assert_same(read(save(table.to_csv()), samples_in="rows"), table.astype(np.float32))
+
+
+def test_a_feature_may_be_named_total(save):
+    omic = read(save("id,CD4,CD8,total\na,1,2,10\nb,3,4,20\n"), samples_in="rows")
+    assert list(omic["total"]) == [10, 20]
+
+
+def test_fractions_beside_counts_are_refused_whatever_their_name(save):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.poisson(50, (30, 3)), columns=["a", "b", "c"]).add_prefix("G", axis=0)
+    with pytest.raises(ValueError, match="'treated_vs_control' may describe"):
+        read(save(table.assign(treated_vs_control=rng.normal(size=30)).to_csv()))
+    assert len(read(save(table.assign(estimated=table["a"] * 1.37).to_csv()))) == 4
+
+
+@pytest.mark.parametrize(("stored", "value"), [("<v/>", None), ("<v>0</v>", None), ("<v>6</v>", 6)])
+def test_formulas_need_their_stored_results(tmp_path, stored, value):
+    book = openpyxl.Workbook()
+    for row in [["gene", "a", "b"], ["TP53", 3, "=B2*2"], ["MYC", 1, 2]]:
+        book.active.append(row)
+    book.save(tmp_path / "draft.xlsx")
+    with (
+        zipfile.ZipFile(tmp_path / "draft.xlsx") as draft,
+        zipfile.ZipFile(tmp_path / "rna.xlsx", "w") as saved,
+    ):
+        for part in draft.namelist():
+            saved.writestr(part, re.sub("</f><v ?(/>|></v>)", f"</f>{stored}", draft.read(part).decode()))
+    if value:
+        assert read(tmp_path / "rna.xlsx").at["b", "TP53"] == value
+    else:
+        with pytest.raises(ValueError, match="cell C2: this formula has no stored result"):
+            read(tmp_path / "rna.xlsx")
+
+
 def test_compressed_files_and_stated_encodings(save):
     assert_same(read(save(gzip.compress(CLEAN.encode()), "rna.csv.gz")))
     assert_same(read(save(bz2.compress(CLEAN.encode()), "rna.csv.bz2")))
@@ -100,7 +181,7 @@ def test_compressed_files_and_stated_encodings(save):
         (CLEAN.replace("8", "1_0"), "line 4: '1_0'"),
         (CLEAN.replace("8", "-Inf"), "line 4: '-Inf'.* infinite"),
         (CLEAN.replace("8", "1e300"), "line 4: .* too large"),
-        (CLEAN[:-3], "line 4: there are 3 cells .* cut short"),
+        (CLEAN[:-3], "line 4: the row has 3 of .* cut short"),
         (CLEAN.replace("0.25", "0,25"), "line 3: '3' stands in column 5"),
         (CLEAN.replace("NA", '"NA'), "line 3: a quotation mark"),
         ("007,P-2,Zoë,\n" + BODY, "line 2: .* header may be shifted"),
@@ -114,6 +195,11 @@ def test_compressed_files_and_stated_encodings(save):
         ("gene;a;b\nTP53;1.234;5\n", "line 2: '1.234' may have"),
         ("gene,a,b\nTP53,AA,AB\nMYC,BB,AB\n", "line 2: 'AA'"),
         ("gene,a,a\nTP53,1,2\n", "more than one measurement of 'a'"),
+        ("gene,a,b\nTP53,1,(0.5)\nMYC,2,>8\n", r"line 2: '\(0.5\)'.* is not a number"),
+        (CLEAN + "Total,100,100,5000\n", "'Total' is not the sum"),
+        (CLEAN.replace("Zoë", "padj"), "'padj' may describe the features"),
+        (CLEAN.replace("MYC,7,8,9", '"MYC,7",8,9'), "line 4: the row has 3 of"),
+        ("N_unmapped,5,12\nKIT,3,4\n", "line 1: the first row holds numbers"),
         (CLEAN.encode("cp1252"), "not utf-8 text.*cp1252"),
         (CLEAN.encode("utf-16"), "utf-16"),
     ],
@@ -126,6 +212,10 @@ def test_errors_name_the_file_place_and_cause(save, content, message):
 @pytest.mark.parametrize(("decimal", "value"), [(".", 1234), (",", 1.234)])
 def test_decimal_settles_an_ambiguous_file(save, decimal, value):
     assert read(save("gene\ta\tb\nTP53\t1,234\t5\n"), decimal=decimal).iat[0, 0] == np.float32(value)
+
+
+def test_an_exponent_shows_the_decimal_mark(save):
+    assert read(save("gene\ta\tb\nTP53\t1.724E+03\t5\n")).iat[0, 0] == 1724
 
 
 def test_three_decimals_throughout_are_decimals(save):

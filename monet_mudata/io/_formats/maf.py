@@ -1,0 +1,50 @@
+"""Mutation Annotation Format, as from GDC and cBioPortal: one row a variant in a sample."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from anndata import AnnData
+
+from ..._runtime.messages import logger
+from .._assembly import named_omic
+from .._table import Table
+
+# The classes that leave the protein as it is.
+SILENT = re.compile(
+    r"silent|synonymous.*|intron|igr|[35]'?(utr|flank)|(linc)?rna|splice_region", re.IGNORECASE
+)
+NO_GENE = ("", ".", "NA", "Unknown")
+
+
+def matches(table: Table) -> bool:
+    return None not in (table.find("Hugo_Symbol"), table.find("Tumor_Sample_Barcode"))
+
+
+def read(table: Table) -> AnnData:
+    """1 where a sample has a variant that changes the gene's protein."""
+    gene, sample, effect = map(table.find, ("Hugo_Symbol", "Tumor_Sample_Barcode", "Variant_Classification"))
+    calls = table.text([at for at in (gene, sample, effect) if at is not None])
+    if len(unnamed := calls.index[calls[sample] == ""]):
+        raise table.file.error(
+            "this variant has no Tumor_Sample_Barcode. The file may be cut short.", unnamed[0]
+        )
+    samples = pd.Index([*calls[sample].unique(), *_sequenced(table)]).unique()
+    counted = calls[~calls[gene].isin(NO_GENE)]
+    if effect is not None:
+        counted = counted[~counted[effect].isin(list(filter(SILENT.fullmatch, calls[effect].unique())))]
+    if counted.empty:
+        raise table.file.error("no variant changes the protein of a named gene.")
+    logger.info(f"{table.file.name}: {len(counted):,} of {len(calls):,} variants change a gene's protein.")
+    pairs = counted.drop_duplicates([sample, gene])
+    columns, genes = pd.factorize(pairs[gene], sort=True)
+    entries = np.ones(len(pairs), np.float32), (samples.get_indexer(pairs[sample]), columns)
+    return named_omic(sp.csr_matrix(entries, shape=(len(samples), len(genes))), samples, list(genes))
+
+
+def _sequenced(table: Table) -> list[str]:
+    """cBioPortal lists the samples above the header, also those without a variant."""
+    lines = (line for _, line in table.file.lines(stop=table.header_line))
+    listed = (line.partition(":")[2] for line in lines if line.lstrip('"').startswith("#sequenced_samples:"))
+    return re.findall(r'[^\s",;]+', " ".join(listed))
