@@ -23,11 +23,15 @@ LOCATION = re.compile(
     r"(?P<end>end|stop)|(?P<position>pos(?:ition)?)|length|width|strand)(?:.position)?",
     re.IGNORECASE,
 )
-# What tests and quantifiers write beside the samples.
-STATISTIC = re.compile(
-    r"base.?mean.*|ave.?expr|log.?cpm|lfc.?se|(log.?2?.?)?(fc|fold.?change)|(adj.?)?[pq].?val(ue)?(.?adj)?|"
-    r"p.?adj(ust(ed)?)?|fdr|stat|score|mean|average|median|sd|variance|gc.?(content|percent)|"
+# What programs write beside the samples. A test's statistic may also carry the name of its contrast.
+SUMMARY = re.compile(
+    r"stat|score|mean|average|median|sd|variance|gc.?(content|percent)|"
     r"eff(ective)?.?length|num.?reads|(est|expected).counts?|unstranded",
+    re.IGNORECASE,
+)
+STATISTIC = re.compile(
+    r"(?<![a-z\d])(base.?mean|ave.?expr|log.?cpm|lfc.?se|log.?2?.?fc|fold.?change|log2foldchange|"
+    r"[pq].?val(ue)?|p.?adj(ust(ed)?)?|fdr)(?![a-z\d])",
     re.IGNORECASE,
 )
 TOTALS = ("total", "totals", "sum", "grand total")
@@ -105,14 +109,9 @@ class Matrix:
 
     def keep_sample_columns(self, listed: Collection[str]) -> None:
         """Refuse columns that may describe the features, and drop empty ones, unless `listed` as samples."""
-        first = np.nan_to_num(self.values[:200])
-        are_counts = ((first >= 0) & (first % 1 == 0)).all(axis=0)
-        among_counts = len(first) >= 20 and 2 * (are_counts & (first.max(axis=0) > 20)).sum() > len(
-            are_counts
-        )
-        are_small = (first.max(axis=0) <= 1) | (first.min(axis=0) < 0)
-        is_odd = among_counts & are_small & ((first % 1 != 0).mean(axis=0) > 0.25)
-        is_odd |= [bool(STATISTIC.fullmatch(name) or LOCATION.fullmatch(name)) for name in self.columns]
+        statistics = np.array([found[0] if found else "" for found in map(STATISTIC.search, self.columns)])
+        is_odd = _unlike_counts(self.values[:200]) | ((statistics != "") & (len(set(statistics)) > 1))
+        is_odd |= [bool(SUMMARY.fullmatch(name) or LOCATION.fullmatch(name)) for name in self.columns]
         is_unknown = np.array([name not in listed and not BARCODE.fullmatch(name) for name in self.columns])
         is_empty = is_unknown & np.isnan(self.values).all(axis=0)
         if doubtful := list(compress(self.columns, is_odd & is_unknown & ~is_empty)):
@@ -123,6 +122,14 @@ class Matrix:
         if empty := list(filter(None, compress(self.columns, is_empty))):
             logger.warning(f"{self.file.name}: left out the columns without a value: {examples(empty)}.")
             self.values, self.columns = self.values[:, ~is_empty], list(compress(self.columns, ~is_empty))
+
+
+def _unlike_counts(values: np.ndarray) -> np.ndarray:
+    """In a table of counts, the columns of fractions such as p-values and fold changes."""
+    values = np.nan_to_num(values)
+    least, most, fractions = values.min(axis=0), values.max(axis=0), (values % 1 != 0).mean(axis=0)
+    holds_counts = len(values) >= 20 and ((least >= 0) & (most > 20) & (fractions == 0)).mean() > 0.5
+    return holds_counts & ((most <= 1) | (least < 0)) & (fractions > 0.25)
 
 
 def read_matrix(table: Table, samples_in: str | None) -> Matrix:

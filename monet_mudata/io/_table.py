@@ -15,11 +15,12 @@ from ._numbers import fitting_marks, is_text
 from ._text import TextFile
 
 NAME_OF_IDS = re.compile(
-    r"^\D*(sample|patient|barcode|subject|case|donor|participant|gene(?!r)|symbol|probe|feature|entrez)\D*$"
-    r"|(^|[\W_])(id|name)$|^$",
+    r"(sample|patient|barcode|subject|case|donor|participant|gene|symbol|probe|feature|entrez)s?"
+    r"(.?(id|name|no|nr|number|code))?\W*$|(^|[\W_])(id|name|id_ref)$|^$",
     re.IGNORECASE,
 )
-BLOCK_CELLS = 2**23
+BLOCK_CELLS = 2**22
+FEWEST_ROWS = 100  # in a block, since pandas takes long to start each column
 
 Record = tuple[int, str]  # a line's number, and as many cells as the header has
 
@@ -38,7 +39,9 @@ class Table:
             n_cells += 0 if _is_comment(cells) else max(len(cells), 100)
             if n_cells > max(20_000, 8 * len(cells)):
                 break
-        wide = [line for line, cells in top.items() if len(cells) - cells.count("") > 1]
+        wide = [
+            line for line, cells in top.items() if len(cells) - cells.count("") > 1 and not _is_comment(cells)
+        ]
         if not wide:
             one_column = "there is only one column. Separate columns by tabs, commas or semicolons."
             raise file.error(one_column if top else "the file is empty.")
@@ -46,7 +49,7 @@ class Table:
         top = {line: cells[self._margin :] for line, cells in top.items()}
         self.header_line = min(top) if start else _find_header(top)
         self._titles = top[self.header_line]
-        below = [top[line] for line in wide if line > self.header_line and not _is_comment(top[line])]
+        below = [top[line] for line in wide if line > self.header_line and top[line] != self._titles]
         header = self._titles[: _reach(self._titles)]
         # R leaves out the cell above the row names. The last row may be cut short.
         is_short = header == self._titles and all(len(cells) > len(header) for cells in below[:-1] or below)
@@ -72,7 +75,7 @@ class Table:
         return pd.concat(frames).map(str.strip).astype(object)
 
     def blocks(self, records: Iterator[Record]) -> Iterator[list[Record]]:
-        size = max(1, BLOCK_CELLS // len(self.header))
+        size = max(FEWEST_ROWS, BLOCK_CELLS // len(self.header))
         if not (block := list(islice(records, size))):
             raise self.file.error("there are no rows under the header.", self.header_line)
         while block:
@@ -81,6 +84,7 @@ class Table:
 
     def parse(self, block: list[Record], **options: Any) -> pd.DataFrame:
         content = BytesIO("\n".join([text for _, text in block]).encode())
+        options["low_memory"] = len(self.header) < 2000  # its smaller steps suit only long tables
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(content, sep=self.file.delimiter, header=None, **options)
         frame.index = np.array([line for line, _ in block])
@@ -101,7 +105,7 @@ class Table:
                 continue
             cells = self.file.cells(line, text, lines)
             own = cells[self._margin :]
-            if not any(cells) or own == self._titles or _is_comment(own):
+            if not any(cells) or own == self._titles or _is_comment(own) or _is_comment(cells):
                 continue
             if _reach(own) <= 1:
                 waiting.append((line, cells))
@@ -118,7 +122,7 @@ class Table:
         """The rows that need not be split into cells, which would take longer than parsing them."""
         mark, title = re.escape(self.file.delimiter), re.escape(next(filter(None, self._titles)))
         singly_spaced = "(?!.*(?:  | $))" if self.file.delimiter == " " else ""
-        before = f"{mark * self._margin}" + f'"?\\d+"?{mark}' * self._first
+        before = mark * self._margin + f'"?\\d+"?{mark}' * self._first
         name_and_value = rf'(?![\s"]*(?:#|{mark}|{title}[\s"]*{mark}))(?=[^{mark}]*+[\s"{mark}]*+.)'
         after = mark * (len(self._titles) - _reach(self._titles))
         return re.compile(f"{singly_spaced}{before}({name_and_value}.*){after}", re.DOTALL)
@@ -129,9 +133,9 @@ class Table:
         if len(cells) < end and not ragged:
             cause = f"the row has {len(cells)} of the table's {end} cells."
             raise self.file.error(f"{cause} The file may be cut short, or a cell left out.", line)
-        for at in filter(cells.__getitem__, [*range(len(cells))[: self._margin], *range(end, len(cells))]):
+        if at := next((at + 1 for at, cell in enumerate(cells) if cell and not self._margin <= at < end), 0):
             raise self.file.error(
-                f"{cells[at]!r} stands in column {at + 1}, which has no name in the header. The header may "
+                f"{cells[at - 1]!r} stands in column {at}, which has no name in the header. The header may "
                 "be shifted or incomplete, or a cell may hold the delimiter without quotes.",
                 line,
             )
@@ -176,8 +180,9 @@ def _find_header(rows: dict[int, list[str]]) -> int:
 
 def _numbers_rows(header: list[str], rows: list[list[str]]) -> bool:
     """Whether the first column is the unnamed row numbers that R and pandas write before the real names."""
-    if header[0] or len(header) < 3 or not all(cells[0].isdecimal() for cells in rows):
+    rows = [cells for cells in rows if cells[0]]
+    if header[0] or len(header) < 3 or not all(re.fullmatch(r"0|[1-9]\d*", cells[0]) for cells in rows):
         return False
     names = [cells[1] for cells in rows]
     is_titled = bool(header[1] and NAME_OF_IDS.search(header[1]))
-    return is_titled or (len(set(names)) == len(names) and all(map(is_text, names)))
+    return is_titled or (0 < len(set(names)) == len(names) and all(map(is_text, names)))

@@ -89,7 +89,7 @@ class TextFile:
             return "\t"
         counts = {mark: Counter(filter(None, (line.count(mark) for line in lines))) for mark in "\t;,|"}
         best = max(counts, key=lambda mark: max(counts[mark].values(), default=0))
-        return best if 4 * counts[best].total() >= len(lines) else " "
+        return best if counts[best].total() >= max(len(lines) / 4, min(len(lines), 2)) else " "
 
     def rows(self, start: int = 1, stop: int | None = None) -> Iterator[tuple[int, list[str]]]:
         """The line and the cells of each row that holds anything."""

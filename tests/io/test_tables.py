@@ -40,6 +40,8 @@ FORMS = {
     "write.table": '"007" "P-2" "Zoë"\n"TP53" 1.5 -2 1234.5\n"NA" 0.25 NA 3\n"MYC" 7 8 9\n',
     "write.csv2 with a short header": SEMICOLONS.removeprefix("gene;"),
     "row numbers": '"",gene,007,P-2,Zoë\n1,TP53,1.5,-2,1234.5\n2,NA,0.25,,3\n3,MYC,7,8,9\n',
+    "row numbers and a repeated header": ",gene,007,P-2,Zoë\n1,TP53,1.5,-2,1234.5\n"
+    ",gene,007,P-2,Zoë\n1,NA,0.25,,3\n2,MYC,7,8,9\n",
     "title and empty rows": "Expression, batch 1\n\n,,,\n" + CLEAN.replace("\nMYC", "\n\n,,,\nMYC"),
     "titles with commas above semicolons": "Study, part 1\nOslo, 2024\n" + SEMICOLONS,
     "padded title": "Expression,,,\n" + CLEAN,
@@ -99,6 +101,7 @@ def test_saved_forms_equal_the_clean_file(save, form):
 @pytest.mark.parametrize("form", ["thousands points", "a note over two lines", "positions", "missing as -"])
 def test_blocks_are_joined(save, monkeypatch, form):
     monkeypatch.setattr("monet_mudata.io._table.BLOCK_CELLS", 1)
+    monkeypatch.setattr("monet_mudata.io._table.FEWEST_ROWS", 1)
     assert_same(read(save(FORMS[form])))
 
 
@@ -130,6 +133,15 @@ def test_a_sample_named_sum_among_z_scores(save):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 5))).add_prefix("G")
     table = (table - table[:-1].mean()).add_prefix("s", axis=0).rename(index={"s1999": "SUM"})
     assert_same(read(save(table.to_csv()), samples_in="rows"), table.astype(np.float32))
+
+
+def test_contrasts_may_be_the_samples(save):
+    assert list(read(save("gene,logFC_a,logFC_b\nTP53,1.5,2\n")).index) == ["logFC_a", "logFC_b"]
+
+
+def test_a_column_named_like_a_sample_does_not_name_the_rows(save):
+    omic = read(save("sample_A,sample_B,gene\n5,7,TP53\n6,9,MYC\n"))
+    assert omic.to_dict("list") == {"TP53": [5, 7], "MYC": [6, 9]}
 
 
 def test_a_feature_may_be_named_total(save):
@@ -197,6 +209,7 @@ def test_compressed_files_and_stated_encodings(save):
         ("gene,a,a\nTP53,1,2\n", "more than one measurement of 'a'"),
         ("gene,a,b\nTP53,1,(0.5)\nMYC,2,>8\n", r"line 2: '\(0.5\)'.* is not a number"),
         (CLEAN + "Total,100,100,5000\n", "'Total' is not the sum"),
+        (CLEAN.replace("Zoë", "A_vs_B.logFC"), "'A_vs_B.logFC' may describe the features"),
         (CLEAN.replace("Zoë", "padj"), "'padj' may describe the features"),
         (CLEAN.replace("MYC,7,8,9", '"MYC,7",8,9'), "line 4: the row has 3 of"),
         ("N_unmapped,5,12\nKIT,3,4\n", "line 1: the first row holds numbers"),
