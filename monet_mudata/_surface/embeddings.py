@@ -7,33 +7,65 @@ from typing import Any
 import numpy as np
 from anndata import AnnData
 
-from ..omics.matrix import Omic, dense, totals
-from ..omics.normalise import Normalisation
+from ..omics.matrix import Block, Omic, dense, totals
+from ..omics.normalise import Normalisation, rows_by_name
 from ..omics.projection import Projection
 from ..omics.reduction import DEPTH_CORRELATION, depth_correlations, log_depth
 from ..omics.scales import judge_scale, preview
 from ..omics.scaling import Scaling
 from ..omics.stored import read_projection, write_projection
-from .reading import read_omic
+from .reading import Data, read_omic
 
-LSI = "X_lsi"
-DEFAULT_EMBEDDINGS = (LSI, "X_pca")
+LSI = "x_lsi"  # keys are compared in lower case
+# Where scanpy, Harmony, scvi-tools and Seurat's converters leave an embedding that is free of batches.
+INTEGRATED = ("x_pca_harmony", "x_lsi_harmony", "x_harmony", "x_scanvi", "x_scvi", "x_peakvi", "x_scanorama")
+DEFAULT_EMBEDDINGS = (*INTEGRATED, LSI, "x_pca")
 ROWS_CHECKED = 500
+# Standardised components still differ this much in deviation, in some of the cells.
+WHITE_RATIO = 1.25
 
 
 def default_embedding(adata: AnnData) -> str | None:
-    return next((key for key in DEFAULT_EMBEDDINGS if key in adata.obsm), None)
+    keys = {key.lower(): key for key in sorted(adata.obsm, reverse=True)}
+    return next((keys[key] for key in DEFAULT_EMBEDDINGS if key in keys), None)
 
 
-def without_depth(embedding: Omic, adata: AnnData) -> Omic:
-    """Drop an LSI's first component if it is still there and only measures sequencing depth."""
-    if adata.X is None or embedding.values.shape[1] < 2:
-        return embedding
-    rows = slice(0, ROWS_CHECKED)
-    depth = log_depth(read_omic(embedding.name, adata).block(rows))
-    if depth_correlations(dense(embedding.block(rows)), depth)[0] >= DEPTH_CORRELATION:
-        return replace(embedding, values=embedding.values[:, 1:], features=embedding.features[1:])
-    return embedding
+def read_embedding(data: Data, name: str, adata: AnnData, layer: str | None, key: str) -> Omic:
+    """An omic's samples in its own `obsm[key]`, or else in the MuData's, such as a joint embedding."""
+    if key in adata.obsm or key not in data.obsm or layer is not None:
+        return read_omic(name, adata, layer, key)
+    rows = data.obs_names.get_indexer_for(adata.obs_names)
+    return Omic.embedding(name, np.asarray(data.obsm[key])[rows], adata.obs_names)
+
+
+def as_computed(lsi: Omic, adata: AnnData) -> Omic:
+    """An LSI with the deviations that muon and Signac divide out, and without a first component of depth."""
+    if lsi.values.shape[1] < 2:
+        return lsi
+    scores = dense(rows_by_name(lsi, 10 * ROWS_CHECKED)[1])
+    peaks = None
+    if adata.X is not None and adata.n_vars:
+        peaks = rows_by_name(read_omic(lsi.name, adata), ROWS_CHECKED)[1]
+    spreads = np.nanstd(scores, axis=0)
+    if np.quantile(spreads, 0.9) < WHITE_RATIO * np.quantile(spreads, 0.1) and spreads[0] < 2 * spreads[-1]:
+        lsi = replace(lsi, deviations=_deviations(adata, scores[:ROWS_CHECKED], peaks))
+    if peaks is None or depth_correlations(scores[:ROWS_CHECKED], log_depth(peaks))[0] < DEPTH_CORRELATION:
+        return lsi
+    deviations = None if lsi.deviations is None else lsi.deviations[1:]
+    return replace(lsi, values=lsi.values[:, 1:], features=lsi.features[1:], deviations=deviations)
+
+
+def _deviations(adata: AnnData, scores: np.ndarray, peaks: Block | None) -> np.ndarray | None:
+    """As muon stored them if they still fit the components, else from how far the peaks follow each."""
+    entry = adata.uns.get("lsi")
+    stored = np.ravel(entry.get("stdev", ())) if isinstance(entry, Mapping) else np.empty(0)
+    if len(stored) == scores.shape[1] and (stored > 0).all():
+        return stored.astype(float)
+    if peaks is None:
+        return None
+    centred = np.nan_to_num(scores - np.nanmean(scores, axis=0))
+    lengths = np.linalg.norm(peaks.T @ centred, axis=0)
+    return lengths if (lengths > 0).all() else None
 
 
 def route_into(embedding: Omic, adata: AnnData) -> dict[str, Any] | None:

@@ -10,7 +10,7 @@ from .._runtime.messages import examples
 from ..omics.cohort import Cohort, per_omic
 from ..omics.matrix import Omic
 from ..omics.prepare import features_as_samples
-from .embeddings import LSI, default_embedding, without_depth
+from .embeddings import LSI, as_computed, default_embedding, read_embedding
 from .reading import PRECOMPUTED_WEIGHTS, Axis, Data, PerOmicName, entry, modalities, over_samples, read_omic
 
 
@@ -59,9 +59,11 @@ def read_monet_input(
         else:
             if reps[name] is None and layers[name] is None and recipes[name] is None:
                 reps[name] = default_embedding(adata)
-            omics[name] = read_omic(name, adata, layers[name], reps[name])
-            if reps[name] == LSI:
-                omics[name] = without_depth(omics[name], adata)
+            if (rep := reps[name]) is None or rep == "X":
+                omics[name] = read_omic(name, adata, layers[name], rep)
+            else:
+                embedding = read_embedding(data, name, adata, layers[name], rep)
+                omics[name] = as_computed(embedding, adata) if rep.lower() == LSI else embedding
     if axis == "obs":
         cohort, rows = over_samples(data, omics), np.arange(data.n_obs)
     else:

@@ -10,7 +10,17 @@ import scipy.sparse as sp
 
 from .._runtime.compiled import kernel
 from ..omics.gaps import GapRules
-from ..omics.matrix import BLOCK_VALUES, Block, Omic, dense, name_order, stored_values, take_gaps, totals
+from ..omics.matrix import (
+    BLOCK_VALUES,
+    Block,
+    Omic,
+    dense,
+    name_order,
+    stored_values,
+    take_gaps,
+    totals,
+    without,
+)
 from ..omics.normalise import (
     DEPTH_REMOVED,
     FEWEST_TO_NORMALISE,
@@ -19,7 +29,7 @@ from ..omics.normalise import (
     Normalisation,
     fit_normalisation,
 )
-from ..omics.projection import name_wild_samples
+from ..omics.notes import describe_gap_rules, name_wild_samples
 from ..omics.scales import Scale
 from ..omics.scaling import fit_scaling
 
@@ -147,13 +157,13 @@ def fit_gene_level(
         level = replace(level, depth=Depth.fit(block))
     values = level.averaged(block)
     is_wild = fit_scaling(values, is_stray, Normalisation(judged.scale, "zscore"), select=True)[2]
-    name_wild_samples(omic, np.sort(rows[order][is_wild]))
-    tame = np.flatnonzero(~is_wild) if is_wild.any() else slice(None)
+    name_wild_samples(omic, rows[order][is_wild])
+    describe_gap_rules(omic, features, judged.gap_rules)
     # Ranks would make a constant gene vary with the others.
-    varies = _varies(values[tame])
+    varies = _varies(without(values, is_wild))
     if wants_quantiles and varies.any():
-        level = replace(level, quantiles=_mean_quantiles(values[tame]))
-    ranked = level.ranked(values)[tame]
+        level = replace(level, quantiles=_mean_quantiles(without(values, is_wild)))
+    ranked = without(level.ranked(values), is_wild)
     low, high = np.fmin.reduce(ranked), np.fmax.reduce(ranked)
     level = replace(level, low=low, span=np.where(varies & _varies(ranked), high - low, np.float32(np.nan)))
     return level, level.scaled(values)[np.argsort(order)]

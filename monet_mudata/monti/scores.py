@@ -2,18 +2,17 @@
 
 import numpy as np
 import pandas as pd
+from sklearn import metrics
 
 
 def group_scores(confusion: np.ndarray, groups: pd.Index) -> pd.DataFrame:
     """A row a group. A score is NaN where nothing defines it, such as recall without any member."""
-    right, support, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)[:-1]
-    with np.errstate(invalid="ignore"):
-        scores = {
-            "precision": right / called,
-            "recall": right / support,
-            "f1": 2 * right / (support + called),
-        }
-    return pd.DataFrame({"group": pd.Categorical(groups, categories=groups), **scores, "support": support})
+    true, called, counts = _as_pairs(confusion)
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        true, called, labels=np.arange(len(groups)), average=None, sample_weight=counts, zero_division=np.nan
+    )
+    scores = {"precision": precision, "recall": recall, "f1": f1, "support": confusion.sum(axis=1)}
+    return pd.DataFrame({"group": pd.Categorical(groups, categories=groups), **scores})
 
 
 def fold_scores(confusions: np.ndarray, groups: pd.Index) -> pd.DataFrame:
@@ -25,11 +24,10 @@ def fold_scores(confusions: np.ndarray, groups: pd.Index) -> pd.DataFrame:
 def summary(confusions: np.ndarray) -> dict[str, float]:
     """Scores of all folds' calls together, and how much the weighted F1 varies between folds."""
     pooled = confusions.sum(axis=0)
-    macro, weighted = _mean_f1(pooled)
     return {
-        "weighted_f1": weighted,
-        "weighted_f1_sd": float(np.std([_mean_f1(counts)[1] for counts in confusions], ddof=1)),
-        "macro_f1": macro,
+        "weighted_f1": _mean_f1(pooled, "weighted"),
+        "weighted_f1_sd": float(np.std([_mean_f1(counts, "weighted") for counts in confusions], ddof=1)),
+        "macro_f1": _mean_f1(pooled, "macro"),
         "accuracy": float(pooled.trace() / pooled.sum()),
     }
 
@@ -42,11 +40,19 @@ def chance(confusions: np.ndarray) -> float:
 
 def kappa(confusions: np.ndarray) -> float:
     """Cohen's kappa: accuracy from 0, that of calls that ignore the samples, to 1."""
-    shares = confusions.sum(axis=0) / confusions.sum()
-    expected = shares.sum(axis=1) @ shares.sum(axis=0)[:-1]
-    return float((shares.trace() - expected) / (1 - expected))
+    true, called, counts = _as_pairs(confusions.sum(axis=0))
+    return float(metrics.cohen_kappa_score(true, called, sample_weight=counts))
 
 
-def _mean_f1(confusion: np.ndarray) -> tuple[float, float]:
-    present = group_scores(confusion, pd.RangeIndex(len(confusion))).query("support > 0")
-    return float(present["f1"].mean()), float(np.average(present["f1"], weights=present["support"]))
+def _mean_f1(confusion: np.ndarray, average: str) -> float:
+    """Over the groups that have members."""
+    true, called, counts = _as_pairs(confusion)
+    return float(
+        metrics.f1_score(true, called, labels=np.unique(true), average=average, sample_weight=counts)
+    )
+
+
+def _as_pairs(confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The true and the called group of each cell that holds samples, and how many."""
+    true, called = np.nonzero(confusion)
+    return true, called, confusion[true, called]

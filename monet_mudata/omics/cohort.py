@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
 from .._runtime.messages import examples
 from .matrix import Omic
@@ -80,8 +79,10 @@ def cohort_from_matrices(matrices: Mapping[str, Any] | Cohort) -> Cohort:
 def _named(name: str, matrix: Any) -> Omic:
     if isinstance(matrix, pd.DataFrame):
         return Omic(name, matrix.to_numpy(), matrix.index.astype(str), matrix.columns.astype(str))
-    values = matrix if sp.issparse(matrix) or np.ma.isMaskedArray(matrix) else np.asarray(matrix)
-    if values.ndim != 2:
+    # Sparse, masked, file-backed and Dask arrays stay as they are, and are read in blocks.
+    is_array = isinstance(getattr(matrix, "dtype", None), np.dtype) and not isinstance(matrix, np.matrix)
+    values = matrix if is_array else np.asarray(matrix)
+    if len(values.shape) != 2:
         raise ValueError(f"Omic {name!r} must be a samples x features matrix, but has shape {values.shape}.")
     samples, features = (pd.RangeIndex(size).astype(str) for size in values.shape)
     return Omic(name, values, samples, features, has_names=False)

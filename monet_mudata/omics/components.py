@@ -17,14 +17,20 @@ class Components(NamedTuple):
     singular_values: np.ndarray
 
 
-def principal_components(block: Block, centre: np.ndarray, rank: int, rng: np.random.Generator) -> Components:
+def principal_components(
+    block: Block,
+    centre: np.ndarray,
+    rank: int,
+    rng: np.random.Generator,
+    n_iterations: int = POWER_ITERATIONS,
+) -> Components:
     """Randomised SVD of `block - centre`. scikit-learn's cannot centre a sparse matrix."""
     width = min(rank + OVERSAMPLING, *block.shape)
     # Starting among the samples makes the result independent of the order of the features.
     basis = rng.standard_normal((block.shape[0], width), dtype=np.float32)
-    for iteration in range(POWER_ITERATIONS + 1):
-        directions = block.T @ basis - np.outer(centre, basis.sum(axis=0))
-        if iteration < POWER_ITERATIONS:
+    for iteration in range(n_iterations + 1):
+        directions = (basis.T @ block).T - np.outer(centre, basis.sum(axis=0))
+        if iteration < n_iterations:
             scores = block @ directions - centre @ directions
             basis = scipy.linalg.qr(scores, mode="economic", check_finite=False)[0]
     squares, rotation = np.linalg.eigh(directions.T.astype(float) @ directions)
@@ -40,7 +46,8 @@ def noise_edge(block: Block, centre: np.ndarray, variance: np.ndarray, rng: np.r
     """
     n, p = block.shape
     values = stored_values(block) - by_column(block, centre)
-    values *= rng.integers(2, size=values.shape, dtype=np.int8) * np.int8(2) - np.int8(1)
+    bits = np.unpackbits(np.frombuffer(rng.bytes(values.size // 8 + 1), np.uint8), count=values.size)
+    values *= (bits.view(np.int8) * np.int8(2) - np.int8(1)).reshape(values.shape)
     if not isinstance(block, np.ndarray):
         # The stored values must also carry the variance of the zeros.
         carried = totals(with_values(block, values**2), 0)

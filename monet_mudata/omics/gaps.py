@@ -71,7 +71,8 @@ def _valid_range(shown: np.ndarray, is_amount: bool) -> np.ndarray:
     if is_amount:
         return np.array([0 if len(np.unique(shown[shown < 0])) <= MOST_CODES else -np.inf, np.inf])
     lows, highs = column_quantiles(shown, [0.2, 0.8])
-    measured = np.quantile(shown[np.abs(shown) > 0], [0.2, 0.8])  # for thin data, whose quantiles are zero
+    # In thin data each feature's quantiles are zero.
+    measured = column_quantiles(shown[np.abs(shown) > 0][:, None], [0.2, 0.8]).ravel()
     low, high = min(lows.min(), measured[0], 0), max(highs.max(), measured[1], 0)
     reach = STRAY_RANGES * (high - low)
     return np.array([low - reach, high + reach], float)
@@ -79,10 +80,12 @@ def _valid_range(shown: np.ndarray, is_amount: bool) -> np.ndarray:
 
 def _zeros_stand_apart(shown: np.ndarray, scale: Scale) -> bool:
     """Whether no measured value comes near zero on the log scale, as in mass spectrometry."""
+    shown = shown[(shown > 0).any(axis=1)]  # an empty sample says nothing about the others' zeros
     measured = shown[shown > 0]
     if scale.kind == "binary" or scale.is_signed or not 0 < np.count_nonzero(shown == 0) < len(measured):
         return False
-    least, low, high = np.quantile(np.log1p(measured) if scale.is_linear else measured, [0.01, 0.1, 0.9])
+    quantiles = column_quantiles(measured[:, None], [0.01, 0.1, 0.9]).ravel()
+    least, low, high = np.log1p(quantiles) if scale.is_linear else quantiles
     return bool(least > max(high - low, 5))
 
 

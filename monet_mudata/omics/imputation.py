@@ -7,13 +7,25 @@ into a group of their own. The model is `factors`: features x factors, in units 
 import numpy as np
 
 from .components import noise_edge, principal_components
-from .matrix import Block, by_column, dense, feature_moments, stored_values, take_gaps, totals, with_values
+from .matrix import (
+    Block,
+    by_column,
+    dense,
+    feature_moments,
+    has_gaps,
+    stored_values,
+    take_gaps,
+    totals,
+    with_values,
+)
+from .scales import rank_correlation
+from .scaling import Scaling
 
 MOST_FACTORS = 20
-SAMPLES_PER_FACTOR = 50
 N_ROUNDS = 3
 # Of the features' mean variance. Without it a model that leaves nothing over would trust any extrapolation.
 LEAST_NOISE = 0.05
+LARGEST_OFFSET = 4  # in deviations
 ROWS_AT_ONCE = 2048
 
 
@@ -36,11 +48,12 @@ def fit_factors(scaled: Block, centre: np.ndarray, rng: np.random.Generator) -> 
     trust = ((present / present.max()) ** 4).astype(np.float32)
     start = with_values(block, stored_values(block) * by_column(block, trust))
     loadings, sizes = principal_components(start, centre * trust, MOST_FACTORS, rng)
-    # Factors of noise would plant correlations, unless there are samples enough to estimate them well.
     edge = noise_edge(start, centre * trust, feature_moments(start)[1], rng)
-    n_factors = max(np.count_nonzero(sizes > edge), min(n // SAMPLES_PER_FACTOR, int(trust.sum()) // 2))
+    n_factors = int(np.count_nonzero(sizes > edge))
     if not n_factors:
         return np.zeros((p, 1), np.float32)
+    # Factors of noise would plant correlations, unless samples far outnumber the features.
+    n_factors = max(n_factors, min(n // p, int(trust.sum()) // 2))
     loadings = loadings[:, :n_factors].astype(np.float32)
     scores = start @ loadings - (centre * trust) @ loadings
     scores /= scores.std(axis=0)
@@ -56,17 +69,34 @@ def fit_factors(scaled: Block, centre: np.ndarray, rng: np.random.Generator) -> 
     return factors
 
 
-def fill_gaps(scaled: Block, centre: np.ndarray, factors: np.ndarray) -> np.ndarray:
+def fit_gap_offsets(scaled: Block, scaling: Scaling, factors: np.ndarray) -> np.ndarray:
+    """How far below its prediction a feature's missing value lies; empty unless low features have most gaps.
+
+    Under a detection limit, a less sensitive sample shows only its high values. The offset evens that out:
+    with it, the feature no longer follows the samples' number of gaps.
+    """
+    gaps = with_values(scaled, np.isnan(stored_values(scaled)).astype(np.float32))
+    if rank_correlation(scaling.means, totals(gaps, 0)) > -max(0.3, 3 / np.sqrt(scaled.shape[1])):
+        return np.empty(0, np.float32)
+    filled = with_values(scaled, stored_values(scaled).copy())
+    n_gaps = fill_gaps(filled, scaling.centre, factors, np.empty(0))
+    insensitivity = n_gaps - n_gaps.mean()
+    bias, leverage = insensitivity @ filled, insensitivity @ gaps
+    offsets = -bias * leverage / (leverage**2 + insensitivity @ insensitivity / LARGEST_OFFSET**2 + 1e-9)
+    return offsets.clip(-LARGEST_OFFSET, LARGEST_OFFSET).astype(np.float32)
+
+
+def fill_gaps(scaled: Block, centre: np.ndarray, factors: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Fill a block in place, with the centre if there are no factors; return each row's number of gaps."""
     values = stored_values(scaled)
-    if not np.isnan(values).any():
+    if not has_gaps(scaled):
         return np.zeros(scaled.shape[0])
     gaps = _fill_with_centre(scaled, centre)
     if factors.size:
         scores = _solve_observed(factors, scaled @ factors - centre @ factors, gaps)
         for start in range(0, len(scores), step := max(1, 2**22 // len(factors))):
             rows = slice(start, start + step)
-            predicted = scores[rows] @ factors.T
+            predicted = scores[rows] @ factors.T + (offsets if offsets.size else 0)
             if isinstance(scaled, np.ndarray):
                 scaled[rows] += predicted * gaps[rows]
             else:

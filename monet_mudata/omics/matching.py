@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from .._runtime.messages import examples, logger
 from .matrix import Block, Omic, name_order, take_columns
-from .scales import LARGEST_LOGGED, PREVIEW_SAMPLES, SIGNED_SHARE, Scale, judge_scale, preview
+from .scales import LARGEST_LOGGED, PREVIEW_SAMPLES, SIGNED_SHARE, WHOLE_SHARE, Scale, judge_scale, preview
 
 LEAST_SHARE_PRESENT = 0.5
 # Depth and platform move linear values by any factor, but logged ones by less than this.
@@ -67,13 +67,13 @@ def _require_same_scale(shown: np.ndarray, reference: Scale, omic: str) -> None:
     found = judge_scale(shown)
     if found.kind == "binary":  # also what a shallow sample, or an empty one, looks like
         return
-    is_centred = np.count_nonzero(shown < 0) > SIGNED_SHARE * np.count_nonzero(np.abs(shown) > 0)
-    if is_centred:
+    measured = shown[np.abs(shown) > 0]
+    if (measured < 0).mean() > SIGNED_SHARE:
         differs = not reference.is_signed and found.low < LARGEST_RATIO * min(reference.low, 0)
     elif reference.is_linear:
+        could_be_logged = found.high <= LARGEST_LOGGED and (measured % 1 == 0).mean() < WHOLE_SHARE / 2
         is_far_smaller = reference.high > LARGEST_RATIO * found.high
-        differs = found.kind != "counts" and found.high <= LARGEST_LOGGED
-        differs &= is_far_smaller or (reference.kind == "counts" and not found.is_linear)
+        differs = could_be_logged and (is_far_smaller or (reference.kind == "counts" and not found.is_linear))
     else:
         size = max(reference.high, -reference.low)
         differs = found.is_linear and found.high > (1 if found.kind == "counts" else LARGEST_RATIO) * size

@@ -1,7 +1,7 @@
 """One omic's matrix, read in blocks of rows whatever its storage."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,7 +28,9 @@ class Omic:
     features: pd.Index
     is_embedding: bool = False
     is_graph: bool = False  # the columns are the samples again
+    deviations: np.ndarray | None = None  # of an embedding's columns, before they were standardised
     has_names: bool = True  # if not, samples and features are numbered, and matched by position
+    logged: set[object] = field(default_factory=set)  # what notes.py has said; subsets share it
 
     @classmethod
     def embedding(cls, name: str, values: Any, samples: pd.Index) -> "Omic":
@@ -135,7 +137,7 @@ def dense(block: Block) -> np.ndarray:
 def is_thin(block: Block) -> bool:
     """Whether under a fifth of the known values are other than zero."""
     values = stored_values(block)
-    n_gaps = np.count_nonzero(np.isnan(values))
+    n_gaps = np.count_nonzero(np.isnan(values)) if has_gaps(block) else 0
     return bool(np.count_nonzero(values != 0) - n_gaps < 0.2 * (block.shape[0] * block.shape[1] - n_gaps))
 
 
@@ -157,22 +159,34 @@ def with_values(block: Block, values: np.ndarray) -> Block:
 
 
 def totals(block: Block, axis: int) -> np.ndarray:
+    if isinstance(block, np.ndarray) and block.dtype == bool:
+        return block.sum(axis=axis, dtype=np.int32).astype(float)
     return np.asarray(block.sum(axis=axis, dtype=np.float64)).ravel()
 
 
 def take_columns(block: Block, columns: np.ndarray) -> Block:
     """A copy of the columns at these positions."""
     if isinstance(block, np.ndarray):
-        return block.take(columns, axis=1)
+        is_all = np.array_equal(columns, np.arange(block.shape[1]))
+        return block.copy() if is_all else block.take(columns, axis=1)
     return block[:, columns].sorted_indices()
+
+
+def without(block: Block, is_dropped: np.ndarray) -> Block:
+    """The other rows; the block itself if there is none to drop."""
+    return block[~is_dropped] if is_dropped.any() else block
+
+
+def has_gaps(block: Block) -> bool:
+    return bool(np.isnan(stored_values(block).max(initial=0)))
 
 
 def take_gaps(block: Block) -> Block | None:
     """Zero the block's missing values, and return 1 where they were; None if there are none."""
     values = stored_values(block)
-    missing = np.isnan(values)
-    if not missing.any():
+    if not has_gaps(block):
         return None
+    missing = np.isnan(values)
     values[missing] = 0
     return with_values(block, missing.astype(np.float32))
 
@@ -180,15 +194,19 @@ def take_gaps(block: Block) -> Block | None:
 def feature_moments(block: Block) -> tuple[np.ndarray, np.ndarray]:
     """Each feature's mean and variance over its observed values; both 0 if it has none."""
     observed, sums, squares = np.zeros((3, block.shape[1]))
-    step = max(1, block.shape[0] if sp.issparse(block) else 2**16 // block.shape[1])
+    is_dense = isinstance(block, np.ndarray)
+    # Measured from a typical value and summed in short runs, dense rows need no double precision.
+    origin = np.nan_to_num(np.fmin.reduce(block[:8], initial=np.inf), posinf=0) if is_dense else 0.0
+    step = max(1, 2**17 // block.shape[1] if is_dense else block.shape[0])
     for start in range(0, block.shape[0], step):
-        part = block[start : start + step].astype(np.float64)
+        part = block[start : start + step] - origin if is_dense else block.astype(np.float64)
         gaps = take_gaps(part)
         observed += part.shape[0] - (0 if gaps is None else totals(gaps, 0))
-        sums += totals(part, 0)
+        ones = np.ones(part.shape[0], part.dtype)
+        sums += ones @ part
         np.square(stored_values(part), out=stored_values(part))
-        squares += totals(part, 0)
-    mean = sums / np.maximum(observed, 1)
-    variance = squares / np.maximum(observed, 1) - mean**2
+        squares += ones @ part
+    offset = sums / np.maximum(observed, 1)
+    mean, variance = origin + offset, squares / np.maximum(observed, 1) - offset**2
     # What is left of a constant feature is rounding error.
     return mean, np.where(variance > 1e-12 * mean**2, variance, 0)

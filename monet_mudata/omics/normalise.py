@@ -21,6 +21,7 @@ from .matrix import (
     totals,
     with_values,
 )
+from .notes import describe_gap_rules
 from .scales import PREVIEW_SAMPLES, Scale, column_quantiles, is_graded, judge_scale, preview
 
 RECIPES = {
@@ -143,13 +144,8 @@ class Normalisation:
     unit: float = 1.0
     depth: Depth | None = None  # for a panel, its profile is logged
 
-    def apply(self, block: Block) -> tuple[Block, np.ndarray]:
-        """Normalise a private block, in place where it can be; also give its rows of mostly stray values."""
-        block, is_wild = self.gap_rules.apply(block)
-        return self.rescale(block), is_wild
-
     def rescale(self, block: Block) -> Block:
-        """The steps after the gap rules. Gaps stay NaN."""
+        """The steps after the gap rules, on a private block and in place where it can be. Gaps stay NaN."""
         if self.recipe not in LOGGED:
             return block
         block = dense(block) if self.recipe == "panel" else block
@@ -207,4 +203,8 @@ def normalised_blocks(omic: Omic, recipe: str | None = None) -> Iterator[tuple[s
     """The whole omic, free of depth and logged where the recipe says so, but not scaled."""
     judged = rows_by_name(omic, SAMPLES_JUDGED)[1]
     normalisation = fit_normalisation(omic.name, omic.features, judged, recipe)[0]
-    return ((span, normalisation.apply(block)[0]) for span, block in omic.blocks())
+    describe_gap_rules(omic, np.asarray(omic.features), normalisation.gap_rules)
+    return (
+        (span, normalisation.rescale(normalisation.gap_rules.apply(block)[0]))
+        for span, block in omic.blocks()
+    )

@@ -5,15 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from .imputation import factors_of, fill_gaps, fit_factors
-from .matrix import Block, Omic, stored_values, totals
+from .clr import as_counts, geometric_means
+from .imputation import factors_of, fill_gaps, fit_factors, fit_gap_offsets
+from .matrix import Block, Omic, by_column, has_gaps, stored_values, totals, without
 from .normalise import SCALED_TO_TOTAL, fit_normalisation, rows_by_name
-from .projection import Coordinates, Projection, Standardised, is_measured, name_wild_samples
+from .notes import describe_gap_rules, name_wild_samples
+from .projection import Coordinates, Projection, Standardised, is_measured
 from .reduction import fit_components, log_depth
+from .scales import judge_scale, preview
 from .scaling import fit_scaling, squared_distances
 
 MOST_SAMPLES_FITTED = 10_000
 MOST_VALUES_FITTED = 2**27
+ROWS_FOR_VARIANCES = 300
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ def prepare(omic: Omic, recipe: str | None, *, reduce: bool) -> Prepared:
     del block
     is_correlated, reliability = True, 1.0
     if reduce and len(projection.centre):
-        tame = fitted.block[~fitted.is_wild] if fitted.is_wild.any() else fitted.block
+        tame = without(fitted.block, fitted.is_wild)
         loadings, stretch, is_correlated, reliability = fit_components(
             tame,
             projection.centre,
@@ -42,14 +46,17 @@ def prepare(omic: Omic, recipe: str | None, *, reduce: bool) -> Prepared:
         )
         projection = replace(projection, loadings=loadings, stretch=stretch)
         if not projection.factors.size:  # for the gaps of later samples
-            total = squared_distances(tame[:500], projection.centre).mean()
-            variances = (tame[:500] @ loadings).var(axis=0)
+            some = tame[:ROWS_FOR_VARIANCES]
+            total, variances = (
+                squared_distances(some, projection.centre).mean(),
+                (some @ loadings).var(axis=0),
+            )
             projection = replace(projection, factors=factors_of(loadings, variances, total))
     if len(rows) < len(omic.samples):
         del fitted
         return Prepared(projection, projection.transform(omic), is_correlated, reliability)
     rows = rows[fitted.rows]
-    name_wild_samples(omic, np.sort(rows[fitted.is_wild]))
+    name_wild_samples(omic, rows[fitted.is_wild])
     order = np.argsort(rows)
     values, residuals = projection.project(fitted)
     coordinates = Coordinates(rows[order], values[order], residuals[order])
@@ -77,21 +84,35 @@ def _fit_standardisation(
 ) -> tuple[Projection, Standardised, np.ndarray | None]:
     """The projection without loadings, what it makes of the block, and any log depths of tame samples."""
     recipe = "embedding" if recipe is None and omic.is_embedding else recipe
-    normalisation, block, is_stray = fit_normalisation(omic.name, omic.features, block, recipe)
+    divisors = geometric_means(block) if recipe in (None, "panel") else np.empty(0, np.float32)
+    given = judge_scale(preview(block, omic.features)) if divisors.size else None
+    normalisation, block, is_stray = fit_normalisation(
+        omic.name, omic.features, as_counts(block, divisors), "panel" if given else recipe
+    )
+    normalisation = replace(normalisation, scale=given or normalisation.scale)  # what a query must look like
     rows = np.flatnonzero(is_measured(block, normalisation.recipe) | is_stray)
     block = block if len(rows) == block.shape[0] else block[rows]
     depth = log_depth(block) if normalisation.recipe in SCALED_TO_TOTAL else None
     scaling, scaled, is_wild = fit_scaling(
         normalisation.rescale(block), is_stray[rows], normalisation, select
     )
-    tame = np.flatnonzero(~is_wild) if is_wild.any() else slice(None)
+    if omic.deviations is not None and normalisation.recipe == "embedding":
+        weights = (omic.deviations / omic.deviations.max())[scaling.kept].astype(np.float32)
+        scaling = replace(scaling, spreads=scaling.spreads / weights)
+        stored_values(scaled)[...] *= by_column(scaled, weights)
     projection = Projection(
-        omic.features.astype(str).to_numpy(dtype=object), normalisation, scaling, scaling.centre
+        omic.features.astype(str).to_numpy(dtype=object),
+        normalisation,
+        scaling,
+        scaling.centre,
+        clr_divisors=divisors,
     )
-    if np.isnan(stored_values(scaled[tame])).any():
-        factors = fit_factors(scaled[tame], scaling.centre, np.random.default_rng(0))
-        projection = replace(projection, factors=factors)
-    n_gaps = fill_gaps(scaled, scaling.centre, projection.factors)
-    centre = (totals(scaled[tame], 0) / max(np.count_nonzero(~is_wild), 1)).astype(np.float32)
+    describe_gap_rules(omic, projection.features, normalisation.gap_rules)
+    if has_gaps(tame := without(scaled, is_wild)):
+        factors = fit_factors(tame, scaling.centre, np.random.default_rng(0))
+        offsets = fit_gap_offsets(tame, scaling, factors)
+        projection = replace(projection, factors=factors, gap_offsets=offsets)
+    n_gaps = fill_gaps(scaled, scaling.centre, projection.factors, projection.gap_offsets)
+    centre = (totals(without(scaled, is_wild), 0) / max(np.count_nonzero(~is_wild), 1)).astype(np.float32)
     fitted = Standardised(rows, scaled, n_gaps, is_wild)
-    return replace(projection, centre=centre), fitted, None if depth is None else depth[tame]
+    return replace(projection, centre=centre), fitted, None if depth is None else depth[~is_wild]

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.messages import examples, logger, progress
+from .._runtime.messages import progress
+from .clr import as_counts
 from .imputation import fill_gaps
 from .matching import LEAST_SHARE_PRESENT, in_reference_order, match_query
-from .matrix import Block, Omic, dense, stored_values, totals, with_values
+from .matrix import Block, Omic, dense, has_gaps, stored_values, totals, with_values
 from .normalise import DEPTH_REMOVED, Normalisation
+from .notes import name_wild_samples
 from .scaling import Scaling, squared_distances
 
 
@@ -28,7 +30,11 @@ class Standardised(NamedTuple):
     is_wild: np.ndarray
 
 
-def _nothing() -> np.ndarray:
+def _no_values() -> np.ndarray:
+    return np.empty(0, np.float32)
+
+
+def _no_matrix() -> np.ndarray:
     return np.empty((0, 0), np.float32)
 
 
@@ -40,9 +46,11 @@ class Projection:
     normalisation: Normalisation
     scaling: Scaling
     centre: np.ndarray  # of the standardised features
-    factors: np.ndarray = field(default_factory=_nothing)  # see imputation.py; if empty, gaps are means
-    loadings: np.ndarray = field(default_factory=_nothing)  # if empty, the features are the coordinates
-    stretch: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))  # per component
+    factors: np.ndarray = field(default_factory=_no_matrix)  # see imputation.py; if empty, gaps are means
+    gap_offsets: np.ndarray = field(default_factory=_no_values)
+    clr_divisors: np.ndarray = field(default_factory=_no_values)  # see clr.py
+    loadings: np.ndarray = field(default_factory=_no_matrix)  # if empty, the features are the coordinates
+    stretch: np.ndarray = field(default_factory=_no_values)  # per component
 
     @property
     def recipe(self) -> str:
@@ -71,12 +79,13 @@ class Projection:
 
     def standardise(self, block: Block) -> Standardised:
         """The measured rows of a private block."""
-        block, is_wild = self.normalisation.gap_rules.apply(block)
+        block, is_wild = self.normalisation.gap_rules.apply(as_counts(block, self.clr_divisors))
         rows = np.flatnonzero(is_measured(block, self.recipe) | is_wild)
         block = block if len(rows) == block.shape[0] else block[rows]
         scaled = self.scaling.apply(self.normalisation.rescale(block))
         is_wild = is_wild[rows] | (squared_distances(scaled, self.scaling.centre) > self.scaling.farthest)
-        return Standardised(rows, scaled, fill_gaps(scaled, self.scaling.centre, self.factors), is_wild)
+        n_gaps = fill_gaps(scaled, self.scaling.centre, self.factors, self.gap_offsets)
+        return Standardised(rows, scaled, n_gaps, is_wild)
 
     def project(self, standardised: Standardised) -> tuple[np.ndarray, np.ndarray]:
         """Coordinates and residuals. A wild sample has no scores, and lies far off the components."""
@@ -88,21 +97,13 @@ class Projection:
             values[is_wild] = np.sqrt(far / max(n_features, 1))
             return values, np.zeros(len(values), np.float32)
         scores = block @ self.loadings - self.centre @ self.loadings
-        residuals = np.maximum(squared_distances(block, self.centre) - (scores**2).sum(axis=1), 0)
+        residuals = np.maximum(
+            squared_distances(block, self.centre) - np.einsum("ij,ij->i", scores, scores), 0
+        )
         if self.factors.size:  # a predicted value has no noise
             residuals *= n_features / np.maximum(n_features - n_gaps, 1)
         scores[is_wild], residuals[is_wild] = 0, far
         return scores * self.stretch, (residuals * self.stretch.min() ** 2).astype(np.float32)
-
-
-def name_wild_samples(omic: Omic, rows: np.ndarray) -> None:
-    if len(rows):
-        logger.warning(
-            "%s: the values of %s are far from those of all other samples, and count as an outlier's. "
-            "Look for a code such as -999, or another scale.",
-            omic.name,
-            examples(omic.samples[rows], 10),
-        )
 
 
 def is_measured(block: Block, recipe: str) -> np.ndarray:
@@ -110,7 +111,6 @@ def is_measured(block: Block, recipe: str) -> np.ndarray:
     values = stored_values(block)
     if recipe in DEPTH_REMOVED:
         return totals(with_values(block, values > 0), 1) > 0
-    missing = np.isnan(values)
-    if not missing.any():
+    if not has_gaps(block):
         return np.ones(block.shape[0], bool)
-    return totals(with_values(block, missing), 1) < block.shape[1]
+    return totals(with_values(block, np.isnan(values)), 1) < block.shape[1]

@@ -10,7 +10,7 @@ from .matrix import Block, dense, name_order, stored_values, totals, with_values
 Kind = Literal["binary", "counts", "intensities", "continuous"]
 
 PREVIEW_SAMPLES = 128
-PREVIEW_FEATURES = 512
+PREVIEW_FEATURES = 320
 # No logarithm of a real measurement is this large, or this many times a sample's 85th percentile.
 LARGEST_LOGGED = 50
 LONGEST_LOGGED_TAIL = 3

@@ -5,7 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from .matrix import Block, by_column, dense, feature_moments, stored_values, take_columns, totals, with_values
+from .matrix import (
+    Block,
+    by_column,
+    dense,
+    feature_moments,
+    stored_values,
+    take_columns,
+    totals,
+    with_values,
+    without,
+)
 from .normalise import Normalisation
 
 MOST_FEATURES = 3000
@@ -16,7 +26,8 @@ CAP_IN_DEVIATIONS = 10
 WILD_DISTANCE = 5
 WILD_UNCAPPED_DISTANCE = 50
 SMALLEST_GROUP = 5
-MOST_COMPARED = 500
+MOST_WILD_SHARE = 0.05
+FEWEST_TO_DIFFER = 20  # features, in which two real samples are never exact copies
 
 
 @dataclass(frozen=True)
@@ -34,12 +45,17 @@ class Scaling:
     def centre(self) -> np.ndarray:
         return self.means / self.spreads
 
+    @property
+    def is_capped(self) -> bool:
+        return bool(np.isfinite(self.ceilings).any())
+
     def apply(self, normalised: Block) -> Block:
         """A copy of the kept features, capped and scaled. Not centred, so that sparse stays sparse."""
         block = take_columns(normalised, self.kept)
         values = stored_values(block)
-        np.minimum(values, by_column(block, self.ceilings), out=values)
-        np.maximum(values, by_column(block, self.floors), out=values)
+        if self.is_capped:
+            np.minimum(values, by_column(block, self.ceilings), out=values)
+            np.maximum(values, by_column(block, self.floors), out=values)
         values /= by_column(block, self.spreads)
         return block
 
@@ -50,17 +66,18 @@ def fit_scaling(
     """The scaling, the block that it makes, and the wild rows, of which `is_stray` are known beforehand."""
     is_wild = is_stray.copy()
     for remaining in (2, 1, 0):  # one wild sample can hide a lesser one
-        scaling = _moments(normalised[~is_wild] if is_wild.any() else normalised, normalisation, select)
+        scaling = _moments(without(normalised, is_wild), normalisation, select)
         scaled = scaling.apply(normalised)
         distances = squared_distances(scaled, scaling.centre)
         if normalisation.scale.kind == "binary" or not len(scaling.kept):
             break
-        is_capped = np.isfinite(scaling.ceilings).any()
         usual = float(np.quantile(distances, 0.75))
-        farthest = usual * (WILD_DISTANCE if is_capped else WILD_UNCAPPED_DISTANCE) ** 2 or np.inf
-        far = np.flatnonzero(distances > farthest)[:MOST_COMPARED]
-        if len(grouped := far[_have_company(scaled[far], distances[far], scaling.centre)]):
-            farthest = 2 * float(distances[grouped].max())
+        farthest = usual * (WILD_DISTANCE if scaling.is_capped else WILD_UNCAPPED_DISTANCE) ** 2 or np.inf
+        far = np.flatnonzero(distances > farthest)
+        if 0 < len(far) <= max(MOST_WILD_SHARE * len(distances), 2):
+            far = far[_have_company(scaled[far], distances[far], scaling.centre)]
+        if len(far):  # a long tail or a rare group, which the limit must take in
+            farthest = 2 * float(distances[far].max())
         scaling = replace(scaling, farthest=farthest)
         if not remaining or not (distances[~is_wild] > farthest).any():
             break
@@ -93,8 +110,10 @@ def squared_distances(scaled: Block, centre: np.ndarray) -> np.ndarray:
     if isinstance(scaled, np.ndarray):
         offsets = scaled - centre
         squares = np.einsum("ij,ij->i", offsets, offsets).astype(float)
-        if not np.isnan(squares).any():
-            return squares
+    else:
+        squares = totals(with_values(scaled, scaled.data**2), 1) - 2 * (scaled @ centre) + centre @ centre
+    if not np.isnan(squares).any():
+        return np.maximum(squares, 0)
     values, middle = stored_values(scaled), by_column(scaled, centre).astype(float)
     missing = np.isnan(values)
     # Measured against a row of zeros, so that only the stored values count.
@@ -110,5 +129,5 @@ def _have_company(far: Block, distances: np.ndarray, centre: np.ndarray) -> np.n
         return np.zeros(len(distances), bool)
     points = np.nan_to_num(dense(far) - centre)
     apart = cdist(points, points, "sqeuclidean")
-    # Exact copies are a fill value, not a kind of sample.
-    return ((apart > 0) & (apart < distances[:, None] / 4)).sum(axis=1) >= SMALLEST_GROUP - 1
+    is_copy = apart == 0 if len(centre) >= FEWEST_TO_DIFFER else np.eye(len(apart), dtype=bool)
+    return (~is_copy & (apart < distances[:, None] / 4)).sum(axis=1) >= SMALLEST_GROUP - 1

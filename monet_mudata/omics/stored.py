@@ -31,6 +31,10 @@ def write_projection(projection: Projection) -> dict[str, Any]:
     }
     if projection.factors.size:
         stored["imputation_factors"] = projection.factors
+    if projection.gap_offsets.size:
+        stored["imputation_offsets"] = projection.gap_offsets
+    if projection.clr_divisors.size:
+        stored["clr_divisors"] = projection.clr_divisors
     if projection.loadings.size:
         stored |= {"loadings": projection.loadings, "component_weights": projection.stretch}
     return stored
@@ -57,6 +61,8 @@ def read_projection(stored: Mapping[str, Any]) -> Projection:
         ),
         centre=stored["center"],
         factors=stored.get("imputation_factors", nothing),
+        gap_offsets=stored.get("imputation_offsets", nothing.ravel()),
+        clr_divisors=stored.get("clr_divisors", nothing.ravel()),
         loadings=stored.get("loadings", nothing),
         stretch=stored.get("component_weights", nothing.ravel()),
     )

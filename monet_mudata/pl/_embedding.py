@@ -55,8 +55,9 @@ def embedding(
     mods
         The omics to draw; by default all, or all that MONET used.
     basis
-        A key in each omic's `obsm`, such as `"X_umap"`, or `"tsne"` or `"pca"` to compute one from the omic
-        as MONET prepares it. By default an omic's own `X_umap` or `X_tsne`, and otherwise `"tsne"`.
+        A key in each omic's `obsm` or the MuData's, such as `"X_umap"`, or `"tsne"` or `"pca"` to compute
+        one from the omic as MONET prepares it. By default an omic's own `X_umap` or `X_tsne`, and
+        otherwise `"tsne"`.
     legend
         Whether to add a legend, for up to 16 groups. More than six are also named where they lie.
     ax
@@ -100,8 +101,10 @@ def _planes(
         arrays = getattr(adata, f"{axis}m")
         own = basis or next((key for key in ("X_umap", "X_tsne") if key in arrays), "tsne")
         if own not in ("tsne", "pca"):
-            values = np.asarray(entry(arrays, own, f"{axis}m of omic {omic!r}"))
-            points = pd.DataFrame(_first_two(values), getattr(adata, axis).index)
+            holder = data if own not in arrays and own in getattr(data, f"{axis}m") else adata
+            values = np.asarray(entry(getattr(holder, f"{axis}m"), own, f"{axis}m of omic {omic!r}"))
+            points = pd.DataFrame(_first_two(values), getattr(holder, axis).index)
+            points = points[points.index.isin(getattr(adata, axis).index)]
             planes[omic] = points[points.index.isin(drawn.index)].dropna(), own
         elif sources[omic].preprocessing or has_features(adata) or default_embedding(adata):
             points = _components(data, omic, axis, sources[omic], drawn.index)

@@ -78,4 +78,4 @@ def marker_values(
     """The omic, its rows' places in `obs`, and its values as markers are tested on them."""
     cohort = read_cohort(data, mods=name, layer=source.layer)
     omic = cohort.omics[name]
-    return omic, cohort.positions[name], normalised_blocks(omic) if source.preprocessing else omic.blocks()
+    return omic, cohort.positions[name], normalised_blocks(omic, None if source.preprocessing else "zscore")

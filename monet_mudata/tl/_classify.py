@@ -9,7 +9,7 @@ from anndata import AnnData
 from .. import results
 from .._runtime.messages import examples, logger
 from .._surface.docs import documented
-from .._surface.embeddings import follow_route
+from .._surface.embeddings import follow_route, read_embedding
 from .._surface.reading import Data, PerOmicName, over_samples, read_omic
 from ..omics.cohort import per_omic
 from ..omics.matrix import Omic
@@ -117,7 +117,7 @@ def _classify_by_monet(
     layers, reps = per_omic(layer, offered, "layer", None), per_omic(use_rep, offered, "use_rep", None)
     omics = {
         name: _read_like_reference(
-            name, offered[name], sources[name], model[ROUTES], layers[name], reps[name]
+            query, name, offered[name], sources[name], model[ROUTES], layers[name], reps[name]
         )
         for name in model_omics(model, list(offered))
         if offered[name].n_obs
@@ -141,12 +141,18 @@ def _classify_by_monet(
 
 
 def _read_like_reference(
-    name: str, adata: AnnData, source: Source, routes: Mapping[str, Any], layer: str | None, rep: str | None
+    query: Data,
+    name: str,
+    adata: AnnData,
+    source: Source,
+    routes: Mapping[str, Any],
+    layer: str | None,
+    rep: str | None,
 ) -> Omic:
-    if rep not in (None, "X"):
+    if rep is not None and rep != "X":
         if source.use_rep is None:
             raise ValueError(f"The reference used no embedding of omic {name!r}: leave out its `use_rep`.")
-        return read_omic(name, adata, layer, rep)
+        return read_embedding(query, name, adata, layer, rep)
     if (used := source.use_rep) is not None and name not in routes:
         raise ValueError(
             f"The reference used obsm[{used!r}] of omic {name!r}, and has no loadings that turn new values "

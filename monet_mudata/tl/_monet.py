@@ -75,8 +75,9 @@ def monet(
     mods
         The omics to use. By default all.
     use_rep
-        A key of an omic's ``obsm``, or ``"X"``. By default ``X_lsi`` or ``X_pca`` if it is there and
-        neither `layer` nor `preprocessing` is given, else ``X``.
+        A key of an omic's ``obsm`` or else of the MuData's, or ``"X"``. By default an integrated embedding
+        such as ``X_pca_harmony``, else ``X_lsi`` or ``X_pca``; but ``X`` if there is none, or if `layer` or
+        `preprocessing` is given.
     layer
         A layer to use in place of ``X``.
     preprocessing
