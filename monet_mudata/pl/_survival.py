@@ -76,7 +76,7 @@ def survival(
     axes.set_xlabel(plain(result.params["time"]))
     axes.set_ylabel("Share without an event")
     test = result.overall.iloc[0]
-    among = "" if len(chosen) == len(curves) else f", all {len(curves)} groups"
+    among = "" if len(chosen) == len(result.groups) else f", all {len(result.groups)} groups"
     if not result.grouping.is_whole:
         among = f", in all {int(test['n']):,} samples that were tested"
     axes.set_title(f"Log-rank {describe_p(test)} by permutation{among}", fontsize=10, color=INK)

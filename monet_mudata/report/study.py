@@ -112,7 +112,9 @@ class Study:
     def has(self, kind: type[results.Record]) -> bool:
         """Whether a result under its default key is about exactly these groups and samples."""
         found = results.find(self.data, kind.key_for(self.groupby), kind)
-        return found is not None and found.groupby == self.groupby and found.grouping.is_whole
+        if found is None or found.groupby != self.groupby or not found.grouping.is_whole:
+            return False
+        return set(found.grouping.names.values()) <= set(self.colors)  # format 1 took "NA" for a group
 
     def keys(self, *kinds: type[results.Record]) -> list[str]:
         return [kind.key_for(self.groupby) for kind in kinds if self.has(kind)]

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import monet_mudata as mm
+from monet_mudata import results
 
 NEW = {"M1": "M3", "M2": "Basal", "M3": "M1"}
 SAME = {"check_dtype": False, "check_column_type": False}
@@ -67,3 +68,22 @@ def test_a_damaged_result_does_not_keep_the_others_from_opening(old, tmp_path):
     for table in (mm.get.markers, mm.get.clinical):
         with pytest.raises(ValueError, match="lacks its part"):
             table(saved)
+
+
+def test_samples_beyond_the_hashed_ones_go_with_their_label(old, monkeypatch):
+    monkeypatch.setattr("monet_mudata.results.format1.MOST_HASHED", 20)
+    old.uns["monet_markers"]["witnesses"] = old.uns["monet_markers"]["witnesses"][:20]
+    old.obs["monet"] = old.obs["monet"].cat.rename_categories(NEW)
+    grouping = results.read(old, "monet_markers", results.Markers).grouping
+    assert grouping.is_whole and list(grouping.members) == list(old.obs["monet"])
+
+
+def test_a_test_that_took_na_for_a_group_opens_but_is_not_reported(old, monkeypatch, tmp_path):
+    old.obs["site"] = old.obs["subtype"].cat.rename_categories({"C": "NA"})
+    with monkeypatch.context() as released:
+        released.setattr("monet_mudata.results.groupings.placeholders", lambda labels: [])
+        mm.tl.clinical(old, "site", columns="monet", n_permutations=200)
+    assert set(mm.get.clinical(old, "site", per_group=True)["group"]) == {"A", "B", "NA"}
+    mm.write_report(old, tmp_path / "report.html", groupby="site")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "into 2 groups" in page and "Annotations" not in page
