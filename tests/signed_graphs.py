@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from monet_mudata.search.graph import held_graph, implied_graph
+from monet_mudata.search.graph import factored_graph, held_graph
 
 
 def random_held(seed, n=30, n_omics=3, n_groups=3, lacking=0.15):
@@ -18,16 +18,12 @@ def random_held(seed, n=30, n_omics=3, n_groups=3, lacking=0.15):
     return held_graph(weights, measured)
 
 
-def random_implied(seed, n=30, n_omics=3, n_partitions=5):
+def random_factored(seed, n=30, n_omics=3):
     rng = np.random.default_rng(seed)
-    groups = rng.integers(3, size=(n, 1, 1))
-    shape = n, n_omics, n_partitions
-    clusters = np.where(rng.random(shape) < 0.8, groups, rng.integers(3, size=shape))
-    clusters += 3 * np.arange(n_partitions)
+    factors = np.eye(4)[rng.integers(3, size=n)] + rng.normal(0, 0.3, (n_omics, n, 4))
+    factors[:, :, -1] = 0.6 * np.linalg.norm(factors[:, :, :-1], axis=2)
     measured = rng.random((n, n_omics)) > 0.15
-    clusters[(rng.random(shape) < 0.1) | ~measured[:, :, None]] = -1
-    scales = rng.uniform(0.5, 1, n_omics)
-    return implied_graph(clusters, measured, scales / n_partitions, 0.37 * scales, 3 * n_partitions)
+    return factored_graph(factors * measured.T[:, :, None], measured)
 
 
 def edge_matrices(graph):
@@ -36,9 +32,8 @@ def edge_matrices(graph):
     weights = np.zeros((graph.n_omics, graph.n_samples, graph.n_samples))
     for omic in range(graph.n_omics):
         for u, v in combinations(np.flatnonzero(graph.measured[:, omic]), 2):
-            pairs = zip(graph.clusters[u, omic], graph.clusters[v, omic], strict=True)
-            joined = sum(a == b >= 0 for a, b in pairs)
-            weights[omic, u, v] = weights[omic, v, u] = graph.votes[omic] * joined - graph.offsets[omic]
+            *alike, apart = graph.factors[omic, u].astype(float) * graph.factors[omic, v]
+            weights[omic, u, v] = weights[omic, v, u] = sum(alike) - apart
     return weights
 
 

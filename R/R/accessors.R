@@ -1,22 +1,30 @@
 #' MONET's results as data frames
 #'
 #' @param x An object with a result of [runMONET()] or, except for
-#'   `getModules()`, of [classifySamples()].
+#'   `getModules()` and `getSeparation()`, of [classifySamples()].
 #' @param key The name of the result.
 #' @param omic The experiment whose scores to give, covered or not. By default
 #'   the sum over each module's omics.
 #' @return A data frame.
 #'
 #'   * `getModules()`: a row a module as it was found, with its `size`, the
-#'     `omics` that it covers, its `weight` and its `p_value`.
+#'     `omics` that it covers, its `weight` and its `p_value`. Under the
+#'     adaptive weighting that is the p-value of a gap, beside the `separation`
+#'     from the nearest module and `p_confirmed`, for agreement between omics.
 #'   * `getAssignments()`: a row a sample (or feature), with its module and
 #'     scores.
 #'   * `getScores()`: every sample's association score to every module.
+#'   * `getOmicCalls()`: the module that each experiment alone points to, and
+#'     whether they `conflict`, as in a swapped sample.
+#'   * `getSeparation()`: the held-out `auc` with which each `omic` tells each
+#'     `module` from the rest, and from each other module (`versus`).
 #' @examples
 #' cells <- runMONET(simulateCells(200))
 #' getModules(cells)
 #' head(getAssignments(cells))
 #' head(getScores(cells, omic = "rna"))
+#' head(getOmicCalls(cells))
+#' head(getSeparation(cells))
 #' @export
 getModules <- function(x, key = "monet") .read("getModules", environment())
 
@@ -30,6 +38,18 @@ getAssignments <- function(x, key = "monet") {
 #' @export
 getScores <- function(x, key = "monet", omic = NULL) {
     .read("getScores", environment())
+}
+
+#' @rdname getModules
+#' @export
+getOmicCalls <- function(x, key = "monet") {
+    .read("getOmicCalls", environment())
+}
+
+#' @rdname getModules
+#' @export
+getSeparation <- function(x, key = "monet") {
+    .read("getSeparation", environment())
 }
 
 #' Stored findings as data frames

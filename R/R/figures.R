@@ -3,6 +3,7 @@
 #' * `plotCoverage()`: modules by omics, filled where the module covers the
 #'   omic.
 #' * `plotScores()`: each module's association scores, a panel an omic.
+#' * `plotSeparation()`: how well each omic alone tells the modules apart.
 #' * `plotGraph()`: each omic's edge weights, with the samples sorted by module.
 #'   It rebuilds the weights, which takes most of the time of a run.
 #' * `plotEmbedding()`: each omic's samples on a plane, coloured by any
@@ -30,6 +31,7 @@
 #' cells <- runMONET(simulateCells(150))
 #' plotCoverage(cells)
 #' plotScores(cells)
+#' plotSeparation(cells)
 #' plotGraph(cells)
 #' plotEmbedding(cells, basis = "pca", file = tempfile(fileext = ".pdf"))
 #' @export
@@ -41,6 +43,12 @@ plotCoverage <- function(x, groupby = "monet", ...) {
 #' @export
 plotScores <- function(x, groupby = "monet", experiments = NULL, ...) {
     .draw("plotScores", environment())
+}
+
+#' @rdname plotCoverage
+#' @export
+plotSeparation <- function(x, groupby = "monet", experiments = NULL, ...) {
+    .draw("plotSeparation", environment())
 }
 
 #' @rdname plotCoverage

@@ -19,10 +19,10 @@
 #'   x features matrix and returns symmetric samples x samples weights.
 #' @param nModules Find this many modules, or warn why that cannot be done. By
 #'   default the data decide.
-#' @param resolution Above 1 for finer modules, below for coarser. For the
-#'   adaptive weighting.
-#' @param minSize The smallest module. By default it follows the number of
-#'   samples.
+#' @param resolution Multiplies the number of modules that the data suggest, by
+#'   dividing or joining them. For the adaptive weighting.
+#' @param minSize The smallest module. By default 10, or fewer in a small cohort;
+#'   under the paper's weightings at least a thirtieth of the samples.
 #' @param nRestarts How often the search starts afresh. The best result is kept.
 #' @param init A column of `colData` whose groups the search starts from.
 #' @param offset What is subtracted from every edge: the paper's C. Higher gives
@@ -54,6 +54,8 @@
 #'     for a lonely sample.
 #'   * `colData(x)$monet_score` and `monet_score_<experiment>` are the summed
 #'     edge weights to the sample's own (or nearest) module.
+#'   * `colData(x)$monet_probability` says how sure the sample's module is, and
+#'     `monet_conflict` whether its experiments conflict: see [getOmicCalls()].
 #'   * `metadata(x)$monet` holds `coverage`, `scores`, `modules`, `objective`,
 #'     `params` and the `model` that [classifySamples()] needs.
 #'   * The scores to every module are in `metadata(x)$monet$matrices`, or in the

@@ -4,6 +4,8 @@
 \alias{getModules}
 \alias{getAssignments}
 \alias{getScores}
+\alias{getOmicCalls}
+\alias{getSeparation}
 \title{MONET's results as data frames}
 \usage{
 getModules(x, key = "monet")
@@ -11,10 +13,14 @@ getModules(x, key = "monet")
 getAssignments(x, key = "monet")
 
 getScores(x, key = "monet", omic = NULL)
+
+getOmicCalls(x, key = "monet")
+
+getSeparation(x, key = "monet")
 }
 \arguments{
 \item{x}{An object with a result of \code{\link[=runMONET]{runMONET()}} or, except for
-\code{getModules()}, of \code{\link[=classifySamples]{classifySamples()}}.}
+\code{getModules()} and \code{getSeparation()}, of \code{\link[=classifySamples]{classifySamples()}}.}
 
 \item{key}{The name of the result.}
 
@@ -25,10 +31,16 @@ the sum over each module's omics.}
 A data frame.
 \itemize{
 \item \code{getModules()}: a row a module as it was found, with its \code{size}, the
-\code{omics} that it covers, its \code{weight} and its \code{p_value}.
+\code{omics} that it covers, its \code{weight} and its \code{p_value}. Under the
+adaptive weighting that is the p-value of a gap, beside the \code{separation}
+from the nearest module and \code{p_confirmed}, for agreement between omics.
 \item \code{getAssignments()}: a row a sample (or feature), with its module and
 scores.
 \item \code{getScores()}: every sample's association score to every module.
+\item \code{getOmicCalls()}: the module that each experiment alone points to, and
+whether they \code{conflict}, as in a swapped sample.
+\item \code{getSeparation()}: the held-out \code{auc} with which each \code{omic} tells each
+\code{module} from the rest, and from each other module (\code{versus}).
 }
 }
 \description{
@@ -39,4 +51,6 @@ cells <- runMONET(simulateCells(200))
 getModules(cells)
 head(getAssignments(cells))
 head(getScores(cells, omic = "rna"))
+head(getOmicCalls(cells))
+head(getSeparation(cells))
 }

@@ -3,6 +3,7 @@
 \name{plotCoverage}
 \alias{plotCoverage}
 \alias{plotScores}
+\alias{plotSeparation}
 \alias{plotGraph}
 \alias{plotEmbedding}
 \title{Draw modules}
@@ -10,6 +11,8 @@
 plotCoverage(x, groupby = "monet", ...)
 
 plotScores(x, groupby = "monet", experiments = NULL, ...)
+
+plotSeparation(x, groupby = "monet", experiments = NULL, ...)
 
 plotGraph(x, groupby = "monet", experiments = NULL, maxSamples = 600, ...)
 
@@ -51,6 +54,7 @@ of groups.}
 \item \code{plotCoverage()}: modules by omics, filled where the module covers the
 omic.
 \item \code{plotScores()}: each module's association scores, a panel an omic.
+\item \code{plotSeparation()}: how well each omic alone tells the modules apart.
 \item \code{plotGraph()}: each omic's edge weights, with the samples sorted by module.
 It rebuilds the weights, which takes most of the time of a run.
 \item \code{plotEmbedding()}: each omic's samples on a plane, coloured by any
@@ -67,6 +71,7 @@ order.
 cells <- runMONET(simulateCells(150))
 plotCoverage(cells)
 plotScores(cells)
+plotSeparation(cells)
 plotGraph(cells)
 plotEmbedding(cells, basis = "pca", file = tempfile(fileext = ".pdf"))
 }

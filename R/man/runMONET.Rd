@@ -46,11 +46,11 @@ x features matrix and returns symmetric samples x samples weights.}
 \item{nModules}{Find this many modules, or warn why that cannot be done. By
 default the data decide.}
 
-\item{resolution}{Above 1 for finer modules, below for coarser. For the
-adaptive weighting.}
+\item{resolution}{Multiplies the number of modules that the data suggest, by
+dividing or joining them. For the adaptive weighting.}
 
-\item{minSize}{The smallest module. By default it follows the number of
-samples.}
+\item{minSize}{The smallest module. By default 10, or fewer in a small cohort;
+under the paper's weightings at least a thirtieth of the samples.}
 
 \item{nRestarts}{How often the search starts afresh. The best result is kept.}
 
@@ -97,6 +97,8 @@ holds, and otherwise \code{"error"}.}
 for a lonely sample.
 \item \code{colData(x)$monet_score} and \verb{monet_score_<experiment>} are the summed
 edge weights to the sample's own (or nearest) module.
+\item \code{colData(x)$monet_probability} says how sure the sample's module is, and
+\code{monet_conflict} whether its experiments conflict: see \code{\link[=getOmicCalls]{getOmicCalls()}}.
 \item \code{metadata(x)$monet} holds \code{coverage}, \code{scores}, \code{modules}, \code{objective},
 \code{params} and the \code{model} that \code{\link[=classifySamples]{classifySamples()}} needs.
 \item The scores to every module are in \code{metadata(x)$monet$matrices}, or in the

@@ -21,7 +21,9 @@ def modules(data: Data, key: str = "monet") -> pd.DataFrame:
     Returns
     -------
     pandas.DataFrame
-        Indexed by module: ``size``, the ``omics`` covered, ``weight`` and ``p_value``.
+        Indexed by module: ``size``, the ``omics`` covered, ``weight`` and ``p_value``. Under the adaptive
+        weighting that is the p-value of a gap, beside the ``separation`` from the nearest module and
+        ``p_confirmed``, which is small if separate omics agree on the module's borders.
     """
     result = results.read(data, key, results.MonetResult)
     table = result.modules.rename_axis("module")

@@ -1,7 +1,7 @@
 """`Monet`, the scikit-learn style estimator."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -13,17 +13,14 @@ from .._runtime.parallel import one_blas_thread
 from .._runtime.seeds import Seed, as_seed
 from ..omics.cohort import Cohort, cohort_from_matrices
 from ..omics.matrix import name_order
-from ..search.restarts import find_modules
-from ..search.state import LONELY
+from ..weighting.adaptive import Adaptive
 from ..weighting.dense import require_room_for_pairs
 from ..weighting.scheme import Scheme, View
 from .inputs import prepare_omics, views_for
-from .model import freeze_model, place
-from .options import check_options, scheme_named
+from .model import describe_model, place
+from .options import Weighting, check_options, scheme_named
 from .placement import Placement
 from .summary import summarise
-
-Weighting = str | Callable[[np.ndarray], np.ndarray]
 
 
 class Monet(ClusterMixin, BaseEstimator):
@@ -40,17 +37,23 @@ class Monet(ClusterMixin, BaseEstimator):
     labels_ : numpy.ndarray
         Each sample's module, from 0 by falling size; -1 if lonely.
     placement_ : Placement
-        The labels with each sample's summed weight to each module, per omic.
+        The labels with each sample's summed weight to each module, per omic. Under the adaptive
+        weighting its ``evidence`` has each sample's probability, calls by omic, and conflict.
     coverage_, scores_ : pandas.DataFrame
         Modules x omics: whether the module covers the omic, and its mean edge weight there.
     modules_ : pandas.DataFrame
-        Size, weight and p-value.
+        Size, weight and p-value; under the adaptive weighting also separation and confirmation.
+    aucs_ : dict
+        By omic, modules x modules: how well it tells two apart, or on the diagonal one from the rest.
+        Empty unless the weighting is adaptive.
+    clusters_ : numpy.ndarray or None
+        The cluster in which the adaptive weighting fitted each sample; -1 if in none.
     objective_ : float
         The total weight of the modules, each pair counted once.
     preprocessing_ : dict
         The preprocessing of each omic.
     ignored_ : list of str
-        The omics in which no structure was found.
+        The omics that had no say, as they show no structure or agree with no other.
     model_ : dict
         Plain arrays: all that `predict` needs.
     """
@@ -88,21 +91,10 @@ class Monet(ClusterMixin, BaseEstimator):
 
     def _fit(self, cohort: Cohort, init: np.ndarray | None) -> Self:
         seed = as_seed(self.rng)
-        scheme, views, order, projections = self._weigh(cohort, seed)
+        scheme, views, order, projections = self._weigh(cohort, seed, init)
         settings, rng = scheme.settings, np.random.default_rng([seed, 1])
-        labels = np.full(len(order), LONELY)
-        if len(scheme.ignored) < len(views):
-            labels = find_modules(
-                scheme.graph,
-                min_size=settings.min_size,
-                n_restarts=self.n_restarts,
-                rng=rng,
-                n_modules=self.n_modules,
-                start=None if init is None else np.asarray(init, dtype=np.int64)[order],
-                core=scheme.core,
-                n_jobs=self.n_jobs,
-            )
-        found = summarise(scheme, labels, [view.name for view in views], np.argsort(order), rng)
+        nodes = np.argsort(order)
+        found = summarise(scheme, scheme.search(rng), [view.name for view in views], nodes, rng)
         columns = list(cohort.omics)
         self.samples_, self.placement_, self.labels_ = cohort.samples, found.placement, found.placement.labels
         self.coverage_, self.scores_, self.modules_ = (
@@ -113,9 +105,11 @@ class Monet(ClusterMixin, BaseEstimator):
         self.objective_ = float(found.modules["weight"].sum())
         self.preprocessing_ = {name: projection.recipe for name, projection in projections.items()}
         self.ignored_, self.min_size_, self.seed_ = list(scheme.ignored), settings.min_size, seed
-        self.model_ = freeze_model(self.weighting, projections, found)
+        self.model_ = describe_model(self.weighting, projections, found.placement) | found.model
+        self.aucs_ = found.aucs
+        self.clusters_ = scheme.clusters[nodes] if isinstance(scheme, Adaptive) else None
         if self.n_modules not in (None, len(found.modules)):
-            warnings.warn(self._why_not_as_many(found.n_insignificant), stacklevel=3)
+            warnings.warn(self._why_not_as_many(found.n_dropped), stacklevel=3)
         return self
 
     def predict(self, X: Mapping[str, Any] | Cohort) -> np.ndarray:
@@ -143,21 +137,25 @@ class Monet(ClusterMixin, BaseEstimator):
         scheme, _, order, _ = self._weigh(cohort_from_matrices(X), as_seed(self.rng))
         return scheme, order
 
-    def _weigh(self, cohort: Cohort, seed: int) -> tuple[Scheme, list[View], np.ndarray, dict[str, Any]]:
+    def _weigh(
+        self, cohort: Cohort, seed: int, init: np.ndarray | None = None
+    ) -> tuple[Scheme, list[View], np.ndarray, dict[str, Any]]:
         scheme_type = scheme_named(self.weighting)
-        settings = check_options(self, scheme_type, cohort)
-        cohort.require_overlap()
-        if not scheme_type.needs_components:
-            require_room_for_pairs(len(cohort.samples), len(cohort.omics))
         order = name_order(cohort.samples)
-        views, projections = views_for(self, cohort, np.argsort(order), scheme_type.needs_components)
+        start = None if init is None else np.asarray(init, dtype=np.int64)[order]
+        settings = check_options(self.get_params(), cohort, start)
+        cohort.require_overlap()
+        if not (reduce := scheme_type.needs_components):
+            require_room_for_pairs(len(cohort.samples), len(cohort.omics))
+        nodes = np.argsort(order)
+        views, projections = views_for(cohort, nodes, self.weighting, self.preprocessing, reduce, self.n_jobs)
         return scheme_type(views, settings, np.random.default_rng([seed, 0])), views, order, projections
 
-    def _why_not_as_many(self, n_insignificant: int) -> str:
+    def _why_not_as_many(self, n_dropped: int) -> str:
         if len(self.ignored_) == self.coverage_.shape[1]:
             reason = "no omic shows any structure"
-        elif n_insignificant:
-            reason = f"{n_insignificant} more failed the significance filter or the minimum size"
+        elif n_dropped:
+            reason = f"{n_dropped} more failed the significance filter or the minimum size"
         else:
             reason = f"no other set of at least min_size={self.min_size_} samples holds together in any omic"
         return f"Found {len(self.modules_)} modules, not the {self.n_modules} asked for: {reason}."

@@ -1,7 +1,6 @@
 """A cohort becomes the views that a weighting works on. Views are in the order of the omics' names."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,9 +10,7 @@ from ..omics.cohort import Cohort, per_omic
 from ..omics.prepare import Prepared, prepare
 from ..omics.projection import Projection
 from ..weighting.scheme import View
-
-if TYPE_CHECKING:
-    from .estimator import Monet
+from .options import Weighting
 
 
 def prepare_omics(
@@ -32,13 +29,15 @@ def prepare_omics(
 
 
 def views_for(
-    options: "Monet",
     cohort: Cohort,
     nodes: np.ndarray,
+    weighting: Weighting,
+    preprocessing: str | Mapping[str, str | None] | None,
     reduce: bool,
+    n_jobs: int | None,
 ) -> tuple[list[View], dict[str, Projection]]:
     """The views, and the preprocessing fitted for them. `nodes` gives each sample's place in the graph."""
-    if options.weighting == "precomputed":
+    if weighting == "precomputed":
         graphs = {name: cohort.omics[name].values for name in sorted(cohort.omics)}
         views = [
             View(
@@ -50,12 +49,12 @@ def views_for(
             for name, graph in graphs.items()
         ]
         return views, {}
-    prepared = prepare_omics(cohort, options.preprocessing, reduce, options.n_jobs)
+    prepared = prepare_omics(cohort, preprocessing, reduce, n_jobs)
     views = []
     for name, omic in prepared.items():
         rows, values, residuals = omic.coordinates
-        if callable(options.weighting) and values.size:
-            values = np.asarray(options.weighting(values))
+        if callable(weighting) and values.size:
+            values = np.asarray(weighting(values))
             if values.ndim != 2:
                 raise ValueError(f"The weighting function must return a square matrix for omic {name!r}.")
         positions = nodes[cohort.positions[name][rows]]

@@ -1,6 +1,7 @@
-"""The fitted model as plain arrays, and the placing of new samples by it."""
+"""The placing of new samples by a fitted model, which holds only plain arrays."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,19 +11,23 @@ from ..omics.cohort import Cohort
 from ..omics.matching import shared_omics
 from ..omics.projection import Projection
 from ..omics.stored import read_projection, write_projection
+from ..search.state import LONELY
 from ..weighting.scheme import View, measured_in
+from ..weighting.space import Space
+from .evidence import Assessor
 from .options import SCHEMES, weighting_name
 from .placement import Placement
-from .summary import Summary
 
 
-def freeze_model(weighting: object, projections: Mapping[str, Projection], found: Summary) -> dict[str, Any]:
+def describe_model(
+    weighting: object, projections: Mapping[str, Projection], placement: Placement
+) -> dict[str, Any]:
+    """The part of a model that is the same for every weighting."""
     return {
         "weighting": weighting_name(weighting),
-        "omics": np.array(found.placement.omics, dtype=object),
-        "covers": found.placement.covers,
+        "omics": np.array(placement.omics, dtype=object),
+        "covers": placement.covers,
         "projections": {name: write_projection(projection) for name, projection in projections.items()},
-        "scheme": found.frozen,
     }
 
 
@@ -42,10 +47,15 @@ def place(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> Place
         np.asarray(model["covers"], dtype=bool),
         len(cohort.samples),
     )
-    sums = np.zeros((len(views), n, 0), np.float32)
+    sums, omics = np.zeros((len(views), n, 0), np.float32), list(model["omics"])
     if covers.size:
-        sums = SCHEMES[model["weighting"]].weigh(model["scheme"], views, n, n_jobs)
-    return Placement(list(model["omics"]), covers, measured_in(views, n), sums)
+        sums = SCHEMES[model["weighting"]].weigh(model, views, n, n_jobs)
+    placement = Placement(omics, covers, measured_in(views, n), sums)
+    if "assessor" not in model:
+        return placement
+    assessor, outside = Assessor.read(model["assessor"], omics), np.full(n, LONELY)
+    evidence = assessor.assess_samples(Space.of(views, n), placement.labels, outside, n_jobs)
+    return replace(placement, evidence=evidence)
 
 
 def new_views(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> list[View]:

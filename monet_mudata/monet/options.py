@@ -1,11 +1,12 @@
 """MONET's options, checked before any work."""
 
-from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
 from .._runtime.messages import examples
+from .._runtime.options import number_in, whole_number
 from ..omics.cohort import Cohort, per_omic
 from ..weighting.adaptive import Adaptive
 from ..weighting.consensus import Consensus
@@ -13,10 +14,10 @@ from ..weighting.given import Given
 from ..weighting.mixture import Mixture
 from ..weighting.scheme import Scheme, Settings
 
-if TYPE_CHECKING:
-    from .estimator import Monet
+Weighting = str | Callable[[np.ndarray], np.ndarray]
 
 CUSTOM = "custom"
+IGNORED = "ignored, as it shows no groups, or agrees with none of the other omics"
 SCHEMES: dict[str, type[Scheme]] = {
     "adaptive": Adaptive,
     "consensus": Consensus,
@@ -37,52 +38,42 @@ def scheme_named(weighting: object) -> type[Scheme]:
     return SCHEMES[weighting]
 
 
-def check_options(options: "Monet", scheme: type[Scheme], cohort: Cohort) -> Settings:
+def check_options(options: Mapping[str, Any], cohort: Cohort, start: np.ndarray | None) -> Settings:
+    """`options` are the estimator's parameters."""
+    scheme = scheme_named(options["weighting"])
     n = int(np.count_nonzero(np.bincount(np.concatenate(list(cohort.positions.values())))))
-    min_size = scheme.default_min_size(n) if options.min_size is None else options.min_size
-    _require_count("min_size", min_size, 2)
-    _require_count("n_restarts", options.n_restarts, 1)
-    _require_positive("resolution", options.resolution)
+    min_size, n_modules, offset = options["min_size"], options["n_modules"], options["offset"]
+    min_size = scheme.default_min_size(n) if min_size is None else whole_number(min_size, "min_size", 2)
+    resolution = number_in(options["resolution"], "resolution", 0, above=True)
     if n <= min_size:
         raise ValueError(
             f"There are too few samples: finding modules of min_size={min_size} takes more than {n}."
         )
-    if options.resolution != 1 and (scheme is not Adaptive or options.n_modules is not None):
+    if resolution != 1 and (scheme is not Adaptive or n_modules is not None):
         raise ValueError(
             "`resolution` goes with weighting='adaptive' and without `n_modules`. See also `offset`."
         )
-    if options.n_modules is not None:
-        _require_count("n_modules", options.n_modules, 2)
-        if options.n_modules * min_size > n:
+    if n_modules is not None:
+        n_modules = whole_number(n_modules, "n_modules", 2)
+        if n_modules * min_size > n:
             raise ValueError(
-                f"{n:,} samples cannot fill n_modules={options.n_modules} modules of at least "
+                f"{n:,} samples cannot fill n_modules={n_modules} modules of at least "
                 f"min_size={min_size}. Lower one of the two."
             )
-    if options.offset is not None:
-        if not isinstance(options.offset, Real) or not np.isfinite(options.offset):
-            raise ValueError(f"`offset` must be a number, not {options.offset!r}.")
-        if scheme is Adaptive and not 0 < options.offset < 1:
-            raise ValueError(f"`offset` is a share of the partitions, between 0 and 1, not {options.offset}.")
-    weights = per_omic(options.omic_weights, cohort.omics, "omic_weights", 1.0)
-    for name, weight in weights.items():
-        _require_positive(f"omic_weights[{name!r}]", weight)
-    by_name = np.array([weights[name] for name in sorted(weights)], dtype=float)
+    if offset is not None:
+        bounds = (0, 1) if scheme is Adaptive else (-np.inf, np.inf)
+        offset = number_in(offset, "offset", *bounds, above=True, below=True)
+    weights = per_omic(options["omic_weights"], cohort.omics, "omic_weights", 1.0)
+    by_name = [number_in(weights[name], f"omic_weights[{name!r}]", 0, above=True) for name in sorted(weights)]
     return Settings(
-        len(cohort.samples),
-        by_name,
-        int(min_size),
-        options.n_modules,
-        options.resolution,
-        options.offset,
-        options.n_jobs,
+        n_samples=len(cohort.samples),
+        omic_weights=np.array(by_name),
+        min_size=min_size,
+        n_modules=n_modules,
+        resolution=resolution,
+        offset=offset,
+        n_restarts=whole_number(options["n_restarts"], "n_restarts"),
+        of_features=any(omic.is_transposed for omic in cohort.omics.values()),
+        start=start,
+        n_jobs=options["n_jobs"],
     )
-
-
-def _require_count(option: str, value: object, least: int) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"`{option}` must be a whole number of at least {least}, not {value!r}.")
-
-
-def _require_positive(option: str, value: Any) -> None:
-    if not isinstance(value, Real) or not 0 < float(value) < np.inf:
-        raise ValueError(f"`{option}` must be a positive number, not {value!r}.")

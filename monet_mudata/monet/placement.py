@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..search.state import LONELY
+from .evidence import SampleEvidence
 
 
 def module_names(count: int) -> list[str]:
@@ -19,6 +20,7 @@ class Placement:
     measured: np.ndarray  # samples x omics
     sums: np.ndarray  # omics x samples x modules: summed edge weights, 0 where the omic is lacking
     found: np.ndarray | None = None  # the labels, if a search chose them
+    evidence: SampleEvidence | None = None  # under the adaptive weighting
 
     @cached_property
     def gains(self) -> np.ndarray:
@@ -32,10 +34,10 @@ class Placement:
     def labels(self) -> np.ndarray:
         if self.found is not None:
             return self.found
-        return np.where(self.at_nearest(self.gains) > 0, self._nearest, LONELY)
+        return np.where(self.at_nearest(self.gains) > 0, self.nearest, LONELY)
 
     @cached_property
-    def _nearest(self) -> np.ndarray:
+    def nearest(self) -> np.ndarray:
         """A sample's own module, or else its best among those that cover an omic that it has."""
         nearest = np.full(len(self.measured), LONELY) if self.found is None else self.found.copy()
         free = np.flatnonzero((nearest == LONELY) & self.measured[:, self.covers.any(axis=1)].any(axis=1))
@@ -48,6 +50,6 @@ class Placement:
     def at_nearest(self, scores: np.ndarray) -> np.ndarray:
         """Each sample's entry of a samples x modules array, for its own or nearest module; NaN if none."""
         picked = np.full(len(scores), np.nan)
-        known = np.flatnonzero(self._nearest != LONELY)
-        picked[known] = scores[known, self._nearest[known]]
+        known = np.flatnonzero(self.nearest != LONELY)
+        picked[known] = scores[known, self.nearest[known]]
         return picked

@@ -1,12 +1,16 @@
 """From the search's labels to the finished result: filtered, numbered by size, and scored."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..search.state import LONELY, state_of, sums_to_modules
+from ..search.state import LONELY, State, renumbered, sums_to_modules
+from ..weighting.adaptive import Adaptive
+from ..weighting.discriminant import fit_calibrated
 from ..weighting.scheme import Scheme
+from .evidence import Assessor, ModuleEvidence, SampleEvidence
 from .placement import Placement, module_names
 
 
@@ -15,49 +19,58 @@ class Summary(NamedTuple):
     coverage: pd.DataFrame
     scores: pd.DataFrame
     modules: pd.DataFrame
-    frozen: dict[str, Any]  # the scheme's part of the model
-    n_insignificant: int
+    aucs: dict[str, np.ndarray]  # empty but for the adaptive weighting
+    model: dict[str, Any]  # what the weighting needs to place new samples
+    n_dropped: int
 
 
 def summarise(
-    scheme: Scheme, labels: np.ndarray, omics: list[str], nodes: np.ndarray, rng: np.random.Generator
+    scheme: Scheme, state: State, omics: list[str], nodes: np.ndarray, rng: np.random.Generator
 ) -> Summary:
-    """`labels` are in the graph's order; `nodes` gives each sample's place there."""
+    """`state` is in the graph's order; `nodes` gives each sample's place there."""
     graph = scheme.graph
-    labels = _renumber(labels, _by_falling_size(labels))
-    state = state_of(graph, labels)
+    state = renumbered(state, _by_falling_size(state.labels))
     p_values, keep = scheme.judge(state, rng) if len(state.sizes) else (np.empty(0), np.empty(0, bool))
-    if not keep.all():
-        labels = _renumber(labels, np.flatnonzero(keep))
-        state = state_of(graph, labels)
-    names = pd.Index(module_names(len(state.sizes)), dtype=object)
+    state = renumbered(state, np.flatnonzero(keep))
+    labels, names = state.labels, pd.Index(module_names(len(state.sizes)), dtype=object)
     sums = sums_to_modules(graph, state.table, nodes, labels[nodes], len(names), np.float32)
     covers = state.weights > graph.tolerance
     counts = np.array(
         [np.bincount(labels[has & (labels != LONELY)], minlength=len(names)) for has in graph.measured.T]
     )
     mean_weights = state.weights / np.where(counts > 1, counts * (counts - 1) / 2, np.nan)
+    placement = Placement(omics, covers, graph.measured[nodes], sums, labels[nodes])
+    table = {"size": state.sizes, "weight": (state.weights * covers).sum(axis=0), "p_value": p_values[keep]}
+    model, aucs = scheme.freeze(state, nodes) if len(names) else {"scheme": {}}, {}
+    if isinstance(scheme, Adaptive) and len(names):
+        assessor, of_modules, of_samples = _assess(scheme, placement, nodes)
+        placement = replace(placement, evidence=of_samples)
+        model["assessor"], aucs = assessor.write(omics), dict(zip(omics, of_modules.aucs, strict=True))
+        table |= {
+            "p_value": of_modules.p_gap,
+            "separation": of_modules.separation,
+            "p_confirmed": of_modules.p_confirmed,
+        }
     columns = pd.Index(omics, dtype=object)
-    return Summary(
-        Placement(omics, covers, graph.measured[nodes], sums, labels[nodes]),
-        pd.DataFrame(covers.T, names, columns),
-        pd.DataFrame(mean_weights.T, names, columns),
-        pd.DataFrame(
-            {"size": state.sizes, "weight": (state.weights * covers).sum(axis=0), "p_value": p_values[keep]},
-            names,
-        ),
-        scheme.freeze(state) if len(names) else {},
-        int((~keep).sum()),
-    )
+    coverage, scores = (pd.DataFrame(values.T, names, columns) for values in (covers, mean_weights))
+    return Summary(placement, coverage, scores, pd.DataFrame(table, names), aucs, model, int((~keep).sum()))
+
+
+def _assess(
+    scheme: Adaptive, placement: Placement, nodes: np.ndarray
+) -> tuple[Assessor, ModuleEvidence, SampleEvidence]:
+    samples, count = np.argsort(nodes), placement.covers.shape[1]
+    labels, own = placement.labels[samples], np.full(len(nodes), LONELY)
+    # Lonely samples count with their nearest module: those between two would leave a false gap.
+    own[scheme.landmarks] = placement.nearest[samples[scheme.landmarks]]
+    fitted = np.flatnonzero(own != LONELY)
+    space, sizes = scheme.space[fitted], np.bincount(labels[labels != LONELY])
+    assessor = Assessor(fit_calibrated(space, own[fitted], count, scheme.used), sizes / sizes.sum())
+    of_samples = assessor.assess_samples(scheme.space, labels, own, scheme.settings.n_jobs)
+    in_order = SampleEvidence(*(values[nodes] for values in of_samples))
+    return assessor, assessor.assess_modules(space, own[fitted]), in_order
 
 
 def _by_falling_size(labels: np.ndarray) -> np.ndarray:
     modules, first, sizes = np.unique(labels[labels != LONELY], return_index=True, return_counts=True)
     return modules[np.lexsort((first, -sizes))]
-
-
-def _renumber(labels: np.ndarray, modules: np.ndarray) -> np.ndarray:
-    """Number `modules` from 0 in the given order, and make all other samples lonely."""
-    numbers = np.full(labels.max() + 2, LONELY)
-    numbers[modules] = np.arange(len(modules))
-    return numbers[labels]

@@ -28,6 +28,7 @@ class Omic:
     features: pd.Index
     is_embedding: bool = False
     is_graph: bool = False  # the columns are the samples again
+    is_transposed: bool = False  # the rows are standardised features
     deviations: np.ndarray | None = None  # of an embedding's columns, before they were standardised
     has_names: bool = True  # if not, samples and features are numbered, and matched by position
     logged: set[object] = field(default_factory=set)  # what notes.py has said; subsets share it

@@ -25,8 +25,7 @@ class Prepared:
     projection: Projection
     coordinates: Coordinates
     is_correlated: bool = True  # whether any component stands above noise
-    # The share of the coordinates that is not noise, squared, as edges join two samples.
-    reliability: float = 1.0
+    reliability: float = 1.0  # the share of the coordinates that is not noise
 
 
 def prepare(omic: Omic, recipe: str | None, *, reduce: bool) -> Prepared:
@@ -71,7 +70,9 @@ def features_as_samples(omic: Omic, recipe: str | None) -> tuple[Omic, str]:
     if not len(patterns):
         raise ValueError(f"Every feature of omic {omic.name!r} is constant. Leave it out with `mods`.")
     features = omic.features[projection.scaling.kept]
-    return Omic(omic.name, patterns, features, pd.RangeIndex(patterns.shape[1])), projection.recipe
+    return Omic(
+        omic.name, patterns, features, pd.RangeIndex(patterns.shape[1]), is_transposed=True
+    ), projection.recipe
 
 
 def _most_rows(omic: Omic, is_sparse: bool) -> int:

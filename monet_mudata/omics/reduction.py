@@ -8,11 +8,10 @@ import scipy.sparse as sp
 from .components import noise_edge, principal_components
 from .matrix import Block, dense, feature_moments, is_thin, stored_values, totals, with_values
 
-FEWEST_COMPONENTS = 5
-MOST_COMPONENTS = 30
+MOST_COMPONENTS = 30  # and at most a quarter of the samples, or noise would be all that tells them apart
 MOST_DIMENSIONS = 50  # of an embedding, or of an omic whose features may be one
 # Each component is divided by its deviation to this power, so that the first does not drown the rest.
-FLATTENING = 0.2
+FLATTENING = 0.5
 DEPTH_CORRELATION = 0.9
 LEAST_SIGNAL = 0.1
 LONGEST_SAMPLE = 1.3  # times the median
@@ -37,7 +36,8 @@ def fit_components(
         if not is_embedding and not is_binary:
             _shorten_long_samples(block)
     is_narrow = block.shape[1] <= 2 * MOST_DIMENSIONS and not is_binary
-    rank = MOST_DIMENSIONS if is_embedding or is_narrow else MOST_COMPONENTS
+    most = min(MOST_COMPONENTS, max(block.shape[0] // 4, 2))
+    rank = MOST_DIMENSIONS if is_embedding or is_narrow else most
     loadings, sizes = principal_components(block, centre, rank, rng)
     strongest = sizes[0]
     if depth is not None and len(sizes) > 1:
@@ -52,17 +52,18 @@ def fit_components(
         variances = feature_moments(block)[1]
         edge = noise_edge(block, centre, variances, rng)
         is_correlated = bool(strongest > edge)
+        signal = np.ones(len(sizes))
         if is_correlated or not is_narrow:
-            sizes = sizes[: np.clip(np.count_nonzero(sizes > edge), FEWEST_COMPONENTS, MOST_COMPONENTS)]
+            sizes = sizes[:most]
             unexplained = max(1 - (sizes**2).sum() / (block.shape[0] * variances.sum()), 0)
-            reliability = (
-                is_correlated * max(1 - unexplained * edge**2 / (sizes**2).mean(), LEAST_SIGNAL) ** 2
-            )
+            # The share of each component's variance that is not noise, and then of them all.
+            signal = np.maximum(1 - unexplained * edge**2 / sizes**2, LEAST_SIGNAL)
+            reliability = is_correlated * max(1 - unexplained * edge**2 / (sizes**2).mean(), LEAST_SIGNAL)
         elif sizes[0] > np.sqrt(block.shape[0]) + np.sqrt(block.shape[1]) / 2:
             # A few features can hold groups without any correlation, so they stay, with little say.
             # Those that are less correlated than chance are someone's principal components.
             reliability = LEAST_SIGNAL**2
-        stretch = sizes**-FLATTENING
+        stretch = sizes**-FLATTENING * signal**0.5
     stretch *= np.sqrt(block.shape[0]) / np.linalg.norm(sizes * stretch)  # a mean squared length of 1
     loadings = loadings[:, : len(sizes)].astype(np.float32)
     return Reduction(loadings, stretch.astype(np.float32), is_correlated, float(reliability))

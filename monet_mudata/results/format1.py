@@ -42,10 +42,13 @@ def convert(data: Data, stored: Stored) -> None:
 
 def monet_model(data: Data, stored: Stored) -> Mapping[str, Any]:
     """MONET's model as `MonetResult.model` holds it. The rest of `stored` is already converted."""
+    from ..monet.format1 import weighting_from_format_1  # only now, as it loads numba
+
     model = dict(stored.entry["model"])
     for part in ("projections", ROUTES):
         model[part] = {omic: projection_from_format_1(old) for omic, old in model[part].items()}
-    return model
+    sizes = stored.entry["modules"]["size"].to_numpy(dtype=float)
+    return model | weighting_from_format_1(model, stored.entry["params"], sizes)
 
 
 def monti_model(model: Mapping[str, Any], method: str) -> Mapping[str, Any]:

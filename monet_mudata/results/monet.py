@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from ..weighting.scheme import SAMPLES
 from . import slots
 from .record import INDEX, Arrays, Record
 
 if TYPE_CHECKING:
     from ..monet.placement import Placement
 
-SAMPLES = "samples"  # the part of a model with a row a sample, which is kept in `obsm`
 MODEL_PREFIX = "model_"
 ROUTES = "routes"  # in a model: how new values reach each embedding that the user computed
 
@@ -28,13 +28,16 @@ class MonetResult(Record):
     scores: pd.DataFrame
     modules: pd.DataFrame
     objective: float
+    aucs: Mapping[str, np.ndarray] | None = None  # by omic, modules x modules in the tables' order
     model: Mapping[str, Any] | None = None  # refers to modules by position; users may delete it
 
     @classmethod
     def expected_slots(cls, key: str, omics: Iterable[str]) -> tuple[list[str], list[str]]:
         parts = [None, *omics]
         columns = [key, *(slots.score_column(key, omic) for omic in parts)]
-        return columns, [slots.score_matrix(key, omic) for omic in parts]
+        arrays = [slots.score_matrix(key, omic) for omic in parts]
+        evidence = [slots.probability_column(key), slots.conflict_column(key)]
+        return columns + evidence, [*arrays, slots.call_matrix(key)]
 
     def to_stored(self) -> tuple[dict[str, Any], Arrays]:
         entry, per_sample = super().to_stored()
@@ -72,6 +75,14 @@ class Classification(Record):
         return [key], []
 
 
+def require_evidence(key: str, is_there: bool) -> None:
+    if not is_there:
+        raise ValueError(
+            f"uns[{key!r}] does not say what each omic alone shows. That takes modules found by this "
+            "release's mm.tl.monet, with weighting='adaptive'."
+        )
+
+
 def placement_slots(
     key: str,
     placement: "Placement",
@@ -85,6 +96,11 @@ def placement_slots(
         slots.score_column(key): placement.at_nearest(placement.gains)[rows],
     }
     arrays = {slots.score_matrix(key): placement.gains[rows]}
+    omics = list(omics)
+    if (evidence := placement.evidence) is not None:
+        columns[slots.probability_column(key)] = evidence.probability[rows]
+        columns[slots.conflict_column(key)] = evidence.conflicts[rows]
+        arrays[slots.call_matrix(key)] = evidence.calls[rows][:, list(map(placement.omics.index, omics))]
     for name in omics:
         omic = placement.omics.index(name)
         sums = placement.sums[omic]

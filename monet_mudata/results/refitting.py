@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._surface.monet_input import MonetInput, read_monet_input
 from .._surface.reading import Axis, Data
@@ -12,7 +13,8 @@ from ..monet.model import new_views
 from ..monet.options import CUSTOM
 from ..omics.cohort import Cohort
 from ..search.graph import materialise, subgraph
-from ..weighting.adaptive import graph_of_new
+from ..weighting.adaptive import graph_by_model
+from . import slots
 from .inputs import Source
 from .monet import MonetResult
 from .store import read
@@ -45,10 +47,18 @@ def edge_weights(data: Data, key: str, samples: Sequence[str]) -> dict[str, np.n
     model, omics = read(data, key, MonetResult).model, sorted(cohort.omics)
     if estimator.weighting == "adaptive" and model is not None and model["scheme"]:
         cohort = cohort.subset(cohort.samples.isin(samples))
-        graph = graph_of_new(model["scheme"], new_views(model, cohort, None), len(cohort.samples), None)
+        own = _fitted_clusters(data, key, cohort.samples)
+        graph = graph_by_model(model["scheme"], new_views(model, cohort, None), own, None)
         nodes = np.arange(len(cohort.samples))
     else:
         scheme, order = estimator.weigh(cohort)
         graph, nodes = scheme.graph, np.argsort(order)
     weights = materialise(subgraph(graph, nodes[cohort.samples.get_indexer(samples)])).weights
     return dict(zip(omics, weights, strict=True))
+
+
+def _fitted_clusters(data: Data, key: str, samples: pd.Index) -> np.ndarray:
+    axis = slots.axis_of(data.uns[key])
+    names = getattr(data, f"{axis}_names")
+    clusters = getattr(data, f"{axis}m").get(slots.cluster_matrix(key), np.full(len(names), -1))
+    return pd.Series(np.ravel(clusters), names)[~names.duplicated()][samples].to_numpy(dtype=int)

@@ -34,6 +34,19 @@ def probability_matrix(key: str) -> str:
     return f"{key}_probabilities"
 
 
+def conflict_column(key: str) -> str:
+    return f"{key}_conflict"
+
+
+def call_matrix(key: str) -> str:
+    return f"{key}_calls"
+
+
+def cluster_matrix(key: str) -> str:
+    """The adaptive weighting's cluster of each sample, which is needed to leave the sample out of it."""
+    return per_sample(key, "cluster")
+
+
 def embedding(key: str) -> str:
     return f"X_{key}"
 

@@ -13,9 +13,6 @@ from .sweep import sweep
 N_SEEDS = 15
 FRUITLESS_TRIES = 6
 
-# An implied graph's table has a column for each module, whether in use or not.
-MOST_IMPLIED_MODULES = 500
-
 
 class Climb:
     """A state and the ways to improve it. The loops are compiled; each call into them is short."""
@@ -30,9 +27,8 @@ class Climb:
     ) -> None:
         self.graph, self.min_size, self.tolerance = graph, min_size, graph.tolerance
         self.rng = np.random.default_rng(seed)
-        capacity = graph.n_samples // min_size
-        if not graph.is_held:
-            capacity = min(capacity, MOST_IMPLIED_MODULES)
+        # A factored graph is only settled, which never adds a module.
+        capacity = graph.n_samples // min_size if graph.is_held else 0
         self.state = state_of(graph, labels, max(capacity, labels.max() + 1) + 1)
         # Climbs often reach the same modules, and can spare each other the peeling.
         self._unsplittable = set() if unsplittable is None else unsplittable

@@ -47,6 +47,14 @@ def state_of(graph: Graph, labels: np.ndarray, capacity: int = 0) -> State:
     return state
 
 
+def renumbered(state: State, modules: np.ndarray) -> State:
+    """With `modules` numbered from 0 in the given order, and all other samples lonely."""
+    numbers = np.full(len(state.sizes) + 1, LONELY)
+    numbers[modules] = np.arange(len(modules))
+    weights, table = (np.ascontiguousarray(sums[:, modules]) for sums in (state.weights, state.table))
+    return State(numbers[state.labels], state.sizes[modules], weights, table)
+
+
 def reassign(graph: Graph, state: State, labels: np.ndarray) -> None:
     changed = np.flatnonzero(labels != state.labels)
     relocate(graph, state, changed, labels[changed])

@@ -7,21 +7,20 @@ import numpy as np
 import pandas as pd
 
 from .. import __version__, results
-from .._runtime.messages import logger
+from .._runtime.messages import examples, logger
 from .._runtime.seeds import Seed
 from .._surface.docs import documented
 from .._surface.embeddings import route_into
 from .._surface.monet_input import MonetInput, read_monet_input
 from .._surface.reading import Axis, Data, PerOmicName, modalities
 from ..monet.estimator import Monet, Weighting
-from ..monet.options import weighting_name
+from ..monet.options import IGNORED, weighting_name
 from ..omics.normalise import RECIPES
-from ..results import MonetResult
+from ..results import MonetResult, slots
 from ..results.groupings import read_groups
 from ..results.inputs import Source, inputs_table
 from ..results.monet import ROUTES, SAMPLES, placement_slots
-
-NOTABLE_P_VALUE = 0.05
+from ..stats.permutation import ALPHA
 
 
 @documented
@@ -61,12 +60,14 @@ def monet(
     n_modules
         Find this many modules, or warn why that cannot be done. By default the data decide.
     resolution
-        Above 1 for finer modules, below for coarser. For the adaptive weighting.
+        Multiplies the number of modules that the data suggest, by dividing or joining them. For the
+        adaptive weighting.
     min_size
-        The smallest module. By default 10 or a thousandth of the samples, whichever is more (fewer
-        under 60 samples); with the other weightings 10 or a thirtieth, as in the paper.
+        The smallest module. By default 10 (fewer under 60 samples); with the other weightings 10 or a
+        thirtieth of the samples, as in the paper.
     n_restarts
-        How often the search starts afresh. The heaviest result is kept.
+        How often the search starts afresh; the best result is kept. Under the adaptive weighting these
+        are the runs that look for clusters, and small data sets get up to eight times as many.
     init
         A column of ``obs`` whose groups the search starts from.
     offset
@@ -98,10 +99,14 @@ def monet(
         ``obs["monet_score"]``, ``obs["monet_score_<omic>"]``
             The summed edge weight to the sample's own (or nearest) module, over the covered omics
             and in each omic.
+        ``obs["monet_probability"]``, ``obs["monet_conflict"]``, ``obsm["monet_calls"]``
+            Under the adaptive weighting: how sure the sample's module is, whether its omics conflict, and
+            the module that each points to (see :func:`monet_mudata.get.omic_calls`).
         ``obsm["monet_scores"]``, ``obsm["monet_scores_<omic>"]``
             The same to every module.
         ``uns["monet"]``
-            ``coverage``, ``scores``, ``modules``, ``objective``, ``params``, ``model``, ``format_version``.
+            ``coverage``, ``scores``, ``modules``, ``aucs``, ``objective``, ``params``,
+            ``model``, ``format_version``.
     """
     data = results.claim(data, key_added, MonetResult, copy=copy, axis=axis, omics=modalities(data, mods))
     source = read_monet_input(data, weighting == "precomputed", mods, use_rep, layer, preprocessing, axis)
@@ -139,11 +144,14 @@ def monet(
         objective=estimator.objective_,
         params=params,
         inputs=inputs_table(sources),
+        aucs=estimator.aucs_ or None,
         model=model,
     )
     columns, arrays = placement_slots(
         key_added, estimator.placement_, record.modules.index, sources, source.rows
     )
+    if estimator.clusters_ is not None and len(record.modules):
+        arrays[slots.cluster_matrix(key_added)] = estimator.clusters_[source.rows, None].astype(np.int32)
     results.write(data, key_added, record, columns=columns, arrays=arrays, axis=axis)
     _log_result(estimator, params, "samples" if axis == "obs" else "features")
     return data if copy else None
@@ -180,7 +188,7 @@ def _log_result(estimator: Monet, params: Mapping[str, Any], unit: str) -> None:
         matrix = params["use_rep"].get(name) or params["layer"].get(name) or "X"
         recipe = params["preprocessing"].get(name)
         treatment = "precomputed weights" if recipe is None else f"{matrix} {RECIPES[recipe]} ({recipe!r})"
-        verdict = "; it shows no structure and is ignored" if name in estimator.ignored_ else ""
+        verdict = f"; {IGNORED}" if name in estimator.ignored_ else ""
         logger.info("%s: %s %s; %s%s.", name, f"{count:,}", unit, treatment, verdict)
     n = params["n_samples"]
     n_lonely = n - np.count_nonzero(estimator.labels_ >= 0)
@@ -199,7 +207,19 @@ def _log_result(estimator: Monet, params: Mapping[str, Any], unit: str) -> None:
         [" + ".join(row.index[row]) for _, row in estimator.coverage_.iterrows()]
     ).value_counts()
     covered = ", ".join(f"{count} on {omics}" for omics, count in subsets.items())
-    line = f"{len(estimator.modules_)} modules ({covered}); {n_lonely:,} of {n:,} {unit} are lonely."
-    if len(doubtful := estimator.modules_.index[estimator.modules_["p_value"] > NOTABLE_P_VALUE]):
-        line += f" Not clearly apart from their neighbours (p > {NOTABLE_P_VALUE}): {', '.join(doubtful)}."
-    logger.info(line)
+    logger.info(f"{len(estimator.modules_)} modules ({covered}); {n_lonely:,} of {n:,} {unit} are lonely.")
+    if (evidence := placement.evidence) is None:
+        return
+    modules = estimator.modules_
+    if len(slices := modules.index[modules["p_value"] > ALPHA]):
+        confirmed = ", ".join(slices[modules["p_confirmed"][slices] <= ALPHA])
+        logger.info(
+            f"No gap from the nearest module (p > {ALPHA}), so perhaps slices of a continuum: "
+            + f"{', '.join(slices)}."
+            + (f" Separate omics confirm the borders of {confirmed}." if confirmed else "")
+        )
+    if len(conflicted := estimator.samples_[evidence.conflicts]):
+        logger.info(
+            f"The omics conflict in {len(conflicted):,} of the {unit}, as swapped or mixed ones would: "
+            f"{examples(conflicted)}. See mm.get.omic_calls."
+        )

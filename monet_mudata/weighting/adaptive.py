@@ -1,27 +1,28 @@
-"""The default weighting: how often two samples share a cluster that is cohesive in the omic.
+"""The default weighting: clusters are found over all omics, and each omic then gives its own evidence.
 
 It is this package's own, not the paper's. docs/methods.md describes it step by step.
 """
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import special
 
-from ..search.graph import NO_CLUSTER, Graph, implied_graph
-from ..search.state import LONELY, State, sums_to_modules
-from .cohesion import cohesive_clusters
-from .landmarks import Landmarks
-from .neighbours import n_neighbours
-from .partitions import base_partitions
+from ..search.climb import Climb
+from ..search.graph import Graph, factored_graph
+from ..search.state import State, sums_to_modules
+from .clusters import Clustering, Criterion, find_chimeras
+from .discriminant import NO_CLUSTER, Discriminant, fit_calibrated
+from .landmarks import add_rare_clusters, draw_landmarks
+from .network import LIFT, LIFT_FOR_FEATURES
+from .omic_choice import choose_omics
+from .profiles import profile_graph
 from .scheme import Scheme, Settings, View
-from .separation import Moments, agreement_p_value, gap_score
 from .space import Space
-from .structure import has_structure
 
-MOST_LANDMARKS = 10_000
+# The cosine at which two samples count as alike. One omic that parts two clusters then outweighs three
+# that cannot.
 DEFAULT_OFFSET = 0.35
 
 
@@ -29,86 +30,99 @@ class Adaptive(Scheme):
     needs_components = True
 
     def __init__(self, views: Sequence[View], settings: Settings, rng: np.random.Generator) -> None:
-        self.settings, n = settings, settings.n_samples
-        reliabilities = np.array([view.reliability * (view.values.size > 0) for view in views])
-        space = Space.of(views, n, settings.omic_weights * reliabilities)
-        pilot = space[_choose_landmarks(space, rng)]
-        min_size = max(3, settings.min_size * len(pilot) // n)
-        plain = [
-            omic
-            for omic in space.used
-            if not has_structure(pilot, omic, views[omic].is_correlated, min_size, rng)
-        ]
-        if len(plain) == len(space.used) and (settings.n_modules or settings.resolution > 1):
-            # Someone who asks for more modules wants even a continuum cut, though never mere noise.
-            plain = [omic for omic in plain if not views[omic].is_correlated]
-        reliabilities[plain] = 0
-        space = replace(space, weights=settings.omic_weights * reliabilities)
-        self.ignored = [view.name for view, share in zip(views, reliabilities, strict=True) if not share]
-        self.landmarks: Landmarks | None = None
-        clusters = np.full((n, len(views), 1), NO_CLUSTER, np.int16)
-        if len(space.used):
-            self.core = _choose_landmarks(space, rng)
-            clusters = self._cluster(space, self.core, min_size, settings, rng)
-        # An ignored omic keeps its negative edges, so that its scores show the lack of support.
-        scales = np.where(space.weights > 0, space.weights, settings.omic_weights)
-        offset = DEFAULT_OFFSET if settings.offset is None else settings.offset
-        n_clusters = 0 if self.landmarks is None else self.landmarks.cohesive.shape[1]
-        self.graph = implied_graph(
-            clusters, space.measured, scales / clusters.shape[2], scales * offset, n_clusters
+        self.settings, self.rng, self.names = settings, rng, [view.name for view in views]
+        self.space = Space.of(views, settings.n_samples)
+        self.says = settings.omic_weights * [view.reliability * (view.values.size > 0) for view in views]
+        self.used = self._choose_omics(np.array([view.is_correlated for view in views]))
+        self.ignored = [name for omic, name in enumerate(self.names) if omic not in self.used]
+        self.clusters = self._find_clusters(any(views[omic].is_correlated for omic in self.used))
+        self.landmarks = np.flatnonzero(self.clusters != NO_CLUSTER)
+        self.offset = DEFAULT_OFFSET if settings.offset is None else settings.offset
+        if not len(self.landmarks):
+            self.graph = factored_graph(np.zeros((len(views), len(self.space), 1)), self.space.measured)
+            return
+        count = self.clusters.max() + 1
+        self.models = fit_calibrated(
+            self.space[self.landmarks], self.clusters[self.landmarks], count, self.used
+        )
+        self.graph = profile_graph(
+            self.space, self.models, self.clusters, settings.omic_weights, self.offset, settings.n_jobs
         )
 
-    def _cluster(
-        self,
-        space: Space,
-        core: np.ndarray,
-        min_size: int,
-        settings: Settings,
-        rng: np.random.Generator,
-    ) -> np.ndarray:
-        chosen = space[core]
-        neighbours = chosen.neighbours_of(chosen, n_neighbours(len(chosen)), settings.n_jobs)
-        labels = base_partitions(
-            chosen,
-            neighbours,
-            resolution=settings.resolution,
-            n_modules=settings.n_modules,
-            min_size=min_size,
-            rng=rng,
-            n_jobs=settings.n_jobs,
+    @property
+    def _is_count_given(self) -> bool:
+        return self.settings.n_modules is not None or self.settings.resolution != 1
+
+    def _clustering(self, samples: np.ndarray, omics: np.ndarray, share: float = 1.0) -> Clustering:
+        """`share` is the part of all samples that these stand for."""
+        settings = self.settings
+        min_size = max(round(settings.min_size * share), min(settings.min_size, 5))
+        space = self.space.only(omics)[samples]
+        lift = LIFT_FOR_FEATURES if settings.of_features else LIFT
+        return Clustering(
+            space, self.says[omics], lift, min_size, settings.n_restarts, self.rng, settings.n_jobs
         )
-        ends = np.cumsum(labels.max(axis=0) + 1)
-        if ends[-1] > np.iinfo(np.int16).max:
-            raise ValueError(f"That would be about {labels.max():,} modules: ask for coarser ones.")
-        clusters = (labels + ends - labels.max(axis=0) - 1).astype(np.int16)
-        self.landmarks = Landmarks.fit(chosen, clusters, cohesive_clusters(chosen, clusters))
-        own = self.landmarks.gate(chosen, clusters)
-        if len(core) == len(space):
-            return own
-        placed = self.landmarks.place(space, settings.n_jobs)
-        placed[core] = own
-        return placed
+
+    def _on_landmarks(self, omics: np.ndarray) -> tuple[np.ndarray, Clustering]:
+        measured = self.space.measured[:, omics]
+        landmarks = draw_landmarks(measured, self.rng)
+        return landmarks, self._clustering(landmarks, omics, len(landmarks) / measured.any(axis=1).sum())
+
+    def _choose_omics(self, is_correlated: np.ndarray) -> np.ndarray:
+        def has_split(omics: np.ndarray, criterion: Criterion) -> bool:
+            return bool(self._on_landmarks(omics)[1].find(holds=criterion).any())
+
+        informative = np.flatnonzero(self.says)
+        pilot = self.space[draw_landmarks(self.space.measured[:, informative], self.rng)]
+        chosen = choose_omics(pilot, informative, is_correlated, has_split)
+        return informative if self._is_count_given and not len(chosen) else chosen
+
+    def _find_clusters(self, is_correlated: bool) -> np.ndarray:
+        """Each landmark's cluster. There are none if the data hold fewer than two."""
+        settings, clusters = self.settings, np.full(len(self.space), NO_CLUSTER)
+        if not len(self.used):
+            return clusters
+        landmarks, clustering = self._on_landmarks(self.used)
+        start = (
+            None if settings.start is None else np.unique(settings.start[landmarks], return_inverse=True)[1]
+        )
+        labels = clustering.find(start)
+        # Someone who asks for more modules wants even a continuum cut, though never mere noise.
+        if self._is_count_given and (labels.any() or is_correlated):
+            labels = clustering.recount(
+                labels, settings.n_modules or _scaled(labels.max() + 1, settings.resolution)
+            )
+        clusters[landmarks] = labels
+        space = self.space.only(self.used)
+        has_more = len(landmarks) < space.measured.any(axis=1).sum()
+        if has_more and settings.n_modules is None and settings.resolution >= 1:
+            clusters = add_rare_clusters(
+                space, clusters, lambda samples: self._clustering(samples, self.used).find(), settings.n_jobs
+            )
+        if len(self.used) > 1 and not self._is_count_given:
+            fitted = np.flatnonzero(clusters != NO_CLUSTER)
+            is_kept = ~find_chimeras(space[fitted], clusters[fitted])
+            clusters = np.r_[np.where(is_kept, np.cumsum(is_kept) - 1, NO_CLUSTER), NO_CLUSTER][clusters]
+        return clusters if clusters.max() > 0 else np.full(len(space), NO_CLUSTER)
 
     @staticmethod
     def default_min_size(n_samples: int) -> int:
-        return max(min(10, n_samples // 6), n_samples // 1000, 3)
+        return max(min(10, n_samples // 6), 3)
+
+    def search(self, rng: np.random.Generator) -> State:
+        """From the clusters. Modules are not split: the test of splits has had the last word on that."""
+        climb = Climb(self.graph, self.clusters, self.settings.min_size, int(rng.integers(2**31)))
+        if self._is_count_given:
+            climb.move_samples()
+            climb.dissolve_unfit()
+        else:
+            climb.settle()
+        return climb.state
 
     def judge(self, state: State, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """A module is significant if a gap parts it from every other, or its omics confirm each other."""
-        assert self.landmarks is not None  # there are modules
-        space, labels = self.landmarks.space, state.labels[self.core]
-        groups = [Moments.of(space.joined[labels == module]) for module in range(len(state.sizes))]
-        if len(groups) == 1:
-            groups.append(Moments.of(space.joined[labels == LONELY]))
-        gaps = np.full((len(groups), len(groups)), np.inf)
-        for one, other in zip(*np.triu_indices(len(groups), 1), strict=True):
-            gaps[one, other] = gaps[other, one] = gap_score(groups[one], groups[other])
-        p_values = np.minimum(special.ndtr(-gaps.min(axis=1)) * len(groups), 1)[: len(state.sizes)]
-        for module, covers in enumerate(state.weights.T > 0):
-            omics = [space.omics[omic] for omic in np.flatnonzero(covers)]
-            agreement = agreement_p_value(omics, space.measured[:, covers], labels == module)
-            p_values[module] = min(2 * min(p_values[module], agreement), 1)
-        return p_values, np.array([not self._is_padded(state, module) for module in range(len(p_values))])
+        kept = [not self._is_padded(state, module) for module in range(len(state.sizes))]
+        # One module is no division: it is the data without their outliers. The p-values are the assessor's.
+        return np.full(len(kept), np.nan), np.array(kept) & (sum(kept) > 1)
 
     def _is_padded(self, state: State, module: int) -> bool:
         """Whether the module reached the minimum size only by taking in samples that do not belong."""
@@ -118,42 +132,47 @@ class Adaptive(Scheme):
         sums = sums_to_modules(self.graph, state.table, members, state.labels[members], len(state.sizes))
         return bool(sums[state.weights[:, module] > 0, :, module].sum(axis=0).min() <= self.graph.tolerance)
 
-    def freeze(self, state: State) -> dict[str, Any]:
-        assert self.landmarks is not None
-        graph = self.graph
-        return {
-            **self.landmarks.to_plain(),
-            "votes": graph.votes,
-            "offsets": graph.offsets,
-            "table": state.table,
-        }
+    def freeze(self, state: State, nodes: np.ndarray) -> dict[str, Any]:
+        weights = self.settings.omic_weights
+        return {"scheme": write_model(self.names, self.models, state.table, weights, self.offset)}
 
     @staticmethod
     def weigh(
         model: Mapping[str, Any], views: Sequence[View], n_samples: int, n_jobs: int | None
     ) -> np.ndarray:
-        graph, table = graph_of_new(model, views, n_samples, n_jobs), np.array(model["table"], dtype=float)
-        outside = np.full(n_samples, LONELY)
-        return sums_to_modules(graph, table, np.arange(n_samples), outside, table.shape[2], np.float32)
+        outside = np.full(n_samples, NO_CLUSTER)
+        graph = graph_by_model(model["scheme"], views, outside, n_jobs)
+        table = np.array(
+            [model["scheme"]["omics"][view.name]["module_profiles"] for view in views], dtype=float
+        )
+        return sums_to_modules(graph, table, np.arange(n_samples), outside, table.shape[1], np.float32)
 
 
-def graph_of_new(
-    model: Mapping[str, Any], views: Sequence[View], n_samples: int, n_jobs: int | None
+def write_model(
+    names: Sequence[str],
+    models: Sequence[Discriminant],
+    table: np.ndarray,
+    weights: np.ndarray,
+    offset: float,
+) -> dict[str, Any]:
+    omics = {
+        name: {"clusters": model.write(), "module_profiles": sums, "weight": float(weight)}
+        for name, model, sums, weight in zip(names, models, table, weights, strict=True)
+    }
+    return {"omics": omics, "offset": float(offset)}
+
+
+def graph_by_model(
+    model: Mapping[str, Any], views: Sequence[View], own: np.ndarray, n_jobs: int | None
 ) -> Graph:
-    """The graph among any samples, by a frozen model."""
-    landmarks = Landmarks.from_plain(model)
-    space = Space.of(views, n_samples, landmarks.space.weights)
-    clusters = landmarks.place(space, n_jobs)
-    return implied_graph(
-        clusters, space.measured, model["votes"], model["offsets"], landmarks.cohesive.shape[1]
-    )
+    """The graph among any samples. `own` is the cluster that each was fitted in, if it was."""
+    omics = [model["omics"][view.name] for view in views]
+    models = [Discriminant.read(omic["clusters"]) for omic in omics]
+    weights = np.array([omic["weight"] for omic in omics])
+    return profile_graph(Space.of(views, len(own)), models, own, weights, float(model["offset"]), n_jobs)
 
 
-def _choose_landmarks(space: Space, rng: np.random.Generator) -> np.ndarray:
-    """At random, favouring samples with many omics, since they tie the omics together."""
-    n_omics = space.measured[:, space.used].sum(axis=1)
-    usable = np.flatnonzero(n_omics)
-    if len(usable) <= MOST_LANDMARKS:
-        return usable
-    turns = rng.exponential(size=len(usable)) / n_omics[usable] ** 2
-    return np.sort(usable[np.argpartition(turns, MOST_LANDMARKS)[:MOST_LANDMARKS]])
+def _scaled(count: int, resolution: float) -> int:
+    """The number of clusters times the resolution, rounded away from that number, and no less than two."""
+    scaled = round(count * resolution, 6)
+    return math.ceil(scaled) if resolution > 1 else max(math.floor(scaled), min(count, 2))

@@ -8,10 +8,10 @@ import numpy as np
 from .._runtime.parallel import run_tasks
 from .._runtime.seeds import draw_seeds
 from ..search.state import State, sums_to_modules
-from .dense import DenseScheme, shift_for
+from .dense import DenseScheme, known_in, shift_for
 from .neighbours import closest
 from .nemo import nemo, squared_distances
-from .scheme import View
+from .scheme import SAMPLES, View
 
 N_RUNS = 100
 SUBSAMPLE = 0.8
@@ -42,25 +42,22 @@ class Consensus(DenseScheme):
         # With groups of unequal size the quantile falls among pairs that are always together.
         return weights - min(shift_for(settings.n_modules, weights), (weights.min() + weights.max()) / 2)
 
-    def freeze(self, state: State) -> dict[str, Any]:
+    def freeze(self, state: State, nodes: np.ndarray) -> dict[str, Any]:
         everyone = np.arange(self.graph.n_samples)
         sums = sums_to_modules(self.graph, state.table, everyone, state.labels, len(state.sizes), np.float32)
-        return {
-            view.name: {"coordinates": view.values, "sums": sums[omic, view.positions]}
-            for omic, view in enumerate(self.views)
-        }
+        return {"scheme": {"n_stand_ins": N_STAND_INS}, SAMPLES: self.known_samples(nodes, sums)}
 
     @staticmethod
     def weigh(
         model: Mapping[str, Any], views: Sequence[View], n_samples: int, n_jobs: int | None
     ) -> np.ndarray:
         """A new sample took part in no run, so its nearest reference samples stand in for it."""
-        sums = np.zeros((len(views), n_samples, model[views[0].name]["sums"].shape[1]), np.float32)
+        sums = np.zeros((len(views), n_samples, model["covers"].shape[1]), np.float32)
         for omic, view in enumerate(views):
-            known = model[view.name]["coordinates"]
-            if view.values.size and known.size:
-                stand_ins = closest(view.values, known, N_STAND_INS, n_jobs)
-                sums[omic, view.positions] = model[view.name]["sums"][stand_ins].mean(axis=1)
+            if known := known_in(model, view):
+                features, their_sums = known
+                stand_ins = closest(view.values, features, int(model["scheme"]["n_stand_ins"]), n_jobs)
+                sums[omic, view.positions] = their_sums[stand_ins].mean(axis=1)
         return sums
 
 

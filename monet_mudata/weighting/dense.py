@@ -1,15 +1,17 @@
 """What the schemes that weigh every pair of samples share."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from .._runtime.memory import require_memory
 from ..search.graph import held_graph
+from ..search.restarts import find_modules
 from ..search.significance import LEVEL, random_set_p_values
-from ..search.state import State
-from .scheme import Scheme, Settings, View, measured_in
+from ..search.state import State, state_of
+from .scheme import SAMPLES, UNLINKED_SAMPLES, Scheme, Settings, View, measured_in
 
 # Square float32 arrays that exist beside the graphs while one is built or searched.
 WORKING_COPIES = 12
@@ -42,6 +44,19 @@ class DenseScheme(Scheme):
     def default_min_size(n_samples: int) -> int:
         return max(round(n_samples / 30), 10)
 
+    def search(self, rng: np.random.Generator) -> State:
+        settings = self.settings
+        labels = find_modules(
+            self.graph,
+            min_size=settings.min_size,
+            n_restarts=settings.n_restarts,
+            rng=rng,
+            n_modules=settings.n_modules,
+            start=settings.start,
+            n_jobs=settings.n_jobs,
+        )
+        return state_of(self.graph, labels)
+
     def judge(self, state: State, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         p_values = random_set_p_values(self.graph, state, rng)
         # The paper lets a module of the minimum size hold a poor fit, but one with no edge to it is none.
@@ -50,6 +65,27 @@ class DenseScheme(Scheme):
             for module, covers in enumerate(self.graph.tolerance < state.weights.T)
         ]
         return p_values, (p_values <= LEVEL) & ~np.array(has_stranger)
+
+    def known_samples(self, nodes: np.ndarray, links: np.ndarray) -> dict[str, np.ndarray]:
+        """Each omic's features, NaN where it is lacking, and its samples x modules part of `links`."""
+        arrays = {}
+        for view, to_modules in zip(self.views, links, strict=True):
+            if view.values.size:
+                features = np.full((len(nodes), view.values.shape[1]), np.nan, np.float32)
+                features[view.positions] = view.values
+                arrays[f"features_{view.name}"] = features[nodes]
+                arrays[f"links_{view.name}"] = to_modules[nodes].astype(np.float32)
+        return arrays
+
+
+def known_in(model: Mapping[str, Any], view: View) -> tuple[np.ndarray, np.ndarray] | None:
+    """The features and links of the reference's samples that have this omic, if it and the view have any."""
+    arrays = model[SAMPLES] if SAMPLES in model else model[UNLINKED_SAMPLES]
+    if not view.values.size or f"features_{view.name}" not in arrays:
+        return None
+    features, links = (np.asarray(arrays[f"{part}_{view.name}"]) for part in ("features", "links"))
+    has = ~np.isnan(features[:, 0])
+    return (features[has], links[has]) if has.any() else None
 
 
 def upper_triangle(square: np.ndarray) -> np.ndarray:

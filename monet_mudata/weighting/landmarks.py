@@ -1,84 +1,90 @@
-"""Give any sample its clusters from the landmarks around it."""
+"""The samples of a large data set among which clusters are looked for."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .._runtime.compiled import kernel
 from .._runtime.parallel import run_tasks
-from .._runtime.plain import from_plain, to_plain
-from ..search.graph import NO_CLUSTER
-from .misfit import cluster_shapes, misfit
+from .clusters import LEAST_ERRORS, is_clear_gap
+from .discriminant import NO_CLUSTER, Discriminant, fit_each, most_likely, score_each
 from .space import Space
+from .splits import FLAT, measure_splits, splits_of
 
-N_VOTERS = 10
-BATCH = 8192
-# A sample counts in fewer and fewer partitions as its misfit rises between these robust deviations.
-MISFIT_LIMITS = (1.5, 4.5)
+MOST_LANDMARKS = 10_000
 
 
-@dataclass(frozen=True)
-class Landmarks:
-    space: Space
-    clusters: np.ndarray  # landmarks x partitions; ids are distinct between partitions
-    cohesive: np.ndarray  # omics x clusters
-    centres: np.ndarray  # these three describe the clusters of the finest partition
-    medians: np.ndarray
-    deviations: np.ndarray
-
-    @classmethod
-    def fit(cls, space: Space, clusters: np.ndarray, cohesive: np.ndarray) -> "Landmarks":
-        shapes = cluster_shapes(space, clusters[:, -1] - clusters[:, -1].min())
-        return cls(space, clusters, cohesive, *shapes)
-
-    def place(self, space: Space, n_jobs: int | None) -> np.ndarray:
-        """Samples x omics x partitions: the cluster, where it is cohesive and the sample fits it."""
-        placed = np.empty((len(space), len(self.cohesive), self.clusters.shape[1]), np.int16)
-        self.space.as_candidates  # noqa: B018  (computed once, before the threads start)
-
-        def place_batch(start: int) -> None:
-            batch = space[start : start + BATCH]
-            voters = self.space.neighbours_of(batch, N_VOTERS)
-            elected = np.empty((len(batch), self.clusters.shape[1]), np.int16)
-            _vote(voters, self.clusters, np.zeros(self.cohesive.shape[1], np.int64), elected)
-            placed[start : start + BATCH] = self.gate(batch, elected)
-
-        run_tasks(
-            place_batch, range(0, len(space), BATCH), n_jobs=n_jobs, label="Placing samples", local=True
-        )
-        return placed
-
-    def gate(self, space: Space, clusters: np.ndarray) -> np.ndarray:
-        """Repeat the clusters for each omic, blank where the cluster or the sample does not fit."""
-        finest = clusters[:, -1] - self.clusters[:, -1].min()
-        misfits = misfit(space, self.centres[finest], self.medians[finest], self.deviations[finest])
-        limits = np.linspace(*MISFIT_LIMITS, clusters.shape[1])
-        # Partitions run from coarse to fine: interleave, so that no resolution gets all the strict limits.
-        limits = limits[np.argsort(np.arange(len(limits)) % 4, kind="stable")]
-        counts = ~(misfits[:, :, None] > limits) & space.measured[:, :, None]
-        counts &= self.cohesive[:, clusters].transpose(1, 0, 2)
-        return np.where(counts, clusters[:, None, :], np.int16(NO_CLUSTER))
-
-    def to_plain(self) -> dict[str, Any]:
-        return to_plain(self) | {"space": to_plain(self.space)}
-
-    @classmethod
-    def from_plain(cls, plain: Mapping[str, Any]) -> "Landmarks":
-        return from_plain(cls, {**plain, "space": from_plain(Space, plain["space"])})
+def draw_landmarks(measured: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """At random, favouring samples with many omics, since they tie the omics together."""
+    n_omics = measured.sum(axis=1)
+    usable = np.flatnonzero(n_omics)
+    if len(usable) <= MOST_LANDMARKS:
+        return usable
+    turns = rng.exponential(size=len(usable)) / n_omics[usable] ** 2
+    return np.sort(usable[np.argpartition(turns, MOST_LANDMARKS)[:MOST_LANDMARKS]])
 
 
-@kernel
-def _vote(voters: np.ndarray, clusters: np.ndarray, tallies: np.ndarray, elected: np.ndarray) -> None:
-    """The commonest cluster among each row's voters; of equals, the one that the nearer voters chose."""
-    for sample in range(len(voters)):
-        for partition in range(clusters.shape[1]):
-            most = 0
-            for voter in voters[sample]:
-                cluster = clusters[voter, partition]
-                tallies[cluster] += 1
-                if tallies[cluster] > most:
-                    most, elected[sample, partition] = tallies[cluster], cluster
-            for voter in voters[sample]:
-                tallies[clusters[voter, partition]] = 0
+def add_rare_clusters(
+    space: Space, labels: np.ndarray, cluster: Callable[[np.ndarray], np.ndarray], n_jobs: int | None
+) -> np.ndarray:
+    """A type too rare for the draw is among the samples that fit no cluster, so those are clustered too.
+
+    `labels` are NO_CLUSTER but for the landmarks. The members of a rare type become landmarks.
+    """
+    count, drawn = labels.max() + 1, np.flatnonzero(labels != NO_CLUSTER)
+    models = fit_each(space[drawn], labels[drawn], count)
+    misfit = np.concatenate(_by_block(_misfit, space, models, n_jobs))
+    n_worst = MOST_LANDMARKS // 10
+    worst = np.sort(np.argpartition(-misfit, n_worst)[:n_worst])
+    worst = worst[misfit[worst] > 0]
+    wider = labels.copy()
+    wider[worst] = count + cluster(worst)
+    drawn = np.flatnonzero(wider != NO_CLUSTER)
+    # Most are only the fringe of a known cluster, and would blur a rare one that they fell in with.
+    likeliest = most_likely(fit_each(space[drawn], wider[drawn], wider.max() + 1), space[worst], wider[worst])
+    wider[worst] = np.where(likeliest == wider[worst], likeliest, labels[worst])
+    drawn = np.flatnonzero(wider != NO_CLUSTER)
+    splits = measure_splits(space[drawn], wider[drawn])
+    is_apart = is_clear_gap(splits)[count:, :count].all(axis=1)
+    if not is_apart.any():
+        return labels
+    # The worst were picked for lying far out, which fakes a gap. Only all the samples can show a real one.
+    models = fit_each(space[drawn], wider[drawn], wider.max() + 1)
+    placed = np.concatenate(_by_block(_place, space, models, n_jobs))
+    labels = labels.copy()
+    for rare in count + np.flatnonzero(is_apart):
+        nearest = np.nan_to_num(splits.distance[rare, :count], nan=np.inf).argmin()
+        if _has_dip(space, models, placed, nearest, rare):
+            labels[np.flatnonzero(placed == rare)[:n_worst]] = labels.max() + 1
+    return labels
+
+
+def _by_block(
+    task: Callable[[Space, Sequence[Discriminant]], np.ndarray],
+    space: Space,
+    models: Sequence[Discriminant],
+    n_jobs: int | None,
+) -> list[np.ndarray]:
+    return run_tasks(lambda block: task(space[block], models), space.blocks(), n_jobs=n_jobs, local=True)
+
+
+def _misfit(space: Space, models: Sequence[Discriminant]) -> np.ndarray:
+    """The squared distance on the components from the nearest cluster, in the omic where it is greatest."""
+    found = np.zeros(len(space), np.float32)
+    for model, points, has in zip(models, space.points, space.measured.T, strict=True):
+        np.maximum(found, model.distances(points, np.zeros(1, np.float32))[1], out=found, where=has)
+    return found
+
+
+def _place(space: Space, models: Sequence[Discriminant]) -> np.ndarray:
+    outside = np.full(len(space), NO_CLUSTER)
+    return np.where(space.measured.any(axis=1), most_likely(models, space, outside), outside)
+
+
+def _has_dip(space: Space, models: Sequence[Discriminant], placed: np.ndarray, one: int, other: int) -> bool:
+    inside = (placed == one) | (placed == other)
+    both = space[inside]
+    outside = np.full(len(both), NO_CLUSTER)
+    parts = [score_each(models, both[block], outside[block])[0][:, [one, other]] for block in both.blocks()]
+    scores = np.concatenate(parts, axis=2)
+    splits = splits_of(scores, both.measured.T, (placed[inside] == other).astype(int))
+    return bool(splits.excess_over(FLAT)[0, 1] > LEAST_ERRORS)

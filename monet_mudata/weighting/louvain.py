@@ -6,7 +6,6 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._runtime.compiled import kernel
-from .neighbours import neighbour_network
 
 
 class Network(NamedTuple):
@@ -22,10 +21,6 @@ class Network(NamedTuple):
         degrees = np.asarray(adjacency.sum(axis=1, dtype=float)).ravel()
         indptr, indices = adjacency.indptr.astype(np.int32), adjacency.indices.astype(np.int32)
         return cls(indptr, indices, adjacency.data.astype(np.float32), degrees)
-
-    @classmethod
-    def of_neighbours(cls, neighbours: np.ndarray) -> "Network":
-        return cls.of(neighbour_network(neighbours, np.arange(len(neighbours)), len(neighbours)))
 
     def adjacency(self) -> sp.csr_matrix:
         return sp.csr_matrix((self.weights, self.indices, self.indptr), shape=(len(self.degrees),) * 2)

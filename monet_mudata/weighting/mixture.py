@@ -7,9 +7,9 @@ import numpy as np
 
 from .._runtime.seeds import draw_seeds
 from ..search.state import State
-from .dense import DenseScheme, shift_for, upper_triangle
+from .dense import DenseScheme, known_in, shift_for, upper_triangle
 from .nemo import MOST_CLUSTERS, affinity, eigengap, spectrum, squared_distances
-from .scheme import Settings, View
+from .scheme import SAMPLES, Settings, View
 
 N_STARTS = 20
 N_QUANTILES = 4000  # they stand for all pairs in the fit
@@ -32,24 +32,24 @@ class Mixture(DenseScheme):
         self.curves[omic] = (curve - [0, 0, shift]) * settings.omic_weights[omic]
         return odds - shift
 
-    def freeze(self, state: State) -> dict[str, Any]:
+    def freeze(self, state: State, nodes: np.ndarray) -> dict[str, Any]:
         membership = state.labels[:, None] == np.arange(len(state.sizes))
-        return {
-            view.name: {"coordinates": view.values, "curve": curve, "membership": membership[view.positions]}
-            for view, curve in zip(self.views, self.curves, strict=True)
-        }
+        curves = {view.name: curve for view, curve in zip(self.views, self.curves, strict=True)}
+        links = np.broadcast_to(membership, (len(self.views), *membership.shape))
+        return {"scheme": {"curves": curves}, SAMPLES: self.known_samples(nodes, links)}
 
     @staticmethod
     def weigh(
         model: Mapping[str, Any], views: Sequence[View], n_samples: int, n_jobs: int | None
     ) -> np.ndarray:
-        sums = np.zeros((len(views), n_samples, model[views[0].name]["membership"].shape[1]), np.float32)
+        sums = np.zeros((len(views), n_samples, model["covers"].shape[1]), np.float32)
         for omic, view in enumerate(views):
-            known = model[view.name]
-            for start in range(0, len(view.positions) if known["coordinates"].size else 0, 1024):
-                rows = slice(start, start + 1024)
-                distances = correlation_distances(view.values[rows], known["coordinates"])
-                sums[omic, view.positions[rows]] = log_odds(known["curve"], distances) @ known["membership"]
+            if known := known_in(model, view):
+                (features, membership), curve = known, model["scheme"]["curves"][view.name]
+                for start in range(0, len(view.positions), 1024):
+                    rows = slice(start, start + 1024)
+                    distances = correlation_distances(view.values[rows], features)
+                    sums[omic, view.positions[rows]] = log_odds(curve, distances) @ membership
         return sums
 
 

@@ -1,19 +1,12 @@
-"""Exact nearest neighbours by inner product, and the network that they make."""
+"""Exact nearest neighbours by inner product."""
 
 import numpy as np
-import scipy.sparse as sp
 
 from .._runtime.compiled import kernel
 from .._runtime.parallel import run_tasks
 
 # Similarities are computed this many at a time, so that they are still in cache when ranked.
 TILE = 2**18
-MOST_NEIGHBOURS = 20
-
-
-def n_neighbours(n_samples: int) -> int:
-    """Counting the sample itself."""
-    return min(max(n_samples // 4, 4), n_samples, MOST_NEIGHBOURS)
 
 
 def nearest(queries: np.ndarray, candidates: np.ndarray, k: int, n_jobs: int | None = 1) -> np.ndarray:
@@ -36,13 +29,6 @@ def closest(queries: np.ndarray, candidates: np.ndarray, k: int, n_jobs: int | N
     """`nearest` by Euclidean distance, which two extra columns turn into an inner product."""
     ones, halves = np.ones(len(queries), np.float32), -0.5 * (candidates**2).sum(axis=1)
     return nearest(np.column_stack([queries, ones]), np.column_stack([candidates, halves]), k, n_jobs)
-
-
-def neighbour_network(neighbours: np.ndarray, samples: np.ndarray, n: int) -> sp.csr_matrix:
-    """Join `samples` (of `n`) to their neighbours among themselves; a mutual pair counts twice."""
-    sources, targets = samples.repeat(neighbours.shape[1]), samples[neighbours.ravel()]
-    directed = sp.csr_matrix(((sources != targets).astype(np.float32), (sources, targets)), shape=(n, n))
-    return directed + directed.T
 
 
 @kernel

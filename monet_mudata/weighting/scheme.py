@@ -10,6 +10,9 @@ import numpy as np
 from ..search.graph import Graph
 from ..search.state import State
 
+SAMPLES = "samples"
+UNLINKED_SAMPLES = "unlinked_samples"  # the same arrays, where it is not known whose the rows are
+
 
 class View(NamedTuple):
     """One prepared omic. It may hold no sample at all."""
@@ -30,6 +33,9 @@ class Settings:
     n_modules: int | None
     resolution: float
     offset: float | None
+    n_restarts: int
+    of_features: bool  # whether features take the place of samples
+    start: np.ndarray | None  # labels to begin with, in the graph's order
     n_jobs: int | None
 
 
@@ -40,8 +46,7 @@ class Scheme(ABC):
 
     settings: Settings
     graph: Graph
-    core: np.ndarray | None = None  # the samples that restarts run on; None for all
-    ignored: Sequence[str] = ()  # omics in which there is nothing to find
+    ignored: Sequence[str] = ()  # omics that have no say
 
     @abstractmethod
     def __init__(self, views: Sequence[View], settings: Settings, rng: np.random.Generator) -> None: ...
@@ -51,12 +56,16 @@ class Scheme(ABC):
     def default_min_size(n_samples: int) -> int: ...
 
     @abstractmethod
+    def search(self, rng: np.random.Generator) -> State:
+        """The modules, before any is judged."""
+
+    @abstractmethod
     def judge(self, state: State, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Each module's p-value, and whether it is kept."""
 
-    def freeze(self, state: State) -> dict[str, Any]:
-        """Plain arrays for `weigh`."""
-        return {}
+    def freeze(self, state: State, nodes: np.ndarray) -> dict[str, Any]:
+        """Plain arrays for `weigh`, under "scheme"; those with a row a sample (see `nodes`) under SAMPLES."""
+        return {"scheme": {}}
 
     @staticmethod
     def weigh(

@@ -40,7 +40,7 @@ def test_a_written_subset_holds_nothing_of_the_others(mdata, tmp_path):
 def test_a_file_of_format_1_is_written_without_its_lists_of_samples(tmp_path):
     mdata = released()
     arrays = written_arrays(mdata, tmp_path / "again.h5mu")
-    assert not [name for name in arrays if "witnesses" in name or "curves" in name]
+    assert not [name for name in arrays if "witnesses" in name or "survival/curves" in name]
     assert mdata.uns["monet_survival"]["format_version"] == 1 and "mm_monet_labels" not in mdata.obsm
 
 

@@ -1,6 +1,7 @@
-import _thread
-import signal
+import subprocess
+import sys
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,8 +11,8 @@ from signed_graphs import (
     heavy_subgraph,
     objective,
     omic_weights,
+    random_factored,
     random_held,
-    random_implied,
 )
 
 from monet_mudata.search import actions, climb, restarts
@@ -21,7 +22,7 @@ from monet_mudata.search.significance import random_set_p_values
 from monet_mudata.search.state import state_of, sums_to_modules
 from monet_mudata.search.sweep import sweep
 
-both_forms = pytest.mark.parametrize("make", [random_held, random_implied])
+both_forms = pytest.mark.parametrize("make", [random_held, random_factored])
 seeds = pytest.mark.parametrize("seed", range(5))
 
 
@@ -35,8 +36,8 @@ def random_state(graph, seed):
 
 
 @seeds
-def test_an_implied_graph_equals_its_definition(seed):
-    graph = random_implied(seed)
+def test_a_factored_graph_equals_its_definition(seed):
+    graph = random_factored(seed)
     np.testing.assert_allclose(materialise(graph).weights, edge_matrices(graph), atol=1e-6)
 
 
@@ -97,10 +98,9 @@ def test_single_moves_gain_what_they_predict(make, seed):
     assert objective(weights, state.labels) > start
 
 
-@both_forms
 @seeds
-def test_the_objective_never_falls(make, seed):
-    graph = make(seed, n=50)
+def test_the_objective_never_falls(seed):
+    graph = random_held(seed, n=50)
     weights = edge_matrices(graph)
     search = climb.Climb(graph, np.full(50, -1), 4, seed)
     history = [0.0]
@@ -119,10 +119,9 @@ def test_peeling_follows_charikar(seed):
     assert sorted(peeling.order[peeling.core.argmax() :]) == heavy_subgraph(weights[0], range(30), 1, 30)
 
 
-@both_forms
 @pytest.mark.parametrize("seed", range(8))
-def test_no_action_of_the_paper_improves_the_result(make, seed):
-    graph = make(seed, n=45)
+def test_no_action_of_the_paper_improves_the_result(seed):
+    graph = random_held(seed, n=45)
     labels = find(graph, min_size=4, n_restarts=1)
     assert np.unique(labels[labels >= 0], return_counts=True)[1].min() >= 4
     assert best_gain_of_the_papers_actions(edge_matrices(graph), labels, 4) < 1e-4
@@ -143,42 +142,58 @@ def test_the_scale_of_the_weights_does_not_matter(scale):
     assert objective(weights, find(scaled)) == pytest.approx(objective(weights, find(graph)))
 
 
-@both_forms
-def test_any_number_of_threads_gives_the_same(make):
-    graph = make(3, n=80)
+def test_any_number_of_threads_gives_the_same():
+    graph = random_held(3, n=80)
     assert np.array_equal(find(graph, n_jobs=1), find(graph, n_jobs=3))
 
 
 @pytest.mark.parametrize("count", [2, 5])
 def test_a_number_of_modules_is_met(count):
-    labels = find(random_implied(0, n=90), n_modules=count)
+    labels = find(random_held(0, n=90), n_modules=count)
     assert len(set(labels) - {-1}) == count
 
 
-def test_a_search_on_a_core_is_carried_to_all_samples(monkeypatch):
-    graph = random_implied(0, n=300)
-    whole = state_of(graph, find(graph, min_size=30)).objective
-    monkeypatch.setattr(restarts, "MOST_EDGES_HELD", 0)
-    carried = state_of(graph, find(graph, min_size=30, core=np.arange(0, 300, 6))).objective
-    assert carried == pytest.approx(whole, rel=0.01)
+@seeds
+def test_a_factored_graph_settles_as_its_matrix_does(seed):
+    graph, start = random_factored(seed, n=60), np.random.default_rng(seed).integers(-1, 4, 60)
+    climbs = [climb.Climb(form, start, 4, seed) for form in (graph, materialise(graph))]
+    for each in climbs:
+        each.settle()
+    assert np.array_equal(climbs[0].state.labels, climbs[1].state.labels)
 
 
-def test_ctrl_c_stops_the_restarts(monkeypatch, request):
-    # A background job inherits a handler that ignores the signal.
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
-    started, ascend = [], climb.Climb.ascend
+INTERRUPTED_SEARCH = """
+import _thread, signal
+import numpy as np
+from signed_graphs import random_held
+from monet_mudata.search import climb, restarts
 
-    def interrupt_once(search):
-        started.append(search)
-        if len(started) == 5:
-            _thread.interrupt_main()
-        ascend(search)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits one that ignores it
+started, ascend = [], climb.Climb.ascend
 
-    monkeypatch.setattr(climb.Climb, "ascend", interrupt_once)
-    with pytest.raises(KeyboardInterrupt):
-        find(random_held(0), n_restarts=2000, n_jobs=2)
-    assert len(started) < 2000
+def interrupt_once(search):
+    started.append(search)
+    if started[4:5] == [search]:
+        _thread.interrupt_main()
+    ascend(search)
+
+graph, options = random_held(0), {"min_size": 3, "rng": np.random.default_rng(0), "n_jobs": 2}
+restarts.find_modules(graph, n_restarts=2, **options)  # so that no interrupt lands in the compiler
+climb.Climb.ascend = interrupt_once
+try:
+    restarts.find_modules(graph, n_restarts=20_000, **options)
+except KeyboardInterrupt:
+    print(len(started))
+"""
+
+
+def test_ctrl_c_stops_the_restarts():
+    # In a process of its own: here, another library's callback could swallow the interrupt.
+    paths = f"import sys; sys.path.insert(0, {str(Path(__file__).parents[1])!r})"
+    done = subprocess.run(
+        [sys.executable, "-c", paths + INTERRUPTED_SEARCH], capture_output=True, text=True, check=True
+    )
+    assert 5 <= int(done.stdout) < 20_000
 
 
 def test_random_sets_match_plain_sampling():

@@ -68,7 +68,7 @@ def test_a_sample_like_no_module_is_lonely():
         omic.X[0] = np.random.default_rng(9).normal(scale=6, size=60)
     mm.tl.classify(query, reference)
     assert query.obs["monet"].isna().tolist() == [True] + [False] * 29
-    assert query.obs["monet_score"].iloc[0] < 0
+    assert query.obs["monet_score"].iloc[0] == 0
 
 
 def test_many_more_features_than_samples_leave_new_samples_in_their_modules():

@@ -89,8 +89,9 @@ def test_a_rerun_leaves_nothing_stale():
     mm.tl.stability(mdata, n_resamples=2)
     mdata.uns["monet_colors"] = ["red", "green", "blue"]
     mm.tl.monet(mdata, mods="rna")
-    assert list(mdata.obs.filter(like="monet")) == ["monet", "monet_score", "monet_score_rna"]
-    assert {key for key in mdata.obsm if key.startswith("monet")} == {"monet_scores", "monet_scores_rna"}
+    fresh = mm.tl.monet(partial(), mods="rna", copy=True)
+    assert list(mdata.obs) == list(fresh.obs)
+    assert set(mdata.obsm) == set(fresh.obsm)
     assert list(mdata.uns) == ["monet"]
 
 
@@ -220,3 +221,10 @@ def test_the_papers_first_simulation(weighting):
     mdata = mm.datasets.simulated_partial_modules()
     mm.tl.monet(mdata, weighting=weighting)
     assert sorted(mdata.uns["monet"]["coverage"].sum(axis=1)) == [1, 1, 2, 2, 2]
+
+
+def test_genes_without_a_pattern_do_not_dilute_the_gene_modules():
+    mdata = mm.datasets.simulated_nested_modules()
+    mm.tl.monet(mdata, axis="var", mods="omic3")
+    blocks = np.minimum(np.arange(500) // 40, 5)  # five of 40 genes, and 300 of noise
+    assert ari(blocks, mdata.var["monet"][mdata["omic3"].var_names]) > 0.6

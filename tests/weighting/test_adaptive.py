@@ -3,7 +3,7 @@ import pytest
 from planted_groups import ari, blobs, correlated_noise
 
 import monet_mudata as mm
-from monet_mudata.weighting import adaptive
+from monet_mudata.weighting import landmarks
 
 
 def fit(*omics, **options):
@@ -26,8 +26,10 @@ def null_omics(kind, n, seed):
 
 @pytest.mark.parametrize("kind", ["white", "correlated", "skewed", "counts"])
 def test_data_without_groups_gives_no_modules(kind):
-    invented = sum(len(fit(*null_omics(kind, n, seed)).modules_) > 0 for n in (100, 400) for seed in range(3))
-    assert invented <= 1
+    invented = sum(
+        len(fit(*null_omics(kind, n, seed)).modules_) > 0 for n in (100, 400) for seed in range(0, 20, 2)
+    )
+    assert invented <= 2
 
 
 @pytest.mark.parametrize("n", [60, 1500])
@@ -90,7 +92,8 @@ def test_the_papers_second_simulation_without_its_third_omic():
     mdata = mm.datasets.simulated_nested_modules()
     found = fit(mdata["omic1"].X, mdata["omic2"].X)
     assert found.modules_["size"].tolist() == pytest.approx([120, 30], abs=2)
-    assert found.coverage_.loc["M1"].tolist() == [True, False]
+    assert found.coverage_["omic0"].all()
+    assert found.scores_.loc["M1", "omic1"] < found.scores_.loc["M1", "omic0"]
 
 
 def test_outliers_stay_lonely():
@@ -104,16 +107,89 @@ def test_outliers_stay_lonely():
 
 
 def test_a_large_majority_is_a_module_too():
-    groups = (np.arange(400) < 24).astype(int)
+    groups = (np.arange(200) < 10).astype(int)
     assert ari(groups, fit(blobs(groups), blobs(groups, seed=1)).labels_) > 0.95
 
 
-def test_a_rare_type_is_found_beyond_the_landmarks(monkeypatch):
-    monkeypatch.setattr(adaptive, "MOST_LANDMARKS", 4000)
-    groups = np.random.default_rng(0).choice(5, 12_000, p=[0.5, 0.3, 0.15, 0.045, 0.005])
-    labels = fit(blobs(groups, 30), blobs(groups, 30, seed=1), preprocessing="embedding").labels_
+def test_a_type_too_rare_for_the_landmarks_is_found(monkeypatch):
+    monkeypatch.setattr(landmarks, "MOST_LANDMARKS", 1000)
+    groups = np.random.default_rng(0).choice(4, 60_000, p=[0.5, 0.3, 0.15, 0.05])
+    groups[:25] = 4
+    labels = fit(blobs(groups, 20), blobs(groups, 20, seed=1), preprocessing="embedding").labels_
     assert ari(groups, labels) > 0.99
-    assert ari(groups == 4, labels == 4) > 0.95
+    assert np.array_equal(groups == 4, labels == 4)
+
+
+def test_the_far_tail_of_a_type_is_no_rare_type(monkeypatch):
+    monkeypatch.setattr(landmarks, "MOST_LANDMARKS", 1000)
+    groups = np.arange(100_000) % 3
+    omics = blobs(groups, 10, spread=4), blobs(groups, 10, seed=1, spread=4)
+    tail = np.random.default_rng(2).exponential(size=len(groups)) ** 2 * (groups == 0) / 6
+    for values in omics:
+        values[:, 0] += tail
+    assert len(fit(*omics, preprocessing="embedding").modules_) == 3
+
+
+def test_many_small_groups_are_each_a_module():
+    groups = np.arange(900) % 60
+    assert ari(groups, fit(blobs(groups), blobs(groups, seed=1)).labels_) > 0.99
+
+
+def test_a_small_type_in_doubt_is_not_drawn_to_a_large_one():
+    groups = np.repeat(range(3), [900, 900, 40])
+    labels = fit(blobs(np.minimum(groups, 1)), blobs(groups, seed=1)).labels_
+    assert np.array_equal(groups == 2, labels == 2)
+
+
+def test_an_unrelated_grouping_does_not_multiply_the_modules():
+    groups, unrelated = np.arange(240) % 4, np.arange(240) // 80
+    found = fit(blobs(groups), blobs(groups, seed=1), blobs(unrelated, seed=2))
+    assert ari(groups, found.labels_) == 1
+    assert found.ignored_ == ["omic2"]
+    assert not found.coverage_["omic2"].any()
+
+
+def test_many_samples_swapped_alike_conflict_and_are_no_module():
+    groups = np.arange(900) % 3
+    tubes = np.where((groups == 0) & (np.arange(900) < 60), 1, groups)
+    found = fit(blobs(groups), blobs(tubes, seed=1))
+    assert len(found.modules_) == 3
+    assert np.array_equal(found.placement_.evidence.conflicts, groups != tubes)
+
+
+def test_a_gap_in_one_omic_is_seen_though_some_samples_lack_it():
+    groups = np.arange(400) % 4
+    seeing = blobs(groups, seed=1)
+    seeing[:40] = np.nan
+    found = fit(blobs(np.maximum(groups, 1)), seeing)
+    assert ari(groups[40:], found.labels_[40:]) == 1
+    assert (found.modules_["p_value"] < 1e-6).all()
+
+
+def test_one_random_call_as_an_omic_changes_nothing():
+    groups, call = np.arange(240) % 3, np.random.default_rng(3).integers(2, size=(240, 1))
+    assert ari(groups, fit(blobs(groups), call).labels_) == 1
+
+
+def test_a_gradient_that_omics_share_is_cut_and_said_to_have_no_gap():
+    rng = np.random.default_rng(0)
+    purity = rng.normal(size=(300, 1))
+    found = fit(*(purity * rng.normal(size=80) + rng.normal(size=(300, 80)) for _ in range(2)))
+    assert len(found.modules_) >= 2
+    assert (found.modules_["p_value"] > 0.05).all()
+    assert (found.modules_["p_confirmed"] < 0.001).all()
+
+
+def test_a_cloud_stays_whole_among_many_omics():
+    groups = np.arange(120) % 2
+    assert ari(groups, fit(*(blobs(groups, 40, seed) for seed in range(20))).labels_) == 1
+
+
+def test_the_search_can_start_from_given_groups():
+    groups = np.arange(240) % 4
+    omics = {"a": blobs(groups), "b": blobs(groups, seed=1)}
+    for start in (groups // 2, np.arange(240) % 8, np.where(np.arange(240) < 60, -1, groups)):
+        assert ari(groups, mm.Monet().fit(omics, init=start).labels_) == 1
 
 
 def test_samples_that_lack_omics_join_their_group():
@@ -123,10 +199,13 @@ def test_samples_that_lack_omics_join_their_group():
     assert ari(groups, fit(first, second).labels_) > 0.97
 
 
-def test_resolution_orders_the_number_of_modules():
-    omics = {name: x.to_df() for name, x in mm.datasets.digits().mod.items()}
-    counts = [len(mm.Monet(resolution=r, n_restarts=1).fit(omics).modules_) for r in (0.2, 1, 5)]
-    assert counts[0] < counts[1] < counts[2]
+def test_resolution_multiplies_the_number_of_modules():
+    groups = np.arange(480) % 6
+    omics = blobs(groups), blobs(groups, seed=1)
+    found = {resolution: fit(*omics, resolution=resolution).labels_ for resolution in (0.1, 0.5, 1, 1.5)}
+    assert [labels.max() + 1 for labels in found.values()] == [2, 3, 6, 9]
+    assert all(len(set(found[0.5][groups == group])) == 1 for group in range(6))
+    assert all(len(set(groups[found[1.5] == module])) == 1 for module in range(9))
 
 
 @pytest.mark.parametrize("n_modules", [2, 3, 4, 6])

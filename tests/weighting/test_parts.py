@@ -9,9 +9,10 @@ from scipy.sparse.csgraph import laplacian
 from scipy.spatial.distance import cdist
 
 from monet_mudata.weighting import consensus, mixture, nemo
+from monet_mudata.weighting.agreement import agreement_p_value
+from monet_mudata.weighting.communities import find_communities
 from monet_mudata.weighting.louvain import Network, contract, louvain
 from monet_mudata.weighting.neighbours import nearest
-from monet_mudata.weighting.separation import Moments, agreement_p_value, gap_score
 
 
 def distances_of(points):
@@ -89,34 +90,23 @@ def test_louvain_finds_planted_communities_and_contracts_them(seed):
 @pytest.mark.parametrize(("n", "width"), [(80, 20), (500, 10)])
 def test_the_agreement_test_holds_its_level(n, width):
     rng = np.random.default_rng(0)
-    p_values = [
-        agreement_p_value(list(rng.standard_t(3, (2, n, width))), np.ones((n, 2), bool)) for _ in range(400)
-    ]
+    p_values = [agreement_p_value(*rng.standard_t(3, (2, n, width))) for _ in range(400)]
     assert 0.015 < np.mean(np.array(p_values) < 0.05) < 0.085
 
 
-def test_an_optimised_cut_of_one_cloud_is_not_significant():
-    from sklearn.cluster import KMeans
+def test_the_run_of_greatest_modularity_is_chosen_in_each_parent():
+    def modularity(edges, labels):
+        expected = np.outer(edges.sum(axis=0), edges.sum(axis=0)) / edges.sum()
+        return ((edges - expected) * (labels[:, None] == labels)).sum() / edges.sum()
 
-    rng = np.random.default_rng(0)
-    rejected = 0
-    for _ in range(60):
-        points = rng.normal(size=(120, 20)) * np.tile(np.geomspace(3, 1, 10), 2)
-        inside = KMeans(2, n_init=2, random_state=0).fit_predict(points) == 0
-        agreement = agreement_p_value(np.hsplit(points, 2), np.ones((120, 2), bool), inside)
-        rejected += (
-            agreement < 0.05 or gap_score(Moments.of(points[inside]), Moments.of(points[~inside])) > 1.645
-        )
-    assert rejected <= 3
-
-
-def test_a_real_gap_is_significant():
-    first, second = np.random.default_rng(0).normal(size=(2, 60, 20))
-    assert gap_score(Moments.of(first + 1.4), Moments.of(second)) > 5
-
-
-def test_moments_of_a_union():
-    points = np.random.default_rng(0).normal(size=(30, 4))
-    joined = Moments.of(points[:11]).joined_with(Moments.of(points[11:]))
-    np.testing.assert_allclose(joined.mean, points.mean(axis=0))
-    np.testing.assert_allclose(joined.scatter, 29 * np.cov(points.T))
+    edges, parents = np.triu(np.random.default_rng(0).random((160, 160)) < 0.1, 1), np.arange(160) // 100
+    edges = (edges + edges.T).astype(float)
+    network = Network.of(sp.csr_matrix(edges))
+    best, *singles = (
+        find_communities(network, parents, 1, n_runs, np.random.default_rng(seed), 1)
+        for seed, n_runs in enumerate([60, *[1] * 8])
+    )
+    assert not set(best[:100]) & set(best[100:])
+    for inside in (parents == 0, parents == 1):
+        scores = [modularity(edges[inside][:, inside], labels[inside]) for labels in (best, *singles)]
+        assert scores[0] > np.quantile(scores[1:], 0.75)

@@ -1,5 +1,7 @@
 """The report's analyses, in the order in which they are run and shown."""
 
-from . import clinical, gene_sets, groups, markers, monti, stability, survival
+from . import clinical, evidence, gene_sets, groups, markers, monti, stability, survival
 
-ANALYSES = [module.ANALYSIS for module in (groups, stability, survival, clinical, markers, gene_sets, monti)]
+ANALYSES = [
+    module.ANALYSIS for module in (groups, evidence, stability, survival, clinical, markers, gene_sets, monti)
+]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ... import pl, results
 from ..._surface.reading import modalities
-from ...monet.options import CUSTOM
+from ...monet.options import CUSTOM, IGNORED
 from ...omics.normalise import RECIPES
 from ...stats.permutation import ALPHA
 from ..analysis import Analysis, Claim, Summary
@@ -15,8 +15,8 @@ from ..blocks import P_VALUE, Block, Column, Table, count, figure, listing, numb
 from ..study import Study
 
 WEIGHTINGS = {
-    "adaptive": "by how often the two share a cluster that is cohesive in that omic (monet-mudata's adaptive "
-    "weighting, which is not the paper's)",
+    "adaptive": "by how alike their held-out probabilities of some clusters are, from that omic alone; the "
+    "clusters were found over all omics (monet-mudata's adaptive weighting, which is not the paper's)",
     "consensus": "by how often NEMO clusters the two together in subsamples (the paper's consensus "
     "weighting)",
     "gmm": "by the log odds of a Gaussian mixture over correlations",
@@ -53,7 +53,7 @@ def _groups(study: Study) -> Claim:
             f"{'is' if outside == 1 else 'are'} in no "
             f"{study.group}{' (“lonely”)' * (study.group == 'module')}, and left out of every comparison."
         )
-    if study.monet is not None:
+    if study.monet is not None and study.monet.aucs is None:  # otherwise the evidence says more
         p_values = study.monet.modules["p_value"][list(study.colors)]
         if len(doubtful := p_values.index[p_values > ALPHA]):
             evidence += (
@@ -117,8 +117,7 @@ def _blocks(study: Study) -> Iterator[Block]:
     if study.monet.params["weighting"] != CUSTOM:  # a function's weights cannot be rebuilt
         yield figure(
             f"The edge weights between {study.member}s, sorted by module: red pairs are alike, blue pairs "
-            "are not. A module is outlined where it covers the omic. Large modules are thinned to fit. The "
-            "weights show where a module holds together; the embeddings show which omic parts two modules.",
+            "are not. A module is outlined where it covers the omic. Large modules are thinned to fit.",
             pl.graph,
             *of,
         )
@@ -138,9 +137,10 @@ def _methods(study: Study) -> Iterator[Block]:
             f"The groups are those of the column “{study.groupby}”. The tests follow Rappoport et al. (2020)."
         )
     else:
-        weighted = WEIGHTINGS.get(
-            str(study.monet.params["weighting"]), "by weights that the analyst supplied"
-        )
+        weighting = str(study.monet.params["weighting"])
+        weighted = WEIGHTINGS.get(weighting, "by weights that the analyst supplied")
+        if weighting == "adaptive" and study.monet.aucs is None and study.colors:
+            weighted = "by how often the two share a cluster (the adaptive weighting of monet-mudata 0.1.0)"
         yield (
             "Modules were found by MONET (Rappoport et al. 2020). In each omic, every pair of "
             f"{study.member}s is weighted {weighted}. MONET then looks for disjoint modules, each with its "
@@ -168,9 +168,7 @@ def _preparation(omic: str, run: results.MonetResult) -> str:
     if source.preprocessing is None:
         return "precomputed weights"
     treatment = ", ".join(filter(None, [source.use_rep or source.layer, RECIPES[source.preprocessing]]))
-    return treatment + (
-        "; ignored, as it shows no structure" if omic in run.params.get("ignored", ()) else ""
-    )
+    return treatment + (f"; {IGNORED}" if omic in run.params.get("ignored", ()) else "")
 
 
 ANALYSIS = Analysis(

@@ -1,0 +1,143 @@
+"""What each omic says about the finished modules, from discriminants that never saw the sample they judge."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from .._runtime.parallel import run_tasks
+from ..search.state import LONELY
+from ..weighting.discriminant import Discriminant, score_each, softmax
+from ..weighting.space import Space
+from ..weighting.splits import FLAT, splits_of
+
+# The prior share of samples that are half one module and half another: doublets, mixtures and swaps.
+MIXED_SHARE = 0.05
+# An omic conflicts with the others if its values are this much likelier to be a random other sample's.
+CONFLICT_ODDS = 100
+
+
+class SampleEvidence(NamedTuple):
+    probability: np.ndarray  # of the sample's module; NaN if it is lonely
+    calls: np.ndarray  # samples x omics: the omic's most probable module; LONELY if it has nothing to say
+    conflicts: np.ndarray
+
+
+class ModuleEvidence(NamedTuple):
+    separation: np.ndarray  # from the least separated other module
+    p_gap: np.ndarray
+    p_confirmed: np.ndarray
+    aucs: np.ndarray  # omics x modules x modules; the diagonal is against all the rest
+
+
+class Assessor(NamedTuple):
+    """One discriminant of the modules an omic."""
+
+    models: Sequence[Discriminant]
+    shares: np.ndarray  # per module
+    mixed_share: float = MIXED_SHARE
+    conflict_odds: float = CONFLICT_ODDS
+
+    def write(self, omics: Sequence[str]) -> dict[str, Any]:
+        return {
+            "omics": {name: model.write() for name, model in zip(omics, self.models, strict=True)},
+            "shares": self.shares,
+            "mixed_share": self.mixed_share,
+            "conflict_odds": self.conflict_odds,
+        }
+
+    @classmethod
+    def read(cls, stored: Mapping[str, Any], omics: Sequence[str]) -> "Assessor":
+        models = [Discriminant.read(stored["omics"][name]) for name in omics]
+        return cls(models, np.asarray(stored["shares"]), stored["mixed_share"], stored["conflict_odds"])
+
+    def assess_samples(
+        self, space: Space, labels: np.ndarray, own: np.ndarray, n_jobs: int | None
+    ) -> SampleEvidence:
+        """`own` is the module that each sample was fitted in, if it was."""
+        parts = run_tasks(
+            lambda block: self._assess(space[block], labels[block], own[block]),
+            space.blocks(),
+            n_jobs=n_jobs,
+            local=True,
+        )
+        return SampleEvidence(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _assess(self, space: Space, labels: np.ndarray, own: np.ndarray) -> SampleEvidence:
+        odds, says = score_each(self.models, space, own)[0], space.measured.T.astype(np.float32)
+        calls = np.full(space.measured.shape, LONELY, np.int16)
+        for omic, model in enumerate(self.models):
+            says[omic] *= model.typicality(space.points[omic], space.residuals[:, omic]) * (
+                model.sharpness > 0
+            )
+            scores = np.float32(model.sharpness) * odds[omic]
+            weighed = scores + model.log_shares
+            calls[:, omic] = np.where(says[omic] > 0, weighed.argmax(axis=0), LONELY)
+            # Against the omic's samples at large, so that a module which it does not know stands at 0.
+            odds[omic] = (scores - _log_sum(weighed)) * (model.shares > 0) * says[omic]
+        log_shares = np.log(self.shares).astype(np.float32)[:, None]
+        joint = odds.sum(axis=0) + log_shares
+        conflicts = np.zeros(len(space), bool)
+        for own_odds in odds if len(odds) > 1 else ():
+            conflicts |= _log_sum(joint) - _log_sum(joint - own_odds) < -np.log(self.conflict_odds)
+        probability = self._probability(joint, says, labels)
+        return SampleEvidence(np.where(labels == LONELY, np.nan, probability), calls, conflicts)
+
+    def _probability(self, joint: np.ndarray, says: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Beside the modules stands a mixture of the sample's own and its best rival, which counts half."""
+        samples = np.arange(len(labels))
+        own, joint[labels, samples] = joint[labels, samples], -np.inf
+        rivals = joint.argmax(axis=0)
+        mixed = (own + joint[rivals, samples]) / 2 + np.log(self.mixed_share)
+        for model, say in zip(self.models, says, strict=True):
+            knows = (model.counts[labels] > 0) & (model.counts[rivals] > 0)
+            mixed += model.sharpness * say * knows * model.between[labels, rivals] / 8
+        shares = softmax(np.stack([own, mixed, _log_sum(joint)]))
+        return shares[0] + shares[1] / 2
+
+    def assess_modules(self, space: Space, labels: np.ndarray) -> ModuleEvidence:
+        """From the samples that the discriminants were fitted on."""
+        scores, is_fitted = score_each(self.models, space, labels)
+        has_say = np.array([[model.sharpness > 0] for model in self.models])
+        splits = splits_of(scores, is_fitted & has_say, labels)
+        # A module stands apart only if it does so from every other, so its least favourable test counts.
+        separation, gap, confirmation = (
+            np.fmin.reduce(values)
+            for values in (splits.separation, splits.excess_over(FLAT), splits.confirmation)
+        )
+        aucs = [
+            _aucs(omic_scores[:, has], labels[has], model)
+            for omic_scores, has, model in zip(scores, space.measured.T, self.models, strict=True)
+        ]
+        p_gap, p_confirmed = np.nan_to_num(special.ndtr([-gap, -confirmation]), nan=1)
+        return ModuleEvidence(separation, p_gap, p_confirmed, np.array(aucs))
+
+
+def _log_sum(logs: np.ndarray) -> np.ndarray:
+    top = logs.max(axis=0)
+    return top + np.log(np.exp(np.maximum(logs - top, -40)).sum(axis=0))
+
+
+def _aucs(scores: np.ndarray, labels: np.ndarray, model: Discriminant) -> np.ndarray:
+    """Per pair, the chance that a member of one scores higher for it than a member of the other."""
+    found = np.full((len(scores), len(scores)), np.nan, np.float32)
+    known = np.flatnonzero(model.counts)
+    if len(known) < 2:
+        return found
+    leads = {
+        module: np.sort(scores[module, labels == module] - scores[:, labels == module]) for module in known
+    }
+    weighed = scores + model.log_shares
+    for one in known:
+        odds = scores[one] - _log_sum(np.delete(weighed, one, axis=0))
+        found[one, one] = _auc(np.sort(odds[labels == one]), np.sort(odds[labels != one]))
+        for other in known[known < one]:
+            found[one, other] = found[other, one] = _auc(leads[one][other], -leads[other][one][::-1])
+    return found
+
+
+def _auc(higher: np.ndarray, lower: np.ndarray) -> float:
+    """Of two sorted arrays. Ties count half."""
+    below = lower.searchsorted(higher, "left").sum() + lower.searchsorted(higher, "right").sum()
+    return below / (2 * len(higher) * len(lower))

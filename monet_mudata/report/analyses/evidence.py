@@ -1,0 +1,129 @@
+"""Whether the modules are apart, which omic parts them, and how sure each sample is."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ... import get, pl
+from ...results import slots
+from ...stats.permutation import ALPHA
+from ..analysis import Analysis, Claim, Summary
+from ..blocks import Block, Column, Table, figure, listing, p_value, percent, plural, two_places
+from ..study import Study
+
+SURE = 0.9
+CLEAR_AUC, POOR_AUC = 0.9, 0.7
+MOST_LISTED = 50
+
+
+def _is_known(study: Study) -> bool:
+    return study.monet is not None and study.monet.aucs is not None and bool(study.colors)
+
+
+def _modules(study: Study) -> pd.DataFrame:
+    assert study.monet is not None
+    return study.monet.modules.loc[list(study.colors)]
+
+
+def _members(study: Study) -> pd.DataFrame:
+    """Each sample's module, probability and conflict, and then its call in each omic."""
+    table, calls = get.assignments(study.data, study.groupby), get.omic_calls(study.data, study.groupby)
+    columns = [study.groupby, slots.probability_column(study.groupby), slots.conflict_column(study.groupby)]
+    own = table[columns].set_axis(["group", "probability", "conflict"], axis=1)
+    own[[f"call:{omic}" for omic in calls.columns[:-1]]] = calls.iloc[:, :-1].to_numpy()
+    return own[~own.index.duplicated()]
+
+
+def _claims(study: Study) -> Iterator[Claim]:
+    if not _is_known(study):
+        return
+    yield _gaps(study)
+    pairs = get.separation(study.data, study.groupby).query("is_pair")
+    aucs = pairs.pivot_table("auc", ["module", "versus"], "omic", sort=False)
+    lone = aucs[((aucs >= CLEAR_AUC).sum(axis=1) == 1) & ((aucs < POOR_AUC).sum(axis=1) == aucs.shape[1] - 1)]
+    if aucs.shape[1] > 1 and len(lone):
+        parts = [f"{one} from {other} ({row.idxmax()})" for (one, other), row in lone.iterrows()]
+        yield (
+            "Some modules differ in one omic only:",
+            f"{listing(parts, 5)}. Its AUC is at least {CLEAR_AUC}, and no other reaches {POOR_AUC}.",
+        )
+    members = _members(study)
+    if len(conflicted := members.index[members["conflict"].fillna(False).astype(bool)]):
+        yield (
+            f"The omics of {plural(len(conflicted), study.member)} conflict.",
+            f"In {listing(conflicted, 5)}, one omic rules out the modules that the others point to."
+            + " Check for swapped or mixed samples." * study.of_samples,
+        )
+
+
+def _gaps(study: Study) -> Claim:
+    modules = _modules(study)
+    is_apart, is_confirmed = modules["p_value"] <= ALPHA, modules["p_confirmed"] <= ALPHA
+    slices, confirmed = modules.index[~is_apart], modules.index[is_confirmed]
+    evidence = ""
+    if study.monet is not None and study.monet.coverage.shape[1] > 1:
+        who = "every module" if is_confirmed.all() else listing(confirmed) or "no module"
+        evidence = f"Separate omics confirm all the borders of {who} (p ≤ {ALPHA})."
+    if is_apart.all():
+        return "A gap parts every module from every other.", f"Each has p ≤ {ALPHA}. {evidence}".strip()
+    who = "The modules" if not is_apart.any() else listing(slices)
+    return (
+        f"{who} may be {'a slice' if len(slices) == 1 else 'slices'} of a continuum.",
+        f"No gap parts {'it' if len(slices) == 1 else 'each'} from its nearest module (p > {ALPHA}), so "
+        f"the border could lie elsewhere. {evidence}".strip(),
+    )
+
+
+def _summary(study: Study) -> Iterator[Summary]:
+    if _is_known(study):
+        words = np.where(_modules(study)["p_value"] <= ALPHA, "yes", "no")
+        yield Summary("Apart by a gap", pd.Series(words, list(study.colors)))
+
+
+def _blocks(study: Study) -> Iterator[Block]:
+    if not _is_known(study):
+        return
+    yield figure(
+        "How well each omic alone tells a module from each other one, and from all the rest. At an AUC of "
+        f"0.5 it cannot, and at 1 it always does. Each {study.member} is scored by a fit without it.",
+        pl.separation,
+        study.data,
+        study.groupby,
+    )
+    members = _members(study)
+    sure = (members["probability"] >= SURE).groupby(members["group"], observed=True).mean()
+    yield Table(
+        "The separation is from the nearest module, in deviations: the halves of one Gaussian cloud have "
+        "2.65, and anything above 3.46 has a dip between. A small p for confirmation says that separate "
+        "omics agree on the module's borders, as they also do along a shared gradient. "
+        f"A {study.member} is sure if its probability is at least {SURE}.",
+        [
+            Column("Module", "group"),
+            Column("Separation", "separation", two_places),
+            Column("p, gap", "p_value", p_value),
+            Column("p, confirmed", "p_confirmed", p_value),
+            Column("Sure", "sure", percent),
+        ],
+        _modules(study).assign(sure=sure).reset_index(names="group"),
+        study.colors,
+    )
+    conflicted = members[members["conflict"].fillna(False).astype(bool)].reset_index(names="name")
+    if len(conflicted):
+        calls = [Column(name.removeprefix("call:"), name) for name in members.columns[3:]]
+        first = f"The first {MOST_LISTED} of the" if len(conflicted) > MOST_LISTED else "The"
+        yield Table(
+            f"{first} {study.member}s whose omics conflict, with the module that each omic points to",
+            [Column(study.member.capitalize(), "name"), Column("Module", "group"), *calls],
+            conflicted.head(MOST_LISTED),
+            folded=len(conflicted) > 10,
+        )
+
+
+ANALYSIS = Analysis(
+    title="Evidence",
+    is_always_shown=True,
+    claims=_claims,
+    summary=_summary,
+    blocks=_blocks,
+)

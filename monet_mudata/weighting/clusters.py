@@ -1,0 +1,147 @@
+"""The clusters of all omics together: communities, divided at gaps and joined where nothing parts them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .communities import closeness, find_communities, renumber
+from .discriminant import fit_each, members_of, most_likely
+from .network import Networks, neighbour_networks
+from .space import Space
+from .splits import FLAT, HALVED_GAUSSIAN, Splits, measure_splits
+
+# Of modularity. It gives a cohort two to five communities, and cells about ten.
+RESOLUTION = 0.7
+# The standard errors by which a split must beat its null: a one-sided test at 1%.
+LEAST_ERRORS = 2.33
+# The separation at which a community is divided further: three deviations from the boundary on
+# either side. With many samples, the faintest dip would be significant.
+CLEAR_GAP = 6.0
+
+# Small networks are cheap and their communities unsteady, so runs are added up to this many nodes in all.
+NODES_A_RESTART = 1600
+MOST_RUNS_A_RESTART = 8
+
+
+# A cluster is lost in another if that is this many times its size, and takes most of its members.
+HOST_SIZE = 10
+
+Criterion = Callable[[Splits], np.ndarray]
+
+
+def is_more_than_a_cloud(splits: Splits) -> np.ndarray:
+    return splits.excess_over(HALVED_GAUSSIAN) > LEAST_ERRORS
+
+
+def is_real(splits: Splits) -> np.ndarray:
+    """More than a cut through one Gaussian cloud, or confirmed by separate omics."""
+    return is_more_than_a_cloud(splits) | (splits.confirmation > LEAST_ERRORS)
+
+
+def is_clear_gap(splits: Splits) -> np.ndarray:
+    return (splits.excess_over(FLAT) > LEAST_ERRORS) & (splits.separation > CLEAR_GAP)
+
+
+def find_chimeras(space: Space, labels: np.ndarray) -> np.ndarray:
+    """Which clusters are lost in a far larger one in every omic, and not in the same one.
+
+    That is what swapped samples look like. As a module they would hide their conflict.
+    """
+    count = labels.max() + 1
+    models, hosts = fit_each(space, labels, count), []
+    for model, points, own in zip(models, space.points, members_of(models, space, labels), strict=True):
+        taken_for = np.zeros((count, count))
+        calls = (model.log_likelihoods(points, own) + model.log_shares).argmax(axis=0)
+        np.add.at(taken_for, (own[own >= 0], calls[own >= 0]), 1)
+        host = taken_for.argmax(axis=1)
+        is_lost = (taken_for.diagonal() < taken_for.max(axis=1)) & (
+            model.counts[host] > HOST_SIZE * model.counts
+        )
+        hosts.append(np.where(is_lost, host, -1))
+    return (np.min(hosts, axis=0) >= 0) & (np.ptp(hosts, axis=0) > 0)
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """Some samples, in the omics that have a say."""
+
+    space: Space
+    weights: np.ndarray
+    lift: float
+    min_size: int
+    n_restarts: int
+    rng: np.random.Generator
+    n_jobs: int | None
+
+    @cached_property
+    def networks(self) -> Networks:
+        return neighbour_networks(self.space, self.weights, self.lift, self.n_jobs)
+
+    @property
+    def n_runs(self) -> int:
+        return max(
+            round(self.n_restarts * np.clip(NODES_A_RESTART / len(self.space), 0.5, MOST_RUNS_A_RESTART)), 1
+        )
+
+    def find(self, start: np.ndarray | None = None, holds: Criterion = is_real) -> np.ndarray:
+        """Labels from 0. `start` takes the place of the communities."""
+        if start is None:
+            whole = np.zeros(len(self.space), int)
+            start = find_communities(
+                self.networks.mixed, whole, RESOLUTION, self.n_runs, self.rng, self.n_jobs
+            )
+        labels = self._pieces(start)
+        if start.any():
+            for parent in range(start.max() + 1):
+                inside = np.flatnonzero(start == parent)
+                joined = self._join(self.space[inside], renumber(labels[inside]), is_clear_gap)
+                labels[inside] = labels.max() + 1 + joined
+            if (labels := renumber(labels)).max() > start.max():
+                # A small type may have been shared between communities, and its strays would hide its gap.
+                labels = most_likely(fit_each(self.space, labels, labels.max() + 1), self.space, labels)
+        return self._join(self.space, renumber(labels), holds)
+
+    def recount(self, labels: np.ndarray, count: int) -> np.ndarray:
+        """Divide or join clusters until there are `count`, or none is left that is large enough to divide."""
+        while labels.max() + 1 < count:
+            pieces = self._join_closest(self._pieces(labels), labels, count)
+            if pieces.max() == labels.max():
+                break
+            labels = pieces
+        return self._join_closest(labels, np.zeros_like(labels), count)
+
+    def _pieces(self, labels: np.ndarray) -> np.ndarray:
+        """The communities that each cluster has on its own, even if only some omics show them."""
+        return find_communities(self.networks.joint, labels, 1, -(-self.n_runs // 3), self.rng, self.n_jobs)
+
+    def _join(self, space: Space, labels: np.ndarray, holds: Criterion) -> np.ndarray:
+        """Join clusters to their nearest until every split holds and no cluster is too small."""
+        while labels.any():
+            splits, is_small = measure_splits(space, labels), np.bincount(labels) < self.min_size
+            distances = np.where(np.isnan(splits.distance), np.inf, splits.distance)
+            distances[holds(splits) & ~is_small & ~is_small[:, None]] = np.inf
+            if distances.min() == np.inf:
+                break
+            nearest, each = distances.argmin(axis=1), np.arange(len(distances))
+            joins = (distances.min(axis=1) < np.inf) & (nearest[nearest] == each)
+            labels = renumber(np.where(joins, np.minimum(nearest, each), each)[labels])
+        return labels
+
+    def _join_closest(self, labels: np.ndarray, parents: np.ndarray, count: int) -> np.ndarray:
+        """Join within parents: first the clusters that are too small, then the closest, down to `count`."""
+        while labels.any():
+            sizes = np.bincount(labels)
+            parent = np.bincount(labels, parents) // sizes
+            allowed = (parent[:, None] == parent) & ~np.eye(len(sizes), dtype=bool)
+            if (small := allowed & (sizes < self.min_size)).any():
+                allowed = small
+            elif len(sizes) <= count or not allowed.any():
+                break
+            near = closeness(self.networks.mixed, labels)
+            if not near[allowed].any():
+                near = -np.nan_to_num(measure_splits(self.space, labels).distance, nan=1e30)
+            kept, gone = divmod(np.where(allowed, near, -np.inf).argmax(), len(sizes))
+            labels = renumber(np.where(labels == gone, kept, labels))
+        return labels

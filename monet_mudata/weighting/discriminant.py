@@ -1,0 +1,232 @@
+"""Linear discriminant analysis of given clusters in one omic, with exact leave-one-out scores.
+
+Scores are laid out clusters x samples, so that sums over the few clusters vectorise.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._runtime.compiled import kernel
+from .space import Space
+
+NO_CLUSTER = -1
+FEWEST_MEMBERS = 3  # two must remain to show a spread when one is left out
+
+# The pooled covariance is drawn this far towards a sphere.
+SHRINKAGE = 0.5
+# A sample's evidence fades between these multiples of its cluster's squared radius.
+OUTLIER_LIMITS = (2.0, 3.0)
+
+SHARPNESSES = np.array([1, 0.7, 0.5, 0.35, 0.25, 0.15, 0.08, 0], np.float32)
+MOST_CALIBRATED = 1000
+SWAPPED_SHARE = 0.02  # calibration forgives this many, or they would blunt everyone else's evidence
+MOST_TRIMMINGS = 5
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    """Gaussian clusters that share a covariance."""
+
+    centres: np.ndarray  # clusters x components
+    counts: np.ndarray  # the members behind each centre; 0 if the omic does not know the cluster
+    whitening: np.ndarray  # turns the covariance into the identity
+    leverage: float  # one sample's part in the covariance
+    limits: np.ndarray  # 2 x clusters: the squared distances at which fading begins and ends
+    sharpness: float = 1.0  # scales the log likelihoods, so that held-out posteriors are calibrated
+
+    @classmethod
+    def fit(cls, points: np.ndarray, residuals: np.ndarray, labels: np.ndarray, count: int) -> "Discriminant":
+        """Members beyond their cluster's outer limit are left out, which moves its centre, and so on."""
+        inside = labels != NO_CLUSTER
+        points, residuals, labels = points[inside], residuals[inside], labels[inside]
+        kept = np.ones(len(labels), bool)
+        for _ in range(MOST_TRIMMINGS):
+            members = ((labels == np.arange(count)[:, None]) & kept).astype(np.float32)
+            counts = np.bincount(labels[kept], minlength=count)
+            centres = members @ points / np.maximum(counts, 1).astype(np.float32)[:, None]
+            offsets = points - centres[labels]
+            distances = _squares(offsets) + residuals
+            # Identical samples have no spread, yet must not all be outliers. A mean squared length is 1.
+            spread = max(float(np.median(distances)), 1e-3) if len(labels) else 1.0
+            # A cluster far from the omic's centre may be wide in proportion, and still be distinct.
+            limits = np.outer(OUTLIER_LIMITS, spread + _squares(centres)).astype(np.float32)
+            offsets, within = offsets[kept], distances <= limits[1, labels]
+            if np.array_equal(within, kept):
+                break
+            kept = within
+        width, freedom = points.shape[1], max(len(offsets) - int(np.count_nonzero(counts)), 1)
+        scatter, leverage = (offsets.T @ offsets).astype(float), (1 - SHRINKAGE) / freedom
+        sphere = (scatter.trace() / freedom + 1e-6) / max(width, 1) * np.eye(width)
+        covariance = leverage * scatter + SHRINKAGE * sphere
+        whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T.astype(np.float32)
+        counts[counts < FEWEST_MEMBERS] = 0
+        return cls(centres, counts, whitening, leverage, limits)
+
+    def members(self, points: np.ndarray, residuals: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """The labels that it was fitted with, without the samples that it left out."""
+        rows, own = np.flatnonzero(labels != NO_CLUSTER), np.full(len(labels), NO_CLUSTER)
+        clusters = labels[rows]
+        is_within = (
+            _squares(points[rows] - self.centres[clusters]) + residuals[rows] <= self.limits[1, clusters]
+        )
+        own[rows] = np.where(is_within & (self.counts[clusters] > 0), clusters, NO_CLUSTER)
+        return own
+
+    def calibrated(self, points: np.ndarray, own: np.ndarray) -> "Discriminant":
+        """With the sharpness under which held-out samples' own clusters are most probable."""
+        rows = np.flatnonzero(own != NO_CLUSTER)[:MOST_CALIBRATED]
+        if not len(rows):
+            return replace(self, sharpness=0.0)
+        scores = SHARPNESSES[:, None, None] * self.log_likelihoods(points[rows], own[rows])
+        right = softmax(scores + self.log_shares, axis=1)[:, own[rows], np.arange(len(rows))]
+        return replace(
+            self, sharpness=float(SHARPNESSES[np.log(right + SWAPPED_SHARE).sum(axis=1).round(2).argmax()])
+        )
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """Each cluster's prior probability, as a column."""
+        return (self.counts / max(self.counts.sum(), 1)).astype(np.float32)[:, None]
+
+    @cached_property
+    def log_shares(self) -> np.ndarray:
+        return np.log(self.shares, out=np.full_like(self.shares, -1e30), where=self.shares > 0)
+
+    @cached_property
+    def _white_centres(self) -> np.ndarray:
+        return self.centres @ self.whitening
+
+    @cached_property
+    def between(self) -> np.ndarray:
+        """Clusters x clusters: the squared Mahalanobis distances of the centres."""
+        centres = self._white_centres.astype(float)
+        squares = (centres**2).sum(axis=1)
+        return (squares[:, None] + squares - 2 * centres @ centres.T).astype(np.float32)
+
+    def log_likelihoods(self, points: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """Clusters x samples, unsharpened. A sample is left out of its `own` cluster: see `members`."""
+        white, centres = points @ self.whitening, self._white_centres
+        scores = centres @ white.T
+        scores -= 0.5 * _squares(white)
+        # The error in a centre lengthens every distance to it, most for the smallest clusters.
+        error = (len(self.whitening) / np.maximum(self.counts, 1)).astype(np.float32)
+        scores -= 0.5 * (centres**2).sum(axis=1, keepdims=True)
+        _leave_out(scores, own.astype(np.int64), self.counts, self.between, error, self.leverage)
+        return scores + 0.5 * error[:, None]
+
+    def posteriors(self, points: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """Clusters x samples, if all clusters were equally common."""
+        scores = np.float32(self.sharpness) * self.log_likelihoods(points, own)
+        return softmax(np.where(self.counts[:, None] > 0, scores, -np.inf))
+
+    def distances(self, points: np.ndarray, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each sample's nearest cluster, and its squared distance from it, on and off the components."""
+        closeness = points @ self.centres.T
+        closeness -= np.where(self.counts > 0, 0.5 * (self.centres**2).sum(axis=1), np.float32(np.inf))
+        nearest = closeness.argmax(axis=1)
+        lengths = _squares(points) + residuals
+        return nearest, lengths - 2 * closeness[np.arange(len(points)), nearest]
+
+    def typicality(self, points: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+        """1 for a sample within reach of a cluster, falling to 0 for an outlier."""
+        nearest, distances = self.distances(points, residuals)
+        start, end = self.limits[:, nearest]
+        return np.clip((end - distances) / (end - start), 0, 1)
+
+    def write(self) -> dict[str, Any]:
+        return {
+            "centres": self.centres,
+            "counts": self.counts,
+            "whitening": self.whitening,
+            "leverage": self.leverage,
+            "outlier_limits": self.limits,
+            "sharpness": self.sharpness,
+        }
+
+    @classmethod
+    def read(cls, stored: Mapping[str, Any]) -> "Discriminant":
+        centres, whitening, limits = (
+            np.asarray(stored[name], np.float32) for name in ("centres", "whitening", "outlier_limits")
+        )
+        counts = np.asarray(stored["counts"], np.int64)
+        return cls(centres, counts, whitening, float(stored["leverage"]), limits, float(stored["sharpness"]))
+
+
+def fit_each(space: Space, labels: np.ndarray, count: int) -> list[Discriminant]:
+    """One discriminant an omic, each from the samples that have it."""
+    return [
+        Discriminant.fit(points, residuals, np.where(has, labels, NO_CLUSTER), count)
+        for points, residuals, has in zip(space.points, space.residuals.T, space.measured.T, strict=True)
+    ]
+
+
+def members_of(models: Sequence[Discriminant], space: Space, labels: np.ndarray) -> np.ndarray:
+    """Omics x samples: the cluster in which each omic's discriminant fitted each sample, if any."""
+    omics = zip(models, space.points, space.residuals.T, space.measured.T, strict=True)
+    return np.stack(
+        [model.members(x, off, np.where(has, labels, NO_CLUSTER)) for model, x, off, has in omics]
+    )
+
+
+def fit_calibrated(space: Space, labels: np.ndarray, count: int, used: np.ndarray) -> list[Discriminant]:
+    """An omic that is not among the `used` gets a sharpness of 0, and so says nothing."""
+    models = fit_each(space, labels, count)
+    return [
+        model.calibrated(space.points[omic], own) if omic in used else replace(model, sharpness=0.0)
+        for omic, (model, own) in enumerate(zip(models, members_of(models, space, labels), strict=True))
+    ]
+
+
+def score_each(
+    models: Sequence[Discriminant], space: Space, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Held-out log likelihoods (omics x clusters x samples), and who was fitted (omics x samples)."""
+    members = members_of(models, space, labels)
+    omics = zip(models, space.points, members, strict=True)
+    return np.stack(
+        [model.log_likelihoods(points, own) for model, points, own in omics]
+    ), members != NO_CLUSTER
+
+
+def most_likely(models: Sequence[Discriminant], space: Space, labels: np.ndarray) -> np.ndarray:
+    """Each sample's cluster by all its omics. A cluster that an omic does not know is its least likely."""
+    scores = score_each(models, space, labels)[0]
+    known = np.array([model.counts > 0 for model in models])[:, :, None]
+    scores = np.where(known, scores, scores.min(axis=1, keepdims=True))
+    return (scores * space.measured.T[:, None]).sum(axis=0).argmax(axis=0)
+
+
+def softmax(scores: np.ndarray, axis: int = 0) -> np.ndarray:
+    # The floor keeps float32 out of its slow subnormal range.
+    powers = np.exp(np.maximum(scores - scores.max(axis=axis, keepdims=True), -40))
+    return powers / powers.sum(axis=axis, keepdims=True)
+
+
+def _squares(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
+@kernel
+def _leave_out(
+    scores: np.ndarray,
+    own: np.ndarray,
+    counts: np.ndarray,
+    between: np.ndarray,
+    error: np.ndarray,
+    leverage: float,
+) -> None:
+    """Take each sample out of its cluster's centre, and out of the covariance (Sherman and Morrison)."""
+    for sample in range(len(own)):
+        cluster = own[sample]
+        if cluster == NO_CLUSTER:
+            continue
+        stretch, near = counts[cluster] / (counts[cluster] - 1), -2 * scores[cluster, sample]
+        gain = leverage * stretch / max(1 - leverage * stretch * near, 1e-3)
+        for other in range(len(counts)):
+            overlap = (near - 2 * scores[other, sample] - between[cluster, other]) / 2
+            scores[other, sample] -= gain * overlap**2 / 2
+        scores[cluster, sample] = scores[cluster, sample] * stretch**2 + error[cluster] * (stretch - 1) / 2
