@@ -15,7 +15,7 @@ from ..omics.cohort import Cohort, cohort_from_matrices
 from ..omics.matrix import name_order
 from ..weighting.adaptive import Adaptive
 from ..weighting.dense import require_room_for_pairs
-from ..weighting.scheme import Scheme, View
+from ..weighting.scheme import Scheme
 from .inputs import prepare_omics, views_for
 from .model import describe_model, place
 from .options import Weighting, check_options, scheme_named
@@ -91,10 +91,10 @@ class Monet(ClusterMixin, BaseEstimator):
 
     def _fit(self, cohort: Cohort, init: np.ndarray | None) -> Self:
         seed = as_seed(self.rng)
-        scheme, views, order, projections = self._weigh(cohort, seed, init)
+        scheme, order, projections = self._weigh(cohort, seed, init)
         settings, rng = scheme.settings, np.random.default_rng([seed, 1])
         nodes = np.argsort(order)
-        found = summarise(scheme, scheme.search(rng), [view.name for view in views], nodes, rng)
+        found = summarise(scheme, scheme.search(rng), sorted(cohort.omics), nodes, rng)
         columns = list(cohort.omics)
         self.samples_, self.placement_, self.labels_ = cohort.samples, found.placement, found.placement.labels
         self.coverage_, self.scores_, self.modules_ = (
@@ -134,12 +134,12 @@ class Monet(ClusterMixin, BaseEstimator):
 
     def weigh(self, X: Mapping[str, Any] | Cohort) -> tuple[Scheme, np.ndarray]:
         """The weighting that `fit` searches, and which sample each of its nodes is."""
-        scheme, _, order, _ = self._weigh(cohort_from_matrices(X), as_seed(self.rng))
+        scheme, order, _ = self._weigh(cohort_from_matrices(X), as_seed(self.rng))
         return scheme, order
 
     def _weigh(
         self, cohort: Cohort, seed: int, init: np.ndarray | None = None
-    ) -> tuple[Scheme, list[View], np.ndarray, dict[str, Any]]:
+    ) -> tuple[Scheme, np.ndarray, dict[str, Any]]:
         scheme_type = scheme_named(self.weighting)
         order = name_order(cohort.samples)
         start = None if init is None else np.asarray(init, dtype=np.int64)[order]
@@ -149,7 +149,7 @@ class Monet(ClusterMixin, BaseEstimator):
             require_room_for_pairs(len(cohort.samples), len(cohort.omics))
         nodes = np.argsort(order)
         views, projections = views_for(cohort, nodes, self.weighting, self.preprocessing, reduce, self.n_jobs)
-        return scheme_type(views, settings, np.random.default_rng([seed, 0])), views, order, projections
+        return scheme_type(views, settings, np.random.default_rng([seed, 0])), order, projections
 
     def _why_not_as_many(self, n_dropped: int) -> str:
         if len(self.ignored_) == self.coverage_.shape[1]:

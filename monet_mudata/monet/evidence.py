@@ -128,9 +128,12 @@ def _aucs(scores: np.ndarray, labels: np.ndarray, model: Discriminant) -> np.nda
     leads = {
         module: np.sort(scores[module, labels == module] - scores[:, labels == module]) for module in known
     }
-    weighed = scores + model.log_shares
+    weighed, samples = scores + model.log_shares, np.arange(len(labels))
+    winners, first = weighed.argmax(axis=0), weighed.max(axis=0)
+    weighed[winners, samples] = -np.inf
+    second = weighed.max(axis=0)
     for one in known:
-        odds = scores[one] - _log_sum(np.delete(weighed, one, axis=0))
+        odds = scores[one] - np.where(winners == one, second, first)  # against the best of the rest
         found[one, one] = _auc(np.sort(odds[labels == one]), np.sort(odds[labels != one]))
         for other in known[known < one]:
             found[one, other] = found[other, one] = _auc(leads[one][other], -leads[other][one][::-1])

@@ -121,6 +121,8 @@ class Clustering:
         while labels.any():
             splits, is_small = measure_splits(space, labels), np.bincount(labels) < self.min_size
             distances = np.where(np.isnan(splits.distance), np.inf, splits.distance)
+            if holds is is_clear_gap and not (np.triu(distances, 1) > CLEAR_GAP).any():
+                return np.zeros_like(labels)  # unions are no further apart than their farthest parts
             distances[holds(splits) & ~is_small & ~is_small[:, None]] = np.inf
             if distances.min() == np.inf:
                 break

@@ -18,9 +18,9 @@ class Network(NamedTuple):
 
     @classmethod
     def of(cls, adjacency: sp.csr_matrix) -> "Network":
-        degrees = np.asarray(adjacency.sum(axis=1, dtype=float)).ravel()
-        indptr, indices = adjacency.indptr.astype(np.int32), adjacency.indices.astype(np.int32)
-        return cls(indptr, indices, adjacency.data.astype(np.float32), degrees)
+        indptr, indices = np.asarray(adjacency.indptr, np.int32), np.asarray(adjacency.indices, np.int32)
+        degrees = adjacency @ np.ones(adjacency.shape[1], adjacency.dtype)
+        return cls(indptr, indices, np.asarray(adjacency.data, np.float32), degrees.astype(float))
 
     def adjacency(self) -> sp.csr_matrix:
         return sp.csr_matrix((self.weights, self.indices, self.indptr), shape=(len(self.degrees),) * 2)

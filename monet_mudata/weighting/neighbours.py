@@ -7,6 +7,7 @@ from .._runtime.parallel import run_tasks
 
 # Similarities are computed this many at a time, so that they are still in cache when ranked.
 TILE = 2**18
+RUN = 16
 
 
 def nearest(queries: np.ndarray, candidates: np.ndarray, k: int, n_jobs: int | None = 1) -> np.ndarray:
@@ -19,7 +20,9 @@ def nearest(queries: np.ndarray, candidates: np.ndarray, k: int, n_jobs: int | N
 
     def rank(start: int) -> None:
         rows = slice(start, start + step)
-        _keep_best(queries[rows].astype(np.float32) @ columns, neighbours[rows], similarities[rows])
+        products = queries[rows].astype(np.float32) @ columns
+        _set_floors(products, np.empty(RUN * (k // RUN + 3), np.float32), similarities[rows])
+        _keep_best(products, neighbours[rows], similarities[rows])
 
     run_tasks(rank, range(0, len(queries), step), n_jobs=n_jobs, local=True)
     return neighbours
@@ -32,12 +35,35 @@ def closest(queries: np.ndarray, candidates: np.ndarray, k: int, n_jobs: int | N
 
 
 @kernel
+def _set_floors(products: np.ndarray, maxima: np.ndarray, best: np.ndarray) -> None:
+    """Start each row's `best` just under a value that at least as many reach, which spares most insertions.
+
+    The maxima of interleaved slices are distinct entries, so their k-th largest is such a value.
+    """
+    width, k = len(maxima), best.shape[1]
+    for row in range(len(products) if products.shape[1] >= 2 * width else 0):
+        maxima.fill(-np.inf)
+        for start in range(0, products.shape[1] - width + 1, width):
+            run = products[row, start : start + width]
+            for i in range(width):
+                maxima[i] = run[i] if run[i] > maxima[i] else maxima[i]
+        floor = np.float32(-np.inf)
+        for value in maxima:
+            if value > floor:
+                reached = np.int32(0)
+                for i in range(width):
+                    reached += np.int32(maxima[i] >= value)
+                floor = value if reached >= k else floor
+        best[row].fill(np.nextafter(floor, np.float32(-np.inf)))
+
+
+@kernel
 def _keep_best(products: np.ndarray, neighbours: np.ndarray, best: np.ndarray) -> None:
     last = best.shape[1] - 1
     for row in range(len(products)):
         worst = best[row, last]
-        for start in range(0, products.shape[1], 32):
-            run = products[row, start : start + 32]
+        for start in range(0, products.shape[1], RUN):
+            run = products[row, start : start + RUN]
             # Counting vectorises, and most runs hold nothing better.
             better = np.int32(0)
             for i in range(len(run)):
