@@ -75,6 +75,8 @@ getSeparation <- function(x, key = "monet") {
 #'   * `getCox()`: each term's `hazard_ratio`, its interval and its `p_value`.
 #'   * `getClinical()`: the tests of [testClinical()], with each `effect`
 #'     (Cramer's V or epsilon) and `q_value`.
+#'   * `getAbundance()`: each `group`'s mean `share` in a `condition` of
+#'     [testAbundance()] and in the reference, with `p_value` and `q_value`.
 #'   * `getMarkers()`: for each `group`, `omic` and `feature` of
 #'     [testMarkers()], the `effect` (Cohen's d), `p_value` and `q_value`.
 #'   * `getEnrichment()`: each `gene_set` of [testEnrichment()], with its
@@ -115,6 +117,12 @@ getCox <- function(x, groupby = "monet", key = NULL) {
 #' @export
 getClinical <- function(x, groupby = "monet", perGroup = FALSE, key = NULL) {
     .read("getClinical", environment())
+}
+
+#' @rdname getSurvival
+#' @export
+getAbundance <- function(x, groupby = "monet", key = NULL) {
+    .read("getAbundance", environment())
 }
 
 #' @rdname getSurvival

@@ -16,6 +16,10 @@
 #' @param covariates Columns for the Cox model to adjust for.
 #' @param categorical Those of the columns whose numbers are labels, not
 #'   amounts.
+#' @param sampleKey The column of donors, whose columns are not independent, so
+#'   that each donor counts once. By default a column named like `donor`,
+#'   `patient` or `sample`, if what is tested is constant within it. `FALSE`
+#'   counts every sample.
 #' @param nPermutations The most permutations to draw. Drawing stops sooner once
 #'   the p-values are precise.
 #' @param keyAdded The name of the result in `metadata(x)`. By default `groupby`
@@ -32,8 +36,8 @@
 #' @export
 testSurvival <- function(
         x, groupby = "monet", time, event, eventValue = NULL,
-        covariates = NULL, categorical = NULL, nPermutations = NULL,
-        seed = NULL, keyAdded = NULL) {
+        covariates = NULL, categorical = NULL, sampleKey = NULL,
+        nPermutations = NULL, seed = NULL, keyAdded = NULL) {
     .compute("testSurvival", environment(), reads = "none")
 }
 
@@ -59,9 +63,34 @@ testSurvival <- function(
 #' @export
 testClinical <- function(
         x, groupby = "monet", columns = NULL, categorical = NULL,
-        mutations = NULL, minMutated = 3, nPermutations = NULL, seed = NULL,
-        keyAdded = NULL, replicates = NULL) {
+        mutations = NULL, minMutated = 3, sampleKey = NULL,
+        nPermutations = NULL, seed = NULL, keyAdded = NULL, replicates = NULL) {
     .compute("testClinical", environment(), reads = "none")
+}
+
+#' Compare the groups' shares between conditions
+#'
+#' The donor is the unit. The arcsines of the shares' roots get the more
+#' cautious of Student's and Welch's t-tests, or the paired test if the donors
+#' were measured under both conditions. Lonely cells are left out.
+#'
+#' @inheritParams testSurvival
+#' @param sampleKey The column of donors.
+#' @param condition The column of conditions, each of which needs three donors.
+#' @param reference The condition that the others are compared with. By default
+#'   the first.
+#' @return `x`, with the result that [getAbundance()] reads.
+#' @examples
+#' cells <- runMONET(simulateCells(300))
+#' cells$donor <- rep(1:6, 50)
+#' cells$disease <- ifelse(cells$donor > 3, "ill", "healthy")
+#' cells <- testAbundance(cells, sampleKey = "donor", condition = "disease")
+#' getAbundance(cells)
+#' @export
+testAbundance <- function(
+        x, groupby = "monet", sampleKey, condition, reference = NULL,
+        keyAdded = NULL) {
+    .compute("testAbundance", environment(), reads = "none")
 }
 
 #' Find each group's markers, and the gene sets among them
@@ -109,7 +138,7 @@ testClinical <- function(
 testMarkers <- function(
         x, groupby = "monet", experiments = NULL, assay = NULL,
         normalise = NULL, reference = NULL, alternative = "two-sided",
-        keyAdded = NULL, replicates = NULL) {
+        sampleKey = NULL, keyAdded = NULL, replicates = NULL) {
     .compute("testMarkers", environment())
 }
 
@@ -140,6 +169,7 @@ testEnrichment <- function(
 #'   `testOmicDropping()`, of the samples with several omics that lose one.
 #' @param independent Take each omic from `fraction` of its samples instead, so
 #'   that a sample may lose several.
+#' @param sampleKey A column of donors, which are drawn or held out whole.
 #' @param truth A column of known labels, to measure accuracy.
 #' @return `x`, with the result that [getStability()], [getCrossValidation()] or
 #'   [getOmicDropping()] reads, and [plotStability()] draws. `testStability()`
@@ -156,16 +186,17 @@ testEnrichment <- function(
 #' plotStability(cells)
 #' @export
 testStability <- function(
-        x, groupby = "monet", nResamples = 20, fraction = 0.8, seed = NULL,
-        nJobs = NULL, keyAdded = NULL, replicates = NULL) {
+        x, groupby = "monet", nResamples = 20, fraction = 0.8,
+        sampleKey = NULL, seed = NULL, nJobs = NULL, keyAdded = NULL,
+        replicates = NULL) {
     .compute("testStability", environment(), reads = "fitted")
 }
 
 #' @rdname testStability
 #' @export
 crossValidateMONET <- function(
-        x, groupby = "monet", nFolds = 10, truth = NULL, seed = NULL,
-        nJobs = NULL, keyAdded = NULL, replicates = NULL) {
+        x, groupby = "monet", nFolds = 10, sampleKey = NULL, truth = NULL,
+        seed = NULL, nJobs = NULL, keyAdded = NULL, replicates = NULL) {
     .compute("crossValidateMONET", environment(), reads = "fitted")
 }
 

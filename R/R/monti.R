@@ -77,7 +77,8 @@ runMONTI <- function(
 #' * `screenMONTI()` finds which clinical columns the omics explain.
 #'
 #' @inheritParams runMONTI
-#' @param nFolds The number of stratified folds.
+#' @inheritParams testSurvival
+#' @param nFolds The number of stratified folds. A donor stays in one.
 #' @param subsets A list of vectors of experiments. By default every subset of
 #'   up to four; of more, each alone, all but each, and all.
 #' @param ranks,alphas,penalties The values to try. By default ranks from a
@@ -106,17 +107,18 @@ runMONTI <- function(
 #' getMONTIScores(acc, "monti_screen")
 #' @export
 crossValidateMONTI <- function(
-        x, groupby, nFolds = 10, experiments = NULL, assay = NULL,
-        keyAdded = "monti_cv", seed = NULL, replicates = NULL, ...) {
+        x, groupby, nFolds = 10, sampleKey = NULL, experiments = NULL,
+        assay = NULL, keyAdded = "monti_cv", seed = NULL,
+        replicates = NULL, ...) {
     .compute("crossValidateMONTI", environment())
 }
 
 #' @rdname crossValidateMONTI
 #' @export
 compareMONTIOmics <- function(
-        x, groupby, subsets = NULL, nFolds = 5, experiments = NULL,
-        assay = NULL, keyAdded = "monti_omic_subsets", seed = NULL,
-        replicates = NULL, ...) {
+        x, groupby, subsets = NULL, nFolds = 5, sampleKey = NULL,
+        experiments = NULL, assay = NULL, keyAdded = "monti_omic_subsets",
+        seed = NULL, replicates = NULL, ...) {
     .compute("compareMONTIOmics", environment())
 }
 
@@ -124,8 +126,8 @@ compareMONTIOmics <- function(
 #' @export
 compareMONTIRanks <- function(
         x, groupby = NULL, ranks = NULL, nRuns = 5, nFolds = 5,
-        experiments = NULL, assay = NULL, keyAdded = "monti_rank", seed = NULL,
-        replicates = NULL, ...) {
+        sampleKey = NULL, experiments = NULL, assay = NULL,
+        keyAdded = "monti_rank", seed = NULL, replicates = NULL, ...) {
     .compute("compareMONTIRanks", environment())
 }
 
@@ -133,8 +135,8 @@ compareMONTIRanks <- function(
 #' @export
 searchMONTI <- function(
         x, groupby, ranks = NULL, alphas = NULL, penalties = NULL, nFolds = 5,
-        experiments = NULL, assay = NULL, keyAdded = "monti_search",
-        seed = NULL, replicates = NULL, ...) {
+        sampleKey = NULL, experiments = NULL, assay = NULL,
+        keyAdded = "monti_search", seed = NULL, replicates = NULL, ...) {
     .compute("searchMONTI", environment())
 }
 
@@ -142,7 +144,7 @@ searchMONTI <- function(
 #' @export
 screenMONTI <- function(
         x, columns = NULL, maxGroups = 4, minSize = 10, maxShare = 0.9,
-        nFolds = 5, experiments = NULL, assay = NULL,
+        nFolds = 5, sampleKey = NULL, experiments = NULL, assay = NULL,
         keyAdded = "monti_screen", seed = NULL, replicates = NULL, ...) {
     .compute("screenMONTI", environment())
 }

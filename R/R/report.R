@@ -13,6 +13,8 @@
 #' @param groupby The column of groups. By default MONET's modules, or else the
 #'   groups that MONTI was given.
 #' @param clinical The columns of `colData` to test against the groups.
+#' @param condition A column between whose values the groups' shares are
+#'   compared: see [testAbundance()].
 #' @param nResamples The number of reruns of MONET that measure stability.
 #' @param title The page's heading.
 #' @param overwrite Whether an existing file may be replaced.
@@ -25,8 +27,9 @@
 writeReport <- function(
         x, path, groupby = NULL, time = NULL, event = NULL, eventValue = NULL,
         covariates = NULL, clinical = NULL, categorical = NULL,
-        mutations = NULL, geneSets = NULL, nResamples = NULL, title = NULL,
-        seed = NULL, nJobs = NULL, overwrite = FALSE, replicates = NULL) {
+        mutations = NULL, sampleKey = NULL, condition = NULL, geneSets = NULL,
+        nResamples = NULL, title = NULL, seed = NULL, nJobs = NULL,
+        overwrite = FALSE, replicates = NULL) {
     path <- path.expand(path)
     .read("writeReport", environment(), reads = "all")
     invisible(path)

@@ -12,6 +12,7 @@ crossValidateMONTI(
   x,
   groupby,
   nFolds = 10,
+  sampleKey = NULL,
   experiments = NULL,
   assay = NULL,
   keyAdded = "monti_cv",
@@ -25,6 +26,7 @@ compareMONTIOmics(
   groupby,
   subsets = NULL,
   nFolds = 5,
+  sampleKey = NULL,
   experiments = NULL,
   assay = NULL,
   keyAdded = "monti_omic_subsets",
@@ -39,6 +41,7 @@ compareMONTIRanks(
   ranks = NULL,
   nRuns = 5,
   nFolds = 5,
+  sampleKey = NULL,
   experiments = NULL,
   assay = NULL,
   keyAdded = "monti_rank",
@@ -54,6 +57,7 @@ searchMONTI(
   alphas = NULL,
   penalties = NULL,
   nFolds = 5,
+  sampleKey = NULL,
   experiments = NULL,
   assay = NULL,
   keyAdded = "monti_search",
@@ -69,6 +73,7 @@ screenMONTI(
   minSize = 10,
   maxShare = 0.9,
   nFolds = 5,
+  sampleKey = NULL,
   experiments = NULL,
   assay = NULL,
   keyAdded = "monti_screen",
@@ -88,7 +93,12 @@ matched by column name.}
 subtypes or \code{"monet"}. Unlabelled and lonely samples take part in the
 decomposition, and get factors and calls.}
 
-\item{nFolds}{The number of stratified folds.}
+\item{nFolds}{The number of stratified folds. A donor stays in one.}
+
+\item{sampleKey}{The column of donors, whose columns are not independent, so
+that each donor counts once. By default a column named like \code{donor},
+\code{patient} or \code{sample}, if what is tested is constant within it. \code{FALSE}
+counts every sample.}
 
 \item{experiments}{The experiments to use. By default all but those that
 share no gene with the others.}

@@ -5,6 +5,7 @@
 \alias{getKaplanMeier}
 \alias{getCox}
 \alias{getClinical}
+\alias{getAbundance}
 \alias{getMarkers}
 \alias{getEnrichment}
 \alias{getStability}
@@ -19,6 +20,8 @@ getKaplanMeier(x, groupby = "monet", key = NULL)
 getCox(x, groupby = "monet", key = NULL)
 
 getClinical(x, groupby = "monet", perGroup = FALSE, key = NULL)
+
+getAbundance(x, groupby = "monet", key = NULL)
 
 getMarkers(
   x,
@@ -66,6 +69,8 @@ and \code{survival} with its interval, \code{low} to \code{high}.
 \item \code{getCox()}: each term's \code{hazard_ratio}, its interval and its \code{p_value}.
 \item \code{getClinical()}: the tests of \code{\link[=testClinical]{testClinical()}}, with each \code{effect}
 (Cramer's V or epsilon) and \code{q_value}.
+\item \code{getAbundance()}: each \code{group}'s mean \code{share} in a \code{condition} of
+\code{\link[=testAbundance]{testAbundance()}} and in the reference, with \code{p_value} and \code{q_value}.
 \item \code{getMarkers()}: for each \code{group}, \code{omic} and \code{feature} of
 \code{\link[=testMarkers]{testMarkers()}}, the \code{effect} (Cohen's d), \code{p_value} and \code{q_value}.
 \item \code{getEnrichment()}: each \code{gene_set} of \code{\link[=testEnrichment]{testEnrichment()}}, with its

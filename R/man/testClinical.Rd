@@ -11,6 +11,7 @@ testClinical(
   categorical = NULL,
   mutations = NULL,
   minMutated = 3,
+  sampleKey = NULL,
   nPermutations = NULL,
   seed = NULL,
   keyAdded = NULL,
@@ -32,6 +33,11 @@ amounts.}
 1 or a count for a mutation.}
 
 \item{minMutated}{Genes mutated in fewer grouped samples are not tested.}
+
+\item{sampleKey}{The column of donors, whose columns are not independent, so
+that each donor counts once. By default a column named like \code{donor},
+\code{patient} or \code{sample}, if what is tested is constant within it. \code{FALSE}
+counts every sample.}
 
 \item{nPermutations}{The most permutations to draw. Drawing stops sooner once
 the p-values are precise.}

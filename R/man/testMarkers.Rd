@@ -13,6 +13,7 @@ testMarkers(
   normalise = NULL,
   reference = NULL,
   alternative = "two-sided",
+  sampleKey = NULL,
   keyAdded = NULL,
   replicates = NULL
 )
@@ -50,6 +51,11 @@ yes, unless MONET took that matrix as already normalised.}
 
 \item{alternative}{\code{"two-sided"}, \code{"greater"} (higher in the group) or
 \code{"less"}.}
+
+\item{sampleKey}{The column of donors, whose columns are not independent, so
+that each donor counts once. By default a column named like \code{donor},
+\code{patient} or \code{sample}, if what is tested is constant within it. \code{FALSE}
+counts every sample.}
 
 \item{keyAdded}{The name of the result in \code{metadata(x)}. By default \code{groupby}
 followed by the analysis, such as \code{"monet_survival"}.}

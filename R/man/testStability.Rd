@@ -11,6 +11,7 @@ testStability(
   groupby = "monet",
   nResamples = 20,
   fraction = 0.8,
+  sampleKey = NULL,
   seed = NULL,
   nJobs = NULL,
   keyAdded = NULL,
@@ -21,6 +22,7 @@ crossValidateMONET(
   x,
   groupby = "monet",
   nFolds = 10,
+  sampleKey = NULL,
   truth = NULL,
   seed = NULL,
   nJobs = NULL,
@@ -50,6 +52,8 @@ testOmicDropping(
 
 \item{fraction}{The share of the samples in each subset or, in
 \code{testOmicDropping()}, of the samples with several omics that lose one.}
+
+\item{sampleKey}{A column of donors, which are drawn or held out whole.}
 
 \item{seed}{A whole number, which gives the same result as that seed does in
 Python. By default it is drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}}

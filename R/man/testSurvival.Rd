@@ -12,6 +12,7 @@ testSurvival(
   eventValue = NULL,
   covariates = NULL,
   categorical = NULL,
+  sampleKey = NULL,
   nPermutations = NULL,
   seed = NULL,
   keyAdded = NULL
@@ -35,6 +36,11 @@ or words such as Alive/Dead. A coding that could be read both ways, such as
 
 \item{categorical}{Those of the columns whose numbers are labels, not
 amounts.}
+
+\item{sampleKey}{The column of donors, whose columns are not independent, so
+that each donor counts once. By default a column named like \code{donor},
+\code{patient} or \code{sample}, if what is tested is constant within it. \code{FALSE}
+counts every sample.}
 
 \item{nPermutations}{The most permutations to draw. Drawing stops sooner once
 the p-values are precise.}

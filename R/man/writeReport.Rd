@@ -15,6 +15,8 @@ writeReport(
   clinical = NULL,
   categorical = NULL,
   mutations = NULL,
+  sampleKey = NULL,
+  condition = NULL,
   geneSets = NULL,
   nResamples = NULL,
   title = NULL,
@@ -49,6 +51,14 @@ amounts.}
 
 \item{mutations}{The name of an experiment that holds 0 for no mutation, and
 1 or a count for a mutation.}
+
+\item{sampleKey}{The column of donors, whose columns are not independent, so
+that each donor counts once. By default a column named like \code{donor},
+\code{patient} or \code{sample}, if what is tested is constant within it. \code{FALSE}
+counts every sample.}
+
+\item{condition}{A column between whose values the groups' shares are
+compared: see \code{\link[=testAbundance]{testAbundance()}}.}
 
 \item{geneSets}{A GMT file, a named list of genes, or a data frame of two
 columns: set and gene.}

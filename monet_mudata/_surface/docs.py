@@ -12,6 +12,10 @@ SHARED = {
     "groupby": "The column of groups: modules, clusters or known subtypes.",
     "key": "The name of the result: its `key_added`, if one was given.",
     "key_added": "The name of the result.",
+    "sample_key": (
+        "The `obs` column of donors, whose rows are not independent. By default a column named like `donor`,"
+        " `patient` or `sample`, if what is tested is constant within it. `False` counts every row."
+    ),
     "max_q": "The largest q-value of a marker.",
     "max_samples": "The most samples to draw. Large groups are thinned first.",
     "rng": "A seed or a generator. The same seed gives the same result.",

@@ -57,6 +57,8 @@ def _as_option(value: Any, parameter: inspect.Parameter) -> Any:
         value = as_mapping(list(value.index), list(value)) if Mapping in kinds else value.to_numpy()
     if isinstance(value, np.ndarray) and len(value) == 1 and Sequence not in kinds:
         value = value[0]
+    if name == "sample_key" and isinstance(value, bool | np.bool_):
+        return bool(value)
     value = _plain(value, as_text=str in kinds and kinds.isdisjoint({int, float, bool, Any}))
     if isinstance(value, str) and Sequence in kinds and str not in get_args(parameter.annotation):
         value = [value]

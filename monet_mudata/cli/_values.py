@@ -24,6 +24,17 @@ class PerOmic(argparse.Action):
         setattr(namespace, self.dest, {**(earlier or {}), omic: value} if named else value)
 
 
+def add_donors(group: Any, *, condition: bool = True) -> None:
+    """Add `args.sample_key`, and `args.condition` for a report."""
+    either = group.add_mutually_exclusive_group()
+    either.add_argument("--sample-key", metavar="COLUMN", help="donors, whose rows are not independent")
+    either.add_argument(
+        "--no-sample-key", dest="sample_key", action="store_const", const=False, help="count every row"
+    )
+    if condition:
+        group.add_argument("--condition", metavar="COLUMN", help="compare the groups' shares between these")
+
+
 def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     """Those of the options that the user set, so that the library's defaults stand for the rest."""
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}

@@ -9,7 +9,7 @@ import monet_mudata as mm
 
 from ._computing import add_computing
 from ._files import add_inputs, add_outputs, check_outputs, read_inputs, write_outputs
-from ._values import PerOmic, given
+from ._values import PerOmic, add_donors, given
 
 if TYPE_CHECKING:
     from mudata import MuData
@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDS",
         help="also measure the accuracy on held-out samples",
     )
+    add_donors(group, condition=False)
     group.add_argument("--key", dest="key_added", default="monti", metavar="KEY", help="default: monti")
 
     group = parser.add_argument_group("genes", "Repeat an OMIC=VALUE option for each omic that it concerns.")
@@ -74,6 +75,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> None:
     if isinstance(args.gene_maps, str):
         raise ValueError(f"--gene-maps needs the omic's name, as in mirna={args.gene_maps}")
+    if args.sample_key and args.n_folds is None:
+        raise ValueError("--sample-key keeps a donor in one fold, so it needs --cv FOLDS.")
     map_files = args.gene_maps or {}
     check_outputs(args, also_read=map_files.values())
     gene_maps = {
@@ -89,7 +92,9 @@ def execute(args: argparse.Namespace) -> None:
         options["genes"] = args.genes if len(args.genes) > 1 else args.genes[0]
     cv_key = f"{args.key_added}_cv"
     if args.n_folds is not None:
-        mm.tl.monti_cv(mdata, args.groupby, n_folds=args.n_folds, key_added=cv_key, **options)
+        mm.tl.monti_cv(
+            mdata, args.groupby, key_added=cv_key, **given(args, "n_folds", "sample_key"), **options
+        )
     mm.tl.monti(mdata, args.groupby, key_added=args.key_added, **options)
     write_outputs(mdata, args, mm.get.feature_genes(mdata, key=args.key_added))
     print_groups(mdata, args.key_added, None if args.n_folds is None else cv_key)

@@ -6,7 +6,7 @@ import monet_mudata as mm
 
 from ._computing import add_computing
 from ._files import read_h5mu
-from ._values import given
+from ._values import add_donors, given
 
 HELP = "Write the findings, figures and methods as one self-contained web page."
 
@@ -28,12 +28,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--mutations", metavar="OMIC", help="an omic of mutations to test")
     group.add_argument("--gene-sets", metavar="FILE.gmt", help="gene sets to look for among the markers")
     group.add_argument("--n-resamples", type=int, metavar="N", help="reruns of MONET that measure stability")
+    add_donors(group)
     add_computing(parser)
 
 
 def execute(args: argparse.Namespace) -> None:
     mm.io.require_writable(args.output, overwrite=args.overwrite)
     survival = given(args, "time", "event", "event_value", "covariates")
-    analyses = given(args, "clinical", "categorical", "mutations", "gene_sets", "n_resamples")
+    analyses = given(
+        args, "clinical", "categorical", "mutations", "sample_key", "condition", "gene_sets", "n_resamples"
+    )
     others = given(args, "groupby", "title", "rng", "n_jobs", "overwrite")
     mm.write_report(read_h5mu(args.input), args.output, **survival, **analyses, **others)

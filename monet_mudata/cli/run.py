@@ -10,7 +10,7 @@ import monet_mudata as mm
 from ._computing import add_computing
 from ._files import add_inputs, add_outputs, check_outputs, read_inputs, write_outputs
 from ._modules import print_modules
-from ._values import PerOmic, given
+from ._values import PerOmic, add_donors, given
 
 if TYPE_CHECKING:
     from mudata import MuData
@@ -53,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--event-value", nargs="+", metavar="VALUE", help="the values that mean an event")
     group.add_argument("--covariates", nargs="+", metavar="COLUMN", help="to adjust survival for")
     group.add_argument("--clinical", nargs="+", metavar="COLUMN", help="columns to test against the modules")
+    add_donors(group)
     add_computing(parser)
 
 
@@ -66,9 +67,8 @@ def execute(args: argparse.Namespace) -> None:
     write_outputs(mdata, args, mm.get.assignments(mdata, args.key_added) if args.table else None)
     print_modules(mdata, args.key_added)
     if args.report:
-        options = given(
-            args, "time", "event", "event_value", "covariates", "clinical", "rng", "n_jobs", "overwrite"
-        )
+        options = given(args, "time", "event", "event_value", "covariates", "clinical")
+        options |= given(args, "sample_key", "condition", "rng", "n_jobs", "overwrite")
         mm.write_report(mdata, args.report, groupby=args.key_added, **options)
 
 
@@ -77,13 +77,17 @@ def _check_report(args: argparse.Namespace, mdata: MuData) -> None:
     from .._surface.reading import read_column
     from ..stats.columns import as_follow_up
 
-    columns = [*filter(None, [args.time, args.event]), *(args.covariates or []), *(args.clinical or [])]
+    named = filter(None, [args.time, args.event, args.sample_key, args.condition])
+    columns = [*named, *(args.covariates or []), *(args.clinical or [])]
     if columns and not args.report:
         raise ValueError(
-            "--time, --event, --covariates and --clinical need a report: add --report FILE.html."
+            "--time, --event, --covariates, --clinical, --sample-key and --condition need a report: "
+            "add --report FILE.html."
         )
     if (args.time is None) != (args.event is None) or (args.event_value and args.event is None):
         raise ValueError("Survival needs both --time and --event.")
+    if args.condition and not args.sample_key:
+        raise ValueError("Shares are compared between donors, so --condition needs --sample-key.")
     for column in columns:
         read_column(mdata, column)
     if args.event is not None:

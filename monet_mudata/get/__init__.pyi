@@ -1,5 +1,6 @@
 from ._evidence import omic_calls as omic_calls
 from ._evidence import separation as separation
+from ._findings import abundance as abundance
 from ._findings import clinical as clinical
 from ._findings import cox as cox
 from ._findings import cross_validation as cross_validation

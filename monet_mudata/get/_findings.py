@@ -84,10 +84,24 @@ def clinical(
     0 to 1), `statistic`, `df`, the permutation `p_value` with its 95% interval `p_low` to `p_high`,
     `n_permutations`, `p_asymptotic` and `q_value`. A group's row adds `group`, `in_group` and `in_rest`:
     medians, or the shares of the `level` that the group has most in excess (of 1, for 0/1 data).
+    Where `sample_key` names a column, `n` counts its donors, and there is no `p_asymptotic`.
     """
     result = _read(data, groupby, key, results.Clinical)
     table = result.groups if per_group else result.overall
     return table.sort_values(["p_value", "p_asymptotic"], ignore_index=True)
+
+
+@documented
+def abundance(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
+    """The tests of `mm.tl.abundance`.
+
+    Returns
+    -------
+    A row for each `condition` but the reference, and each `group`: the donors `n_condition` and
+    `n_reference`, their mean `share` and `share_reference`, the `log2_fold_change` of those, the t
+    `statistic`, `p_value` and `q_value`.
+    """
+    return _read(data, groupby, key, results.Abundance).table.reset_index(drop=True)
 
 
 @documented
@@ -119,7 +133,8 @@ def markers(
     -------
     `group`, `omic`, `feature`, `effect` (Cohen's d), the `difference` of `mean_group` and `mean_rest` on the
     normalised scale, the shares `nonzero_group` and `nonzero_rest`, the t `statistic`, `p_value`, `q_value`,
-    and the feature's `position` in its omic, counted from 0.
+    and the feature's `position` in its omic, counted from 0. With donors, all is about their means,
+    and `n_group` and `n_rest` count them.
     """
     table = _chosen(_read(data, groupby, key, results.Markers).table, groups, mods, max_q)
     return _first(table if n_top is None else table[table["difference"] > 0], n_top)

@@ -13,6 +13,7 @@ from .._runtime.messages import examples, logger
 from .._runtime.options import whole_number
 from .._runtime.parallel import run_tasks
 from ..omics.cohort import Cohort
+from ..omics.matrix import name_order
 from .fitting import (
     Settings,
     default_rank,
@@ -42,11 +43,12 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Folds:
-    """Each sample's group and fold. A sample of fold -1 is in every training set and is never scored."""
+    """Each sample's group and fold. A sample of fold -1 is never scored."""
 
     groups: pd.Index
     codes: np.ndarray
     fold: np.ndarray
+    withheld: np.ndarray  # the fold that does not train on it: its donor's, even if it is not scored
 
     @property
     def count(self) -> int:
@@ -61,26 +63,41 @@ class Folds:
 
 
 def make_folds(
-    cohort: Cohort, groups: pd.Categorical, scorable: np.ndarray, n_folds: int, seed: int
+    cohort: Cohort,
+    groups: pd.Categorical,
+    scorable: np.ndarray,
+    n_folds: int,
+    seed: int,
+    donors: np.ndarray | None = None,
 ) -> Folds:
-    """Deal each group's labelled, `scorable` samples out in turn, so that even a small group is spread."""
+    """Deal each group's labelled, `scorable` samples out in turn, so that even a small group is spread.
+
+    With `donors`, a code for each sample, it is they that are dealt, each by its commonest group.
+    """
     codes = np.asarray(groups.codes, dtype=np.intp)
+    if donors is not None:
+        codes = np.where(donors < 0, -1, codes)
     require_groups(np.where(scorable, codes, -1), groups.categories)
     dealt = np.flatnonzero(scorable & (codes >= 0))
     n_folds = whole_number(n_folds, "n_folds", least=2)
     if n_folds > len(dealt):
         raise ValueError(f"`n_folds` is {n_folds}, but only {len(dealt)} labelled samples can be held out.")
-    by_name = dealt[np.argsort(cohort.samples[dealt].to_numpy(dtype=object))]
-    shuffled = np.random.default_rng(seed).permutation(by_name)
-    fold = np.full(len(codes), -1)
-    fold[shuffled[np.argsort(codes[shuffled], kind="stable")]] = np.arange(len(dealt)) % n_folds
-    if len(
-        single := groups.categories[np.bincount(codes[codes >= 0], minlength=len(groups.categories)) == 1]
-    ):
+    units = np.argsort(name_order(cohort.samples)) if donors is None else donors
+    counts = np.zeros((units.max() + 1, len(groups.categories)), np.int32)
+    np.add.at(counts, (units[codes >= 0], codes[codes >= 0]), 1)
+    shuffled = np.random.default_rng(seed).permutation(np.unique(units[dealt]))
+    if len(shuffled) < 2:
+        raise ValueError("All labelled samples come from one donor, so none can be held out.")
+    turns = np.full(len(counts) + 1, -1)
+    turns[shuffled[np.argsort(counts[shuffled].argmax(axis=1), kind="stable")]] = (
+        np.arange(len(shuffled)) % n_folds
+    )
+    if len(single := groups.categories[np.count_nonzero(counts, axis=0) == 1]):
         logger.warning(
-            f"A group of one sample cannot be learnt while it is held out, and scores 0: {examples(single)}."
+            f"A group of one {'sample' if donors is None else 'donor'} cannot be learnt while it is held "
+            f"out, and scores 0: {examples(single)}."
         )
-    return Folds(groups.categories, codes, fold)
+    return Folds(groups.categories, codes, np.where(scorable & (codes >= 0), turns[units], -1), turns[units])
 
 
 def cross_validate(
@@ -111,8 +128,9 @@ def cross_validate(
 def _run_fold(task: tuple[Variant, int], cohort: Cohort, folds: Folds) -> list[Outcome]:
     (plan, settings), fold = task
     held_out = folds.fold == fold
-    codes = np.where(held_out, -1, folds.codes)
-    fitted = factorise(cohort, np.flatnonzero(~held_out), codes, plan, settings[0], n_jobs=1, label=None)
+    trains = folds.withheld != fold
+    codes = np.where(trains, folds.codes, -1)
+    fitted = factorise(cohort, np.flatnonzero(trains), codes, plan, settings[0], n_jobs=1, label=None)
     perceptrons = [explain(fitted, codes, len(folds.groups), each).perceptron for each in settings]
     tensors = (
         fitted.scaler.transform(cohort, part) for part in fitted.scaler.chunks(np.flatnonzero(held_out))

@@ -13,6 +13,7 @@ from .._runtime.messages import logger
 from .._runtime.options import as_list
 from .._runtime.seeds import Seed, as_seed
 from .._surface.docs import documented
+from .._surface.donors import SampleKey
 from .._surface.reading import Data, modalities, read_column
 from ..stats.columns import EventValue
 from ..stats.enrichment import GeneSets
@@ -36,6 +37,8 @@ def write_report(
     clinical: str | Sequence[str] | None = None,
     categorical: str | Sequence[str] | None = None,
     mutations: str | None = None,
+    sample_key: SampleKey = None,
+    condition: str | None = None,
     gene_sets: GeneSets | None = None,
     n_resamples: int | None = None,
     title: str | None = None,
@@ -64,6 +67,8 @@ def write_report(
         Those of `clinical` and `covariates` whose numbers are labels, not amounts.
     mutations
         An omic of mutations to test.
+    condition
+        An `obs` column between whose values the groups' shares are compared: see `mm.tl.abundance`.
     gene_sets
         Gene sets to look for among the markers: see `mm.tl.enrichment`.
     n_resamples
@@ -85,6 +90,8 @@ def write_report(
         time is None and (as_list(covariates) or event_value is not None)
     ):
         raise ValueError("Survival needs both `time` and `event`.")
+    if condition is not None and not sample_key:
+        raise ValueError("Shares are compared between donors, so `condition` needs `sample_key`.")
     modalities(data)
     data = results.upgraded_copy(data)
     request = Request(
@@ -95,15 +102,21 @@ def write_report(
         clinical=as_list(clinical),
         categorical=as_list(categorical),
         mutations=mutations,
+        sample_key=sample_key,
+        condition=condition,
         gene_sets=gene_sets,
         n_resamples=n_resamples,
         seed=as_seed(rng),
         n_jobs=n_jobs,
     )
     study = Study(data, default_grouping(data) if groupby is None else groupby, request)
-    for column in [*as_list(time), *as_list(event), *request.covariates, *request.clinical]:
+    for column in [
+        *filter(None, [time, event, sample_key or None, condition]),
+        *request.covariates,
+        *request.clinical,
+    ]:
         read_column(data, column)
-    if not study.of_samples and (time or request.clinical or mutations):
+    if not study.of_samples and (time or request.clinical or mutations or sample_key):
         raise ValueError(f"{study.groupby!r} groups features, which have no survival or clinical data.")
 
     for analysis in ANALYSES:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from .. import results
 from .._runtime.messages import examples
+from .._surface.donors import SampleKey
 from .._surface.reading import Data
 from ..results.colors import LONELY, colored_groups
 from ..results.groupings import are_modules, grouping_axis, ungrouped_name
@@ -48,6 +49,8 @@ class Request:
     clinical: list[str]
     categorical: list[str]
     mutations: str | None
+    sample_key: SampleKey
+    condition: str | None
     gene_sets: GeneSets | None
     n_resamples: int | None
     seed: int

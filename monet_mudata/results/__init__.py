@@ -5,6 +5,7 @@ A tool calls `claim` before its work and `write` after it. Everything else gets 
 """
 
 from .findings import (
+    Abundance,
     Clinical,
     CrossValidation,
     Enrichment,
@@ -33,6 +34,7 @@ from .staleness import StaleResult
 from .store import find, keys_of, monet_run, read, read_columns, write
 
 __all__ = [
+    "Abundance",
     "Classification",
     "Clinical",
     "CrossValidation",

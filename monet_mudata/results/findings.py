@@ -72,6 +72,14 @@ class Clinical(Record):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Abundance(Record):
+    METHOD = "abundance"
+    NAMED: ClassVar = {"table": GROUP}
+
+    table: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Markers(Record):
     METHOD = "markers"
     NAMED: ClassVar = {"table": GROUP}

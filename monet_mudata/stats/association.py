@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
+from .donor_association import donor_association, shown_level
 from .permutation import permutation_limit, permutation_test, shuffles
 
 COLUMNS = [
@@ -13,21 +14,34 @@ COLUMNS = [
 
 
 def association_test(
-    values: pd.Series, groups: pd.Series, n_permutations: int | None, n_tests: int, rng: np.random.Generator
+    values: pd.Series,
+    groups: pd.Series,
+    n_permutations: int | None,
+    n_tests: int,
+    rng: np.random.Generator,
+    donors: np.ndarray | None = None,
 ) -> pd.DataFrame:
     """One row for all groups together, then one for each group against the rest.
 
     `values` are floats or a categorical, and `groups` a categorical; samples that lack either are
     left out. If one value or one group remains, there is only the first row, with no p-value.
+    With `donors`, a code for each sample, it is they that are counted and permuted.
     """
     known = (values.notna() & groups.notna()).to_numpy()
+    if donors is not None:
+        known = known & (donors >= 0)
+        donors = np.unique(donors[known], return_inverse=True)[1]
     values, groups = values[known], groups[known].cat.remove_unused_categories()
     names, codes = groups.cat.categories, groups.cat.codes.to_numpy()
     is_label = isinstance(values.dtype, pd.CategoricalDtype)
     test = "chi-square" if is_label else "Kruskal-Wallis"
-    if len(names) < 2 or values.nunique() < 2:
-        row = {"group": "", "test": test, "n": len(values), "level": "", "df": 0, "n_permutations": 0}
+    n = len(values if donors is None else np.unique(donors))
+    if min(len(names), values.nunique(), n) < 2:
+        row = {"group": "", "test": test, "n": n, "level": "", "df": 0, "n_permutations": 0}
         return pd.DataFrame([row]).reindex(columns=COLUMNS)
+    if donors is not None:
+        table = donor_association(values, codes, donors, n_permutations, n_tests, rng)
+        return table.assign(group=["", *names], test=test).reindex(columns=COLUMNS)
     table = (_chi_square if is_label else _kruskal_wallis)(values, codes, n_permutations, n_tests, rng)
     return table.assign(
         group=["", *names],
@@ -57,8 +71,7 @@ def _chi_square(
 
     shares, rest_shares = counts / sizes[:, None], (totals - counts) / (n - sizes)[:, None]
     levels = values.cat.categories
-    is_flag = list(levels) in (["0", "1"], ["False", "True"])
-    shown = np.ones(len(sizes), dtype=int) if is_flag else (shares - rest_shares).argmax(axis=1)
+    shown = [shown_level(levels, excess) for excess in shares - rest_shares]
     rows = np.arange(len(sizes))
     return tests.assign(
         level=["", *levels[shown]],

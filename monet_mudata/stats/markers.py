@@ -13,6 +13,7 @@ from ..omics.matrix import Block, dense, stored_values, take_gaps, with_values
 from .permutation import ALPHA, benjamini_hochberg
 
 Alternative = Literal["two-sided", "greater", "less"]
+Test = tuple[np.ndarray, np.ndarray, np.ndarray]  # each feature's statistic, and its two one-sided p-values
 
 FEWEST_VALUES = 3
 
@@ -33,6 +34,10 @@ class Sums:
     def of(self, groups: list[int]) -> "Sums":
         """The sums of these groups together."""
         return Sums(*(part[groups].sum(axis=0) for part in vars(self).values()))
+
+    def by_donor(self, n_groups: int) -> "Sums":
+        """Groups x donors x features, from sums whose code was `group * n_donors + donor`."""
+        return Sums(*(part.reshape(n_groups, -1, part.shape[1]) for part in vars(self).values()))
 
     def at(self, features: np.ndarray) -> "Sums":
         return Sums(*(part[..., features] for part in vars(self).values()))
@@ -67,8 +72,13 @@ def group_sums(blocks: Iterable[tuple[slice, Block]], codes: np.ndarray, n_group
     return Sums(*np.asarray(sums))
 
 
-def compare(group: Sums, rest: Sums, alternative: Alternative, binary: bool) -> pd.DataFrame:
-    """A row for each feature that can be tested, by falling effect, with the significant at the two ends."""
+def compare(
+    group: Sums, rest: Sums, alternative: Alternative, binary: bool, test: Test | None = None
+) -> pd.DataFrame:
+    """A row for each feature that can be tested, by falling effect, with the significant at the two ends.
+
+    `test` takes the place of the tests for independent samples.
+    """
     both = Sums(
         *(ours + theirs for ours, theirs in zip(vars(group).values(), vars(rest).values(), strict=True))
     )
@@ -79,7 +89,9 @@ def compare(group: Sums, rest: Sums, alternative: Alternative, binary: bool) -> 
         pooled_sd = np.sqrt((group.scatter + rest.scatter) / (group.count + rest.count - 2))
         effect = difference / pooled_sd
         statistic, higher, lower = _t_tests(group, rest, pooled_sd)
-    if binary:
+    if test is not None:
+        statistic, higher, lower = (part[features] for part in test)
+    elif binary:
         higher, lower = _fisher_tests(group, rest)
     two_sided = np.minimum(1, 2 * np.minimum(higher, lower))
     p_value = {"two-sided": two_sided, "greater": higher, "less": lower}[alternative]
@@ -101,7 +113,7 @@ def compare(group: Sums, rest: Sums, alternative: Alternative, binary: bool) -> 
     return table.iloc[np.lexsort((-effect, -clear_direction))]
 
 
-def _t_tests(group: Sums, rest: Sums, pooled_sd: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _t_tests(group: Sums, rest: Sums, pooled_sd: np.ndarray) -> Test:
     """The t nearer to zero and the larger p-value in each tail, of Student's test and Welch's.
 
     In a small group, each alone finds false markers among sparse features: Student's when one

@@ -56,18 +56,24 @@ def match_modules(labels: np.ndarray, found: np.ndarray, n_modules: int) -> tupl
 
 
 def resample(
-    estimator: Any, cohort: Cohort, labels: np.ndarray, n_resamples: int, fraction: float, seed: int
+    estimator: Any,
+    cohort: Cohort,
+    labels: np.ndarray,
+    n_resamples: int,
+    fraction: float,
+    seed: int,
+    units: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Refit on random subsets.
+    """Refit on random subsets of the `units`, which give each sample's donor or else its own number.
 
     Returns the resamples x modules Jaccard indices, the share of its resamples in which each sample
     kept its place, and each resample's adjusted Rand index.
     """
-    rng, n = np.random.default_rng(seed), len(labels)
+    rng, n, n_units = np.random.default_rng(seed), len(labels), units.max() + 1
     jaccard, rand_index = [], []
     kept_place, drawn = np.zeros((2, n))
     for run_seed in progress(draw_seeds(rng, n_resamples), "Resamples"):
-        keep = rng.permutation(n) < round(fraction * n)
+        keep = rng.permutation(n_units)[units] < np.clip(round(fraction * n_units), 1, n_units - 1)
         found = _refit(estimator, cohort.subset(keep), run_seed).labels_
         best, stayed = match_modules(labels[keep], found, labels.max() + 1)
         jaccard.append(best)
@@ -78,11 +84,17 @@ def resample(
 
 
 def cross_validate(
-    estimator: Any, cohort: Cohort, labels: np.ndarray, truth: np.ndarray | None, n_folds: int, seed: int
+    estimator: Any,
+    cohort: Cohort,
+    labels: np.ndarray,
+    truth: np.ndarray | None,
+    n_folds: int,
+    seed: int,
+    units: np.ndarray,
 ) -> pd.DataFrame:
     """The MONET paper's classification experiment: refit without each fold, then classify the fold."""
     rng = np.random.default_rng(seed)
-    folds = rng.permutation(len(labels)) % n_folds
+    folds = rng.permutation(units.max() + 1)[units] % n_folds
     rows = []
     for fold, run_seed in enumerate(progress(draw_seeds(rng, n_folds), "Folds")):
         train = folds != fold

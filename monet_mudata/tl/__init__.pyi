@@ -1,3 +1,4 @@
+from ._abundance import abundance as abundance
 from ._classify import classify as classify
 from ._clinical import clinical as clinical
 from ._enrichment import enrichment as enrichment

@@ -11,6 +11,7 @@ from .._runtime.messages import logger, progress
 from .._runtime.options import as_list
 from .._runtime.seeds import Seed, as_seed
 from .._surface.docs import documented
+from .._surface.donors import Design, SampleKey
 from .._surface.reading import Data, read_cohort, read_variables
 from ..omics.matrix import dense, stored_values, totals
 from ..results.groupings import compared_groups
@@ -27,6 +28,7 @@ def clinical(
     categorical: str | Sequence[str] | None = None,
     mutations: str | None = None,
     min_mutated: int = 3,
+    sample_key: SampleKey = None,
     n_permutations: int | None = None,
     rng: Seed = 0,
     key_added: str | None = None,
@@ -37,6 +39,7 @@ def clinical(
     Labels get a chi-square test and numbers a Kruskal-Wallis test, both by permutation: over all
     groups, and for each group against the rest. Benjamini and Hochberg's correction is applied to
     the columns and to the mutations separately. Samples without a group or a value are left out.
+    With donors, each counts once, and it is they that are permuted.
 
     Parameters
     ----------
@@ -65,6 +68,7 @@ def clinical(
     if not columns and mutations is None:
         raise ValueError("Name the `columns` of obs to test, or an omic of `mutations`.")
     groups = compared_groups(data, groupby)
+    design = Design(data, sample_key)
     families = [("obs", read_variables(data, columns, categorical))]
     if mutations is not None:
         if flags := _mutation_flags(data, mutations, groups, min_mutated):
@@ -83,11 +87,15 @@ def clinical(
         if not variables:
             continue
         n_tests = len(variables) * len(groups.cat.categories)
-        # Each variable starts from the seed, so that its permutations do not depend on the others.
-        tests = [
-            association_test(values, groups, n_permutations, n_tests, np.random.default_rng(seed))
-            for values in progress(variables, "Clinical tests")
-        ]
+        tests = []
+        for values in progress(variables, "Clinical tests"):
+            donors = design.donors_for(values, groups)
+            column, codes = (donors.column, donors.codes) if donors else ("", None)
+            # Each variable starts from the seed, so that its permutations do not depend on the others.
+            test = association_test(
+                values, groups, n_permutations, n_tests, np.random.default_rng(seed), codes
+            )
+            tests.append(test.assign(sample_key=column))
         table = pd.concat(
             tests, keys=[(str(v.name), source) for v in variables], names=["variable", "source"]
         )
@@ -101,6 +109,7 @@ def clinical(
         "categorical": categorical,
         "mutations": mutations,
         "min_mutated": min_mutated,
+        "sample_key": sample_key,
         "n_permutations": n_permutations,
         "rng": seed,
     }

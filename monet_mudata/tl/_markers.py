@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from .. import results
+from .._runtime.memory import require_memory
 from .._runtime.messages import examples, logger, progress
 from .._runtime.options import one_of
 from .._surface.docs import documented
+from .._surface.donors import Design, Donors, SampleKey
 from .._surface.reading import Data, PerOmicName, has_features, modalities
 from .._surface.unscaled import unscaled_layer
 from ..omics.cohort import per_omic
@@ -18,6 +20,9 @@ from ..results.groupings import compared_groups
 from ..results.inputs import NORMALISED, Source, inputs_table, marker_values
 from ..stats.markers import FEWEST_VALUES, Alternative, NothingToTest, compare, group_sums
 from ..stats.permutation import ALPHA
+from ..stats.pseudobulk import compare_donors
+
+BYTES_A_SUM = 128.0  # four sums, with a block's own and the copies made in adding them
 
 
 @documented
@@ -30,6 +35,7 @@ def markers(
     normalise: bool | Mapping[str, bool] | None = None,
     reference: str | None = None,
     alternative: Alternative = "two-sided",
+    sample_key: SampleKey = None,
     key_added: str | None = None,
     copy: bool = False,
 ) -> Data | None:
@@ -37,7 +43,8 @@ def markers(
 
     Each feature gets the more cautious of Student's and Welch's t-tests (Fisher's exact test in an
     omic of 0 and 1), corrected by Benjamini and Hochberg within each group and omic. Lonely samples
-    and missing values are left out.
+    and missing values are left out. With donors, each one's mean is one value, and donors that have rows
+    on both sides get the paired t-test.
 
     If the groups were found in these same omics, the p-values are optimistic: use them to rank
     features, not as proof that the groups differ.
@@ -77,19 +84,32 @@ def markers(
     run = results.monet_run(data, groupby)
     sources = _sources(data, run.sources if run else {}, mods, layer, normalise)
 
+    donors, codes = Design(data, sample_key).donors_for(groups), groups.cat.codes.to_numpy(int)
+    n_units = len(names) * (len(donors.names) if donors else 1)
+    if donors:
+        codes = np.where((codes < 0) | (donors.codes < 0), -1, codes * len(donors.names) + donors.codes)
+
     tables = []
     for name, source in sources.items():
         omic, at, blocks = marker_values(data, name, source)
         counted = progress(blocks, f"Markers in {omic.name}", len(omic.spans()))
-        sums = group_sums(counted, groups.cat.codes.to_numpy()[at], len(names))
-        binary = sums.is_binary
+        what = f"Summing {name!r} over {n_units:,} sets of rows"
+        require_memory(BYTES_A_SUM * n_units * len(omic.features), what, "Test fewer groups or features.")
+        sums = group_sums(counted, codes[at], n_units)
+        binary, sums = sums.is_binary, sums.by_donor(len(names)) if donors else sums
         for group in np.flatnonzero(names != reference):
             rest = np.flatnonzero(names != names[group] if reference is None else names == reference)
-            table = compare(sums.of([int(group)]), sums.of(list(rest)), alternative, binary)
+            sides = sums.of([int(group)]), sums.of(list(rest))
+            table = compare_donors(*sides, alternative) if donors else compare(*sides, alternative, binary)
             table.insert(0, "feature", omic.features.to_numpy(dtype=object)[table["position"]])
             tables.append(((names[group], omic.name), table))
-    table = _stacked(tables, names, list(sources))
-    params = {"groupby": groupby, "reference": reference, "alternative": alternative}
+    table = _stacked(tables, names, list(sources), donors)
+    params = {
+        "groupby": groupby,
+        "reference": reference,
+        "alternative": alternative,
+        "sample_key": donors.column if donors else sample_key,
+    }
     results.write(data, key, results.Markers(table=table, inputs=inputs_table(sources), params=params))
     logger.info(
         f"{(table['q_value'] <= ALPHA).sum():,} markers of {len(names)} groups at q ≤ {ALPHA}. "
@@ -124,11 +144,19 @@ def _sources(
 
 
 def _stacked(
-    tables: list[tuple[tuple[str, str], pd.DataFrame]], groups: pd.Index, omics: list[str]
+    tables: list[tuple[tuple[str, str], pd.DataFrame]],
+    groups: pd.Index,
+    omics: list[str],
+    donors: Donors | None,
 ) -> pd.DataFrame:
     """One table, with each name stored once."""
     keys, parts = zip(*tables, strict=True)
     table = pd.concat(parts, keys=keys, names=["group", "omic"]).reset_index(["group", "omic"])
+    if table.empty and donors:
+        raise NothingToTest(
+            f"No feature varies and has {FEWEST_VALUES} donors of {donors.column!r} both in a group and "
+            "outside it. To describe these very rows, whatever their donors, set `sample_key` to False."
+        )
     if table.empty:
         raise NothingToTest(
             f"No feature varies and has {FEWEST_VALUES} values both in a group and outside it."

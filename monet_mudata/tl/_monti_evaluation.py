@@ -10,6 +10,7 @@ from .. import results
 from .._runtime.messages import examples, logger
 from .._runtime.options import number_in, whole_number
 from .._surface.docs import documented
+from .._surface.donors import Design, SampleKey
 from .._surface.reading import Data, PerOmicName, read_cohort
 from ..monti import scores
 from ..monti.estimator import Monti
@@ -37,6 +38,7 @@ class _Study:
         self,
         kind: type[results.MontiEvaluation],
         data: Data,
+        sample_key: SampleKey,
         mods: Mods,
         layer: PerOmicName,
         key: str,
@@ -44,7 +46,7 @@ class _Study:
         options: dict[str, Any],
     ) -> None:
         self.target, self.key, self.copy = results.claim(data, key, kind, copy=copy), key, copy
-        self.kind = kind
+        self.kind, self.design, self.sample_key = kind, Design(data, sample_key), sample_key
         self.cohort = read_cohort(data, mods=mods, layer=layer)
         estimator = Monti(**options)
         self.n_jobs = estimator.n_jobs
@@ -54,8 +56,13 @@ class _Study:
 
     def folds(self, groupby: str, n_folds: int, least_omics: int = 1) -> Folds:
         require_other_key(groupby, self.key)
-        groups = pd.Categorical(groups_to_analyse(self.target, groupby))
-        return make_folds(self.cohort, groups, self.n_omics >= least_omics, n_folds, self.settings.seed)
+        return self.deal(groups_to_analyse(self.target, groupby), n_folds, least_omics)
+
+    def deal(self, groups: pd.Series, n_folds: int, least_omics: int = 1) -> Folds:
+        codes, scorable = None, self.n_omics >= least_omics
+        if donors := self.design.donors_for(groups):
+            codes, self.sample_key = donors.codes, donors.column
+        return make_folds(self.cohort, pd.Categorical(groups), scorable, n_folds, self.settings.seed, codes)
 
     def run(self, folds: Folds, variants: Sequence[Variant] | None = None) -> list[Outcome]:
         return cross_validate(
@@ -84,7 +91,7 @@ class _Study:
         columns: Mapping[str, Any] | None = None,
         **fields: Any,
     ) -> pd.DataFrame | Data:
-        params = setting_params(self.settings) | dict(params)
+        params = setting_params(self.settings) | dict(params) | {"sample_key": self.sample_key}
         record = self.kind(scores=table, params=params, inputs=self.inputs, **fields)
         results.write(self.target, self.key, record, columns=columns)
         return self.target if self.copy else table.copy()
@@ -103,6 +110,7 @@ def monti_cv(
     groupby: str,
     *,
     n_folds: int = 10,
+    sample_key: SampleKey = None,
     mods: Mods = None,
     layer: PerOmicName = None,
     key_added: str = "monti_cv",
@@ -121,6 +129,7 @@ def monti_cv(
         The column of `obs` with the groups. Unlabelled samples only take part in the decompositions.
     n_folds
         The number of folds. A group with fewer samples than this is held out one sample at a time.
+        A donor's rows stay in one fold, so there are no more folds than donors.
     mods, layer
         As in :func:`monti`.
     **options
@@ -136,7 +145,7 @@ def monti_cv(
         `uns["monti_cv"]`
             `scores` (the table), `summary` (F1 and accuracy over all folds), `confusion`, `groups`, `params`.
     """
-    study = _Study(results.MontiCV, data, mods, layer, key_added, copy, options)
+    study = _Study(results.MontiCV, data, sample_key, mods, layer, key_added, copy, options)
     folds = study.folds(groupby, n_folds)
     [outcome] = study.run(folds)
     confusions = folds.confusion(outcome.calls)
@@ -162,6 +171,7 @@ def monti_omic_subsets(
     *,
     subsets: Sequence[str | Sequence[str]] | None = None,
     n_folds: int = 5,
+    sample_key: SampleKey = None,
     mods: Mods = None,
     layer: PerOmicName = None,
     key_added: str = "monti_omic_subsets",
@@ -186,7 +196,7 @@ def monti_omic_subsets(
         A row a subset: `omics`, `n_omics`, `weighted_f1`, `weighted_f1_sd` (between folds), `macro_f1`,
         `accuracy` and the mean number of feature `genes`. Also in `uns["monti_omic_subsets"]["scores"]`.
     """
-    study = _Study(results.MontiOmicSubsets, data, mods, layer, key_added, copy, options)
+    study = _Study(results.MontiOmicSubsets, data, sample_key, mods, layer, key_added, copy, options)
     omics = study.plan.omics
     chosen = omic_subsets(omics) if subsets is None else [_listed(each, "subsets") for each in subsets]
     require_known(_listed([name for subset in chosen for name in subset], "subsets"), omics, "subsets")
@@ -215,6 +225,7 @@ def monti_search(
     alphas: float | Sequence[float] | None = None,
     penalties: Penalty | Sequence[Penalty] | None = None,
     n_folds: int = 5,
+    sample_key: SampleKey = None,
     mods: Mods = None,
     layer: PerOmicName = None,
     key_added: str = "monti_search",
@@ -242,7 +253,7 @@ def monti_search(
         A row a combination: `rank`, `penalty`, `alpha` and the scores of :func:`monti_omic_subsets`.
         Also in `uns["monti_search"]["scores"]`, beside `best`, which holds options for :func:`monti`.
     """
-    study = _Study(results.MontiSearch, data, mods, layer, key_added, copy, options)
+    study = _Study(results.MontiSearch, data, sample_key, mods, layer, key_added, copy, options)
     alphas = options.get("alpha", SEARCHED_ALPHAS) if alphas is None else alphas
     penalties = study.settings.penalty if penalties is None else penalties
     variants = grid(
@@ -273,6 +284,7 @@ def monti_screen(
     min_size: int = 10,
     max_share: float = 0.9,
     n_folds: int = 5,
+    sample_key: SampleKey = None,
     mods: Mods = None,
     layer: PerOmicName = None,
     key_added: str = "monti_screen",
@@ -301,7 +313,7 @@ def monti_screen(
         :func:`monti_omic_subsets`, the weighted F1 of calls by `chance`, and Cohen's `kappa` (0 is chance,
         1 is perfect). Also in `uns["monti_screen"]["scores"]`, beside `skipped`, with each reason.
     """
-    study = _Study(results.MontiScreen, data, mods, layer, key_added, copy, options)
+    study = _Study(results.MontiScreen, data, sample_key, mods, layer, key_added, copy, options)
     limits = (whole_number(max_groups, "max_groups", 2), number_in(max_share, "max_share", 0, 1, above=True))
     min_size = whole_number(min_size, "min_size", 2)
     candidates = results.users_columns(data) if columns is None else _listed(columns, "columns")
@@ -320,7 +332,7 @@ def monti_screen(
         (logger.info if columns is None else logger.warning)(f"Skipped {len(skipped)} columns: {reasons}.")
     rows = []
     for column, groups in attributes.items():
-        folds = make_folds(study.cohort, groups, study.n_omics > 0, n_folds, study.settings.seed)
+        folds = study.deal(pd.Series(groups, name=column), n_folds)
         [outcome] = study.run(folds)
         counts = folds.confusion(outcome.calls)
         sizes = {"attribute": column, "groups": len(folds.groups), "samples": int(counts.sum())}
@@ -345,6 +357,7 @@ def monti_rank(
     ranks: int | Sequence[int] | None = None,
     n_runs: int = 5,
     n_folds: int = 5,
+    sample_key: SampleKey = None,
     mods: Mods = None,
     layer: PerOmicName = None,
     key_added: str = "monti_rank",
@@ -374,7 +387,7 @@ def monti_rank(
         The columns `measure`, `omics`, `rank` and `value`. Also in `uns["monti_rank"]["scores"]`, beside
         `best`: by measure, the rank at the dispersion's elbow, of the lowest error and of the highest F1.
     """
-    study = _Study(results.MontiRank, data, mods, layer, key_added, copy, options)
+    study = _Study(results.MontiRank, data, sample_key, mods, layer, key_added, copy, options)
     tried, settings = study.ranks(ranks), study.settings
     params: dict[str, Any] = {"n_runs": whole_number(n_runs, "n_runs", 2)}
     folds = None if groupby is None else study.folds(groupby, n_folds)

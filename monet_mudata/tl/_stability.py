@@ -10,6 +10,7 @@ from .._runtime.messages import logger
 from .._runtime.options import number_in, whole_number
 from .._runtime.seeds import Seed, as_seed
 from .._surface.docs import documented
+from .._surface.donors import Design
 from .._surface.reading import Data
 from ..omics.cohort import Cohort
 from ..results.groupings import grouped_members, grouping_axis
@@ -24,6 +25,7 @@ def stability(
     *,
     n_resamples: int = 20,
     fraction: float = 0.8,
+    sample_key: str | None = None,
     rng: Seed = 0,
     n_jobs: int | None = None,
     key_added: str | None = None,
@@ -43,6 +45,8 @@ def stability(
         The number of reruns.
     fraction
         The share of the samples in each.
+    sample_key
+        An `obs` column of donors, to draw whole donors in place of samples.
     key_added
         The key in `uns` and `obs`; by default `"<groupby>_stability"`.
 
@@ -63,7 +67,7 @@ def stability(
     seed = as_seed(rng)
     estimator, cohort, labels, names = _stored_run(data, groupby, n_jobs)
     jaccard, kept_place, rand_index = experiments.resample(
-        estimator, cohort, labels, n_resamples, fraction, seed
+        estimator, cohort, labels, n_resamples, fraction, seed, _units(data, groupby, sample_key, cohort)
     )
     resamples = pd.RangeIndex(1, n_resamples + 1, name="resample")
     matches = pd.DataFrame(jaccard, resamples, names)
@@ -80,7 +84,13 @@ def stability(
         groups=summary.reset_index(names="group"),
         table=matches.melt(var_name="group", value_name="jaccard", ignore_index=False).reset_index(),
         resamples=pd.DataFrame({"resample": resamples, "ari": rand_index}),
-        params={"groupby": groupby, "n_resamples": n_resamples, "fraction": fraction, "rng": seed},
+        params={
+            "groupby": groupby,
+            "n_resamples": n_resamples,
+            "fraction": fraction,
+            "sample_key": sample_key,
+            "rng": seed,
+        },
     )
     per_sample = pd.Series(kept_place, cohort.samples).reindex(getattr(data, axis).index)
     results.write(data, key, record, columns={key: per_sample.to_numpy()}, axis=axis)
@@ -97,6 +107,7 @@ def cross_validate(
     groupby: str = "monet",
     *,
     n_folds: int = 10,
+    sample_key: str | None = None,
     truth: str | None = None,
     rng: Seed = 0,
     n_jobs: int | None = None,
@@ -116,6 +127,8 @@ def cross_validate(
         The key of that result.
     n_folds
         The number of folds.
+    sample_key
+        An `obs` column of donors, whose rows stay in one fold.
     truth
         An `obs` column of known labels, to measure accuracy before and after classification.
     key_added
@@ -131,10 +144,15 @@ def cross_validate(
     n_folds = whole_number(n_folds, "n_folds", 2)
     seed = as_seed(rng)
     estimator, cohort, labels, _ = _stored_run(data, groupby, n_jobs)
-    if n_folds > len(labels):
-        raise ValueError(f"n_folds is {n_folds}, but there are only {len(labels)} samples.")
-    table = experiments.cross_validate(estimator, cohort, labels, _truth(data, truth, cohort), n_folds, seed)
-    params = {"groupby": groupby, "n_folds": n_folds, "truth": truth, "rng": seed}
+    units = _units(data, groupby, sample_key, cohort)
+    if n_folds > (count := units.max() + 1):
+        raise ValueError(
+            f"n_folds is {n_folds}, but there are only {count} {'donors' if sample_key else 'samples'}."
+        )
+    table = experiments.cross_validate(
+        estimator, cohort, labels, _truth(data, truth, cohort), n_folds, seed, units
+    )
+    params = {"groupby": groupby, "n_folds": n_folds, "sample_key": sample_key, "truth": truth, "rng": seed}
     results.write(data, key, results.CrossValidation(table=table, params=params), axis=axis)
     logger.info(
         f"Over {n_folds} folds: stability {table['stability'].mean():.2f}, RFC {table['rfc'].mean():.2f}."
@@ -215,6 +233,17 @@ def _stored_run(data: Data, key: str, n_jobs: int | None) -> tuple[Any, Cohort, 
         groups.cat.codes.to_numpy(int),
         list(groups.cat.categories),
     )
+
+
+def _units(data: Data, key: str, sample_key: str | None, cohort: Cohort) -> np.ndarray:
+    """What is drawn as a whole, numbered without gaps."""
+    if (donors := Design(data, sample_key or False).donors_for()) is None:
+        return np.arange(len(cohort.samples))
+    if grouping_axis(data, key) == "var":
+        raise ValueError(f"{key!r} groups features, which have no donors. Leave out `sample_key`.")
+    if (donors.codes < 0).any():
+        raise ValueError(f"Some samples have no donor in {sample_key!r}. Name one for each, or remove them.")
+    return donors.codes
 
 
 def _truth(data: Data, column: str | None, cohort: Cohort) -> np.ndarray | None:

@@ -10,6 +10,7 @@ from .._runtime.messages import logger
 from .._runtime.options import as_list
 from .._runtime.seeds import Seed, as_seed
 from .._surface.docs import documented
+from .._surface.donors import Design, Donors, SampleKey
 from .._surface.reading import Data, read_column, read_variables
 from ..results.groupings import compared_groups
 from ..stats.columns import EventValue, as_follow_up, describe_events
@@ -30,6 +31,7 @@ def survival(
     event_value: EventValue = None,
     covariates: str | Sequence[str] | None = None,
     categorical: str | Sequence[str] | None = None,
+    sample_key: SampleKey = None,
     n_permutations: int | None = None,
     rng: Seed = 0,
     key_added: str | None = None,
@@ -38,7 +40,8 @@ def survival(
     """Compare survival between groups: Kaplan-Meier curves, permutation log-rank tests and a Cox model.
 
     Samples without a group, a time or an event are left out. Those that lack a covariate are left
-    out of the Cox model alone.
+    out of the Cox model alone. With donors, each counts once, and one whose rows lie in several groups is
+    left out.
 
     Parameters
     ----------
@@ -75,6 +78,12 @@ def survival(
     follow_up = as_follow_up(read_column(data, time), read_column(data, event), event_value)
     logger.info(describe_events(read_column(data, event), follow_up["event"]))
     used = (groups.notna() & follow_up.notna().all(axis=1)).to_numpy()
+    adjustments = read_variables(data, covariates, categorical)
+    times_given = follow_up["time"].rename(time)
+    if donors := Design(data, sample_key).donors_for(times_given):
+        used = _one_row_each(
+            donors, used, groups, [times_given, follow_up["event"].rename(event), *adjustments]
+        )
     groups = groups[used].cat.remove_unused_categories()
     times, events = follow_up[used].to_numpy().T
     names, codes = groups.cat.categories, groups.cat.codes.to_numpy()
@@ -85,7 +94,7 @@ def survival(
     if not events.any():
         raise ValueError(f"No sample in a group has an event in {event!r}, so there is nothing to compare.")
 
-    adjusted_for = {values.name: values[used] for values in read_variables(data, covariates, categorical)}
+    adjusted_for = {values.name: values[used] for values in adjustments}
     variables = pd.DataFrame({groupby: groups, **adjusted_for})
     complete = variables.notna().all(axis=1).to_numpy()
     terms, cox_test = cox_model(times[complete], events[complete], variables[complete])
@@ -104,6 +113,7 @@ def survival(
         "event_value": None if event_value is None else list(map(str, np.atleast_1d(event_value))),
         "covariates": covariates,
         "categorical": categorical,
+        "sample_key": donors.column if donors else sample_key,
         "n_permutations": n_permutations,
         "rng": seed,
     }
@@ -120,3 +130,23 @@ def survival(
         f"{used.sum():,} of {len(used):,} samples with {int(events.sum()):,} events."
     )
     return data if copy else None
+
+
+def _one_row_each(
+    donors: Donors, used: np.ndarray, groups: pd.Series, columns: list[pd.Series]
+) -> np.ndarray:
+    """Of the `used` rows, the first by name of each donor that is in one group."""
+    for values in columns:
+        if (donors.distinct(values) > 1).any():
+            raise ValueError(
+                f"{values.name!r} varies within a donor of {donors.column!r}. Give each one value."
+            )
+    n_groups = donors.distinct(groups.where(used))
+    if n_split := np.count_nonzero(n_groups > 1):
+        split = f"{n_split:,} donors of {donors.column!r} have rows in several groups"
+        if n_split > np.count_nonzero(n_groups == 1):
+            raise ValueError(f"{split}, so the groups have no survival of their own. See mm.tl.abundance.")
+        logger.warning(f"{split}, and are left out.")
+    rows = np.flatnonzero(used & np.append(n_groups == 1, False)[donors.codes])
+    rows = rows[groups.index[rows].argsort()]
+    return np.isin(np.arange(len(used)), rows[np.unique(donors.codes[rows], return_index=True)[1]])

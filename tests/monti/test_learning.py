@@ -68,7 +68,7 @@ def test_scores_are_scikit_learns(seed):
     rng = np.random.default_rng(seed)
     truth, fold = rng.integers(3, size=200), rng.integers(4, size=200)
     called = np.where(rng.random(200) < 0.6, truth, rng.integers(-1, 3, size=200))
-    counts = Folds(pd.Index(list("abc")), truth, fold).confusion(called)
+    counts = Folds(pd.Index(list("abc")), truth, fold, fold).confusion(called)
     summary = scores.summary(counts)
     for average in ("macro", "weighted"):
         expected = metrics.f1_score(truth, called, labels=range(3), average=average)

@@ -57,8 +57,10 @@ def test_no_modules_found():
 
 
 def test_a_perfect_method_is_perfectly_stable():
-    assert all((part == 1).all() for part in resample(Oracle(), COHORT, LABELS, 10, 0.8, 0))
-    folds = cross_validate(Oracle(), COHORT, LABELS, LABELS, 5, 0)
+    assert all(
+        (part == 1).all() for part in resample(Oracle(), COHORT, LABELS, 10, 0.8, 0, np.arange(len(LABELS)))
+    )
+    folds = cross_validate(Oracle(), COHORT, LABELS, LABELS, 5, 0, np.arange(len(LABELS)))
     assert (folds[["stability", "rfc", "pre_accuracy", "post_accuracy"]] == 1).all(axis=None)
     assert folds["unclassified"].mean() == pytest.approx(5 / 65)
 

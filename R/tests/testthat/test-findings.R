@@ -72,3 +72,20 @@ test_that("the report is written, and replaces no file unasked", {
     expect_match(readLines(path, warn = FALSE), "Trial", all = FALSE)
     expect_error(writeReport(plantedFit(), path), "overwrite")
 })
+
+test_that("donors are counted, and shares are tested as t.test does", {
+    cells <- runMONET(simulateCells(300), seed = 0)
+    cells$donor <- rep(1:6, 50)
+    cells$disease <- ifelse(cells$donor > 3, "ill", "healthy")
+    cells <- testAbundance(cells, sampleKey = "donor", condition = "disease")
+    shares <- asin(sqrt(prop.table(table(cells$donor, cells$monet), 1)[, 1]))
+    expect_equal(getAbundance(cells)$p_value[1],
+        t.test(shares[4:6], shares[1:3])$p.value,
+        tolerance = 1e-6
+    )
+    counted <- function(...) {
+        getClinical(testClinical(cells, columns = "disease", ...))$n
+    }
+    expect_equal(counted(), 6)
+    expect_equal(counted(sampleKey = FALSE), sum(!is.na(cells$monet)))
+})

@@ -28,6 +28,7 @@ METHODS = (
     "Labels and mutations were tested by chi-square and numbers by Kruskal-Wallis, both by permutation. "
     "The effect is Cramér's V or epsilon."
 )
+BY_DONOR = " Where donors are named, each counted once, and whole donors were permuted."
 
 
 def _run(study: Study) -> None:
@@ -39,6 +40,7 @@ def _run(study: Study) -> None:
             columns=asked.clinical,
             categorical=asked.categorical,
             mutations=asked.mutations,
+            sample_key=asked.sample_key,
             rng=asked.seed,
         )
 
@@ -79,7 +81,8 @@ def _blocks(study: Study) -> Iterator[Block]:
         Column("Variable", "variable"),
         *([Column("From", "source")] if (tests["source"] != "obs").any() else []),
         Column("Test", "test"),
-        Column("Samples", "n", count),
+        Column("Samples or donors" if _counts_donors(tests) else "Samples", "n", count),
+        *([Column("Donors from", "sample_key")] if _counts_donors(tests) else []),
         Column("Effect", "effect", two_places),
         PERMUTATION_P,
         Q_VALUE,
@@ -106,11 +109,20 @@ def _blocks(study: Study) -> Iterator[Block]:
         yield Table(caption, columns, shown, study.colors, folded=len(shown) > 20)
 
 
+def _counts_donors(tests: pd.DataFrame) -> bool:
+    return "sample_key" in tests and bool((tests["sample_key"] != "").any())
+
+
+def _methods(study: Study) -> Iterator[Block]:
+    yield METHODS + (BY_DONOR if _counts_donors(get.clinical(study.data, study.groupby)) else "")
+
+
 def _trait(test: Any) -> str:
     if test.test == "Kruskal-Wallis":
         return f"{test.variable}: median {number(test.in_group)} against {number(test.in_rest)}"
     label = f"{test.variable}: {test.level}" if test.source == "obs" else f"{test.variable} mutation"
-    return f"{label} ({percent(test.in_group)} of {test.n:,}, against {percent(test.in_rest)})"
+    among = f"over {test.n:,} donors" if getattr(test, "sample_key", "") else f"of {test.n:,}"
+    return f"{label} ({percent(test.in_group)} {among}, against {percent(test.in_rest)})"
 
 
 def _cut(table: pd.DataFrame, most: int) -> str:
@@ -124,6 +136,6 @@ ANALYSIS = Analysis(
     claims=lambda study: [_claim(study)],
     summary=_summary,
     blocks=_blocks,
-    methods=lambda study: [METHODS],
+    methods=_methods,
     has_q_values=True,
 )

@@ -32,7 +32,10 @@ def _run(study: Study) -> None:
             "layer": {omic: source.layer for omic, source in stored.sources.items()},
             "normalise": {omic: bool(source.preprocessing) for omic, source in stored.sources.items()},
             "alternative": stored.params["alternative"].replace("less", "two-sided"),
+            "sample_key": stored.params.get("sample_key"),
         }
+    if study.request.sample_key is not None:
+        options["sample_key"] = study.request.sample_key
     # The page shows these markers alone, so whatever else has their key can go from the copy.
     study.data.uns.pop(results.Markers.key_for(study.groupby), None)
     try:
@@ -94,6 +97,15 @@ def _blocks(study: Study) -> Iterator[Block]:
         yield Table(caption, columns, rows, study.colors, folded=True)
 
 
+def _methods(study: Study) -> Iterator[Block]:
+    yield METHODS
+    if donors := study.read(results.Markers).params.get("sample_key"):
+        yield (
+            f"For markers, the mean of each donor of “{donors}” was one value. Donors with rows both in a "
+            "group and outside it got the paired t-test."
+        )
+
+
 ANALYSIS = Analysis(
     title="Markers",
     run=_run,
@@ -101,6 +113,6 @@ ANALYSIS = Analysis(
     claims=lambda study: [_claim(study)],
     summary=_summary,
     blocks=_blocks,
-    methods=lambda study: [METHODS],
+    methods=_methods,
     has_q_values=True,
 )

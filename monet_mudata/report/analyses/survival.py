@@ -42,8 +42,13 @@ def _run(study: Study) -> None:
             event_value=asked.event_value,
             covariates=asked.covariates,
             categorical=asked.categorical,
+            sample_key=asked.sample_key,
             rng=asked.seed,
         )
+
+
+def _unit(study: Study) -> str:
+    return "donor" if study.read(results.Survival).params.get("sample_key") else "sample"
 
 
 def _claim(study: Study) -> Claim:
@@ -53,7 +58,7 @@ def _claim(study: Study) -> Claim:
     differs = test["p_value"] <= ALPHA
     claim = "Survival differs" if differs else "There is no clear difference in survival"
     evidence = (
-        f"Log-rank {describe_p(test)} by permutation, from {plural(int(test['n']), 'sample')} "
+        f"Log-rank {describe_p(test)} by permutation, from {plural(int(test['n']), _unit(study))} "
         f"with {plural(int(test['events']), 'event')} ({params['time']})."
     )
     clear = per_group[per_group["q_value"] <= ALPHA]
@@ -84,7 +89,7 @@ def _blocks(study: Study) -> Iterator[Block]:
     )
     columns = [
         Column(study.group.capitalize(), "group"),
-        Column("Samples", "n", count),
+        Column(f"{_unit(study).capitalize()}s", "n", count),
         Column("Events", "events", count),
         Column("Expected", "expected", number),
         Column("Median time", "median", number),
@@ -108,7 +113,7 @@ def _blocks(study: Study) -> Iterator[Block]:
         P_VALUE,
     ]
     caption = (
-        f"Cox model of {count(test['cox_n'])} samples with {count(test['cox_events'])} events. "
+        f"Cox model of {count(test['cox_n'])} {_unit(study)}s with {count(test['cox_events'])} events. "
         f"Likelihood-ratio test of the {study.group}s: p = {p_value(test['cox_p_value'])}."
     )
     yield Table(caption, columns, terms, folded="covariates" not in study.read(results.Survival).params)
