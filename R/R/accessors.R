@@ -5,6 +5,7 @@
 #' @param key The name of the result.
 #' @param omic The experiment whose scores to give, covered or not. By default
 #'   the sum over each module's omics.
+#' @param lonely The name of the group of samples without a module.
 #' @return A data frame.
 #'
 #'   * `getModules()`: a row a module as it was found, with its `size`, the
@@ -13,6 +14,7 @@
 #'     from the nearest module and `p_confirmed`, for agreement between omics.
 #'   * `getAssignments()`: a row a sample (or feature), with its module and
 #'     scores.
+#'   * `getLabels()`: the modules alone, as a factor without `NA`.
 #'   * `getScores()`: every sample's association score to every module.
 #'   * `getOmicCalls()`: the module that each experiment alone points to, and
 #'     whether they `conflict`, as in a swapped sample.
@@ -32,6 +34,12 @@ getModules <- function(x, key = "monet") .read("getModules", environment())
 #' @export
 getAssignments <- function(x, key = "monet") {
     .read("getAssignments", environment())
+}
+
+#' @rdname getModules
+#' @export
+getLabels <- function(x, key = "monet", lonely = "lonely") {
+    .read("getLabels", environment())
 }
 
 #' @rdname getModules

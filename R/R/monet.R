@@ -21,10 +21,13 @@
 #'   default the data decide.
 #' @param resolution Multiplies the number of modules that the data suggest, by
 #'   dividing or joining them. For the adaptive weighting.
-#' @param minSize The smallest module. By default 10, or fewer in a small cohort;
+#' @param minSize The smallest module. By default 10, or fewer in a small set;
 #'   under the paper's weightings at least a thirtieth of the samples.
 #' @param nRestarts How often the search starts afresh. The best result is kept.
 #' @param init A column of `colData` whose groups the search starts from.
+#' @param restrictTo A column of `colData` followed by some of its groups, such
+#'   as `c("monet", "M1")`: find modules among their samples alone. If
+#'   `keyAdded` is that column, `"_R"` is appended to it.
 #' @param offset What is subtracted from every edge: the paper's C. Higher gives
 #'   tighter modules on fewer omics. Each weighting has its own default.
 #' @param experiments The experiments to use. By default all.
@@ -60,6 +63,7 @@
 #'     `params` and the `model` that [classifySamples()] needs.
 #'   * The scores to every module are in `metadata(x)$monet$matrices`, or in the
 #'     `reducedDims` of a SingleCellExperiment. [getScores()] returns them.
+#'     So is `X_monet`, a joint embedding of the experiments.
 #' @references Rappoport N, Safra R, Shamir R (2020). MONET: Multi-omic module
 #'   discovery by omic selection. PLoS Computational Biology 16:e1008182.
 #' @seealso [getModules()], [plotCoverage()], [testSurvival()], [writeReport()]
@@ -74,10 +78,10 @@
 #' @export
 runMONET <- function(
         x, weighting = "adaptive", nModules = NULL, resolution = 1,
-        minSize = NULL, nRestarts = 15, init = NULL, offset = NULL,
-        experiments = NULL, dimred = NULL, assay = NULL, preprocessing = NULL,
-        omicWeights = NULL, axis = "samples", keyAdded = "monet", seed = NULL,
-        nJobs = NULL, replicates = NULL) {
+        minSize = NULL, nRestarts = 15, init = NULL, restrictTo = NULL,
+        offset = NULL, experiments = NULL, dimred = NULL, assay = NULL,
+        preprocessing = NULL, omicWeights = NULL, axis = "samples",
+        keyAdded = "monet", seed = NULL, nJobs = NULL, replicates = NULL) {
     .compute("runMONET", environment())
 }
 .makeGeneric("runMONET")

@@ -3,6 +3,7 @@
 \name{getModules}
 \alias{getModules}
 \alias{getAssignments}
+\alias{getLabels}
 \alias{getScores}
 \alias{getOmicCalls}
 \alias{getSeparation}
@@ -11,6 +12,8 @@
 getModules(x, key = "monet")
 
 getAssignments(x, key = "monet")
+
+getLabels(x, key = "monet", lonely = "lonely")
 
 getScores(x, key = "monet", omic = NULL)
 
@@ -24,6 +27,8 @@ getSeparation(x, key = "monet")
 
 \item{key}{The name of the result.}
 
+\item{lonely}{The name of the group of samples without a module.}
+
 \item{omic}{The experiment whose scores to give, covered or not. By default
 the sum over each module's omics.}
 }
@@ -36,6 +41,7 @@ adaptive weighting that is the p-value of a gap, beside the \code{separation}
 from the nearest module and \code{p_confirmed}, for agreement between omics.
 \item \code{getAssignments()}: a row a sample (or feature), with its module and
 scores.
+\item \code{getLabels()}: the modules alone, as a factor without \code{NA}.
 \item \code{getScores()}: every sample's association score to every module.
 \item \code{getOmicCalls()}: the module that each experiment alone points to, and
 whether they \code{conflict}, as in a swapped sample.

@@ -16,6 +16,7 @@ runMONET(
   minSize = NULL,
   nRestarts = 15,
   init = NULL,
+  restrictTo = NULL,
   offset = NULL,
   experiments = NULL,
   dimred = NULL,
@@ -49,12 +50,16 @@ default the data decide.}
 \item{resolution}{Multiplies the number of modules that the data suggest, by
 dividing or joining them. For the adaptive weighting.}
 
-\item{minSize}{The smallest module. By default 10, or fewer in a small cohort;
+\item{minSize}{The smallest module. By default 10, or fewer in a small set;
 under the paper's weightings at least a thirtieth of the samples.}
 
 \item{nRestarts}{How often the search starts afresh. The best result is kept.}
 
 \item{init}{A column of \code{colData} whose groups the search starts from.}
+
+\item{restrictTo}{A column of \code{colData} followed by some of its groups, such
+as \code{c("monet", "M1")}: find modules among their samples alone. If
+\code{keyAdded} is that column, \code{"_R"} is appended to it.}
 
 \item{offset}{What is subtracted from every edge: the paper's C. Higher gives
 tighter modules on fewer omics. Each weighting has its own default.}
@@ -103,6 +108,7 @@ edge weights to the sample's own (or nearest) module.
 \code{params} and the \code{model} that \code{\link[=classifySamples]{classifySamples()}} needs.
 \item The scores to every module are in \code{metadata(x)$monet$matrices}, or in the
 \code{reducedDims} of a SingleCellExperiment. \code{\link[=getScores]{getScores()}} returns them.
+So is \code{X_monet}, a joint embedding of the experiments.
 }
 }
 \description{

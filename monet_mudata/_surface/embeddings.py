@@ -14,7 +14,7 @@ from ..omics.reduction import DEPTH_CORRELATION, depth_correlations, log_depth
 from ..omics.scales import judge_scale, preview
 from ..omics.scaling import Scaling
 from ..omics.stored import read_projection, write_projection
-from .reading import Data, read_omic
+from .reading import Data, has_features, read_omic
 
 LSI = "x_lsi"  # keys are compared in lower case
 # Where scanpy, Harmony, scvi-tools and Seurat's converters leave an embedding that is free of batches.
@@ -25,9 +25,11 @@ ROWS_CHECKED = 500
 WHITE_RATIO = 1.25
 
 
-def default_embedding(adata: AnnData) -> str | None:
+def default_embedding(adata: AnnData, afresh: bool = False) -> str | None:
+    """With `afresh`, only one that the matrix cannot replace."""
+    wanted = INTEGRATED if afresh and has_features(adata) else DEFAULT_EMBEDDINGS
     keys = {key.lower(): key for key in sorted(adata.obsm, reverse=True)}
-    return next((keys[key] for key in DEFAULT_EMBEDDINGS if key in keys), None)
+    return next((keys[key] for key in wanted if key in keys), None)
 
 
 def read_embedding(data: Data, name: str, adata: AnnData, layer: str | None, key: str) -> Omic:

@@ -22,6 +22,7 @@ class MonetInput:
     reps: dict[str, str] = field(default_factory=dict)  # the omics read from obsm
     layers: dict[str, str] = field(default_factory=dict)
     feature_recipes: dict[str, str] = field(default_factory=dict)  # applied before transposing
+    within: np.ndarray | None = None  # in a restricted run, the samples that keep their omics
 
 
 def read_monet_input(
@@ -32,6 +33,7 @@ def read_monet_input(
     layer: PerOmicName,
     preprocessing: PerOmicName,
     axis: Axis,
+    within: np.ndarray | None = None,
 ) -> MonetInput:
     chosen = modalities(data, mods)
     reps, layers, recipes = (
@@ -58,7 +60,7 @@ def read_monet_input(
             recipes[name] = "center"
         else:
             if reps[name] is None and layers[name] is None and recipes[name] is None:
-                reps[name] = default_embedding(adata)
+                reps[name] = default_embedding(adata, afresh=within is not None)
             if (rep := reps[name]) is None or rep == "X":
                 omics[name] = read_omic(name, adata, layers[name], rep)
             else:
@@ -66,6 +68,8 @@ def read_monet_input(
                 omics[name] = as_computed(embedding, adata) if rep.lower() == LSI else embedding
     if axis == "obs":
         cohort, rows = over_samples(data, omics), np.arange(data.n_obs)
+        if within is not None:
+            cohort = Cohort(cohort.samples, cohort.subset(within).omics)
     else:
         rows, names = pd.factorize(data.var_names)
         cohort = Cohort(names, omics)
@@ -73,8 +77,9 @@ def read_monet_input(
     return MonetInput(
         cohort,
         rows,
-        {name: recipes[name] for name in chosen},
-        {name: rep for name in chosen if (rep := reps[name]) not in (None, "X") and rep},
-        {name: chosen_layer for name in chosen if (chosen_layer := layers[name])},
+        {name: recipes[name] for name in cohort.omics},
+        {name: rep for name in cohort.omics if (rep := reps[name]) not in (None, "X") and rep},
+        {name: chosen_layer for name in cohort.omics if (chosen_layer := layers[name])},
         feature_recipes,
+        within,
     )

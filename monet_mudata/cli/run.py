@@ -43,6 +43,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--min-size", type=int, metavar="N", help="the smallest module")
     group.add_argument("--n-restarts", type=int, metavar="N", help="default: 15")
     group.add_argument("--init", metavar="COLUMN", help="start from the groups in this obs column")
+    group.add_argument(
+        "--restrict-to", nargs="+", metavar="NAME", help="a column, then the groups to search in"
+    )
+    group.add_argument("--levels", action="store_true", help="also find coarser and finer modules")
+    group.add_argument("--level", metavar="NAME", help="and make this level, such as L5, the result KEY_NAME")
     group.add_argument("--axis", choices=["obs", "var"], default="obs", help="var gives modules of features")
     group.add_argument("--key", dest="key_added", default="monet", metavar="KEY", help="default: monet")
 
@@ -63,8 +68,16 @@ def execute(args: argparse.Namespace) -> None:
     _check_report(args, mdata)
     omics = given(args, "mods", "layer", "use_rep", "preprocessing", "omic_weights")
     search = given(args, "weighting", "n_modules", "resolution", "offset", "min_size", "n_restarts", "init")
-    mm.tl.monet(mdata, **omics, **search, **given(args, "axis", "key_added", "rng", "n_jobs"))
-    write_outputs(mdata, args, mm.get.assignments(mdata, args.key_added) if args.table else None)
+    if args.restrict_to and args.restrict_to[0] == args.key_added:
+        args.key_added += "_R"
+    mm.tl.monet(mdata, **omics, **search, **given(args, "restrict_to", "axis", "key_added", "rng", "n_jobs"))
+    table = mm.get.assignments(mdata, args.key_added) if args.table else None
+    if args.levels or args.level:
+        mm.tl.levels(mdata, args.key_added, **given(args, "rng", "n_jobs"))
+        table = None if table is None else table.join(mm.get.levels(mdata, args.key_added))
+    if args.level:
+        mm.tl.use_level(mdata, args.level, key=args.key_added, n_jobs=args.n_jobs)
+    write_outputs(mdata, args, table)
     print_modules(mdata, args.key_added)
     if args.report:
         options = given(args, "time", "event", "event_value", "covariates", "clinical")

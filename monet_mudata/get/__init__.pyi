@@ -10,7 +10,10 @@ from ._findings import markers as markers
 from ._findings import omic_dropping as omic_dropping
 from ._findings import stability as stability
 from ._findings import survival as survival
+from ._levels import level_evidence as level_evidence
+from ._levels import levels as levels
 from ._modules import assignments as assignments
+from ._modules import labels as labels
 from ._modules import modules as modules
 from ._modules import scores as scores
 from ._monti import feature_genes as feature_genes

@@ -7,6 +7,7 @@ from .. import results
 from .._surface.docs import documented
 from .._surface.reading import Data, entry
 from ..results import slots
+from ..results.groupings import grouping_axis, read_groups
 
 
 @documented
@@ -50,6 +51,28 @@ def assignments(data: Data, key: str = "monet") -> pd.DataFrame:
     """
     table = results.read_columns(data, key)
     return table.rename_axis("sample" if slots.axis_of(data.uns[key]) == "obs" else "feature")
+
+
+@documented
+def labels(data: Data, key: str = "monet", *, lonely: str = "lonely") -> pd.Series:
+    """The modules with no missing value, for tools such as `sc.tl.paga` that fail on one.
+
+    Parameters
+    ----------
+    key
+        The column of modules.
+    lonely
+        The name of the group that takes all samples without a module.
+
+    Returns
+    -------
+    pandas.Series
+        Categorical, indexed by name.
+    """
+    groups = read_groups(data, key, grouping_axis(data, key))
+    if lonely in groups.cat.categories:
+        raise ValueError(f"{key!r} already has a group {lonely!r}. Choose another name with `lonely`.")
+    return groups.cat.add_categories(lonely).fillna(lonely).cat.remove_unused_categories()
 
 
 @documented

@@ -15,7 +15,7 @@ from ..omics.cohort import Cohort, cohort_from_matrices
 from ..omics.matrix import name_order
 from ..weighting.adaptive import Adaptive
 from ..weighting.dense import require_room_for_pairs
-from ..weighting.scheme import Scheme
+from ..weighting.scheme import Scheme, Settings, View
 from .inputs import prepare_omics, views_for
 from .model import describe_model, place
 from .options import Weighting, check_options, scheme_named
@@ -140,6 +140,17 @@ class Monet(ClusterMixin, BaseEstimator):
     def _weigh(
         self, cohort: Cohort, seed: int, init: np.ndarray | None = None
     ) -> tuple[Scheme, np.ndarray, dict[str, Any]]:
+        views, settings, order, projections = self.prepare(cohort, init)
+        return (
+            scheme_named(self.weighting)(views, settings, np.random.default_rng([seed, 0])),
+            order,
+            projections,
+        )
+
+    def prepare(
+        self, cohort: Cohort, init: np.ndarray | None = None
+    ) -> tuple[list[View], Settings, np.ndarray, dict[str, Any]]:
+        """What a weighting starts from, which sample each node is, and the fitted preprocessing."""
         scheme_type = scheme_named(self.weighting)
         order = name_order(cohort.samples)
         start = None if init is None else np.asarray(init, dtype=np.int64)[order]
@@ -149,7 +160,7 @@ class Monet(ClusterMixin, BaseEstimator):
             require_room_for_pairs(len(cohort.samples), len(cohort.omics))
         nodes = np.argsort(order)
         views, projections = views_for(cohort, nodes, self.weighting, self.preprocessing, reduce, self.n_jobs)
-        return scheme_type(views, settings, np.random.default_rng([seed, 0])), order, projections
+        return views, settings, order, projections
 
     def _why_not_as_many(self, n_dropped: int) -> str:
         if len(self.ignored_) == self.coverage_.shape[1]:

@@ -14,6 +14,7 @@ from ..omics.stored import read_projection, write_projection
 from ..search.state import LONELY
 from ..weighting.scheme import View, measured_in
 from ..weighting.space import Space
+from .embedding import embed
 from .evidence import Assessor
 from .options import SCHEMES, weighting_name
 from .placement import Placement
@@ -51,6 +52,8 @@ def place(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> Place
     if covers.size:
         sums = SCHEMES[model["weighting"]].weigh(model, views, n, n_jobs)
     placement = Placement(omics, covers, measured_in(views, n), sums)
+    if "embedding" in model:
+        placement = replace(placement, embedding=embed(model["embedding"], Space.of(views, n), np.arange(n)))
     if "assessor" not in model:
         return placement
     assessor, outside = Assessor.read(model["assessor"], omics), np.full(n, LONELY)

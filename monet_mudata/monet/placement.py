@@ -21,6 +21,7 @@ class Placement:
     sums: np.ndarray  # omics x samples x modules: summed edge weights, 0 where the omic is lacking
     found: np.ndarray | None = None  # the labels, if a search chose them
     evidence: SampleEvidence | None = None  # under the adaptive weighting
+    embedding: np.ndarray | None = None  # likewise
 
     @cached_property
     def gains(self) -> np.ndarray:

@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._runtime.sampling import draw_evenly
 from ..search.state import LONELY, State, renumbered, sums_to_modules
 from ..weighting.adaptive import Adaptive
 from ..weighting.discriminant import fit_calibrated
+from ..weighting.landmarks import MOST_LANDMARKS
 from ..weighting.scheme import Scheme
+from .embedding import embed, fit_embedding
 from .evidence import Assessor, ModuleEvidence, SampleEvidence
 from .placement import Placement, module_names
 
@@ -51,6 +54,9 @@ def summarise(
             "separation": of_modules.separation,
             "p_confirmed": of_modules.p_confirmed,
         }
+    if isinstance(scheme, Adaptive) and scheme.says.any():
+        model["embedding"] = _fit_embedding(scheme)
+        placement = replace(placement, embedding=embed(model["embedding"], scheme.space, nodes))
     columns = pd.Index(omics, dtype=object)
     coverage, scores = (pd.DataFrame(values.T, names, columns) for values in (covers, mean_weights))
     return Summary(placement, coverage, scores, pd.DataFrame(table, names), aucs, model, int((~keep).sum()))
@@ -69,6 +75,14 @@ def _assess(
     of_samples = assessor.assess_samples(scheme.space, labels, own, scheme.settings.n_jobs)
     in_order = SampleEvidence(*(values[nodes] for values in of_samples))
     return assessor, assessor.assess_modules(space, own[fitted]), in_order
+
+
+def _fit_embedding(scheme: Adaptive) -> dict[str, Any]:
+    """Of the omics that were used; of all if none was, so that data without groups can still be drawn."""
+    is_used = np.isin(np.arange(len(scheme.says)), scheme.used) | (not len(scheme.used))
+    measured = np.flatnonzero(scheme.space.measured.any(axis=1))
+    drawn = measured[draw_evenly(scheme.clusters[measured], MOST_LANDMARKS)]
+    return fit_embedding(scheme.space[drawn], scheme.says * is_used)
 
 
 def _by_falling_size(labels: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from .findings import (
     Stability,
     Survival,
 )
+from .levels import Levels
 from .migrations import upgrade, upgraded_copy
 from .monet import Classification, MonetResult
 from .monti import (
@@ -41,6 +42,7 @@ __all__ = [
     "Enrichment",
     "Experiment",
     "GeneTensor",
+    "Levels",
     "Markers",
     "MonetResult",
     "MontiCV",

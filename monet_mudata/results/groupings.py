@@ -47,8 +47,16 @@ def grouped_members(data: Data, groupby: str) -> pd.Series:
     return once_each(data, groupby, read_groups(data, groupby, grouping_axis(data, groupby)))
 
 
+def took_part(data: Data, key: str) -> np.ndarray | None:
+    """The samples of a run that was restricted to some groups. The others are not lonely."""
+    marks = data.obsm.get(slots.within_matrix(key)) if slots.method_of(data, key) == "monet" else None
+    return None if marks is None else np.ravel(marks) == 1
+
+
 def once_each(data: Data, groupby: str, values: pd.Series) -> pd.Series:
     """A column's values for those that could have a group: once each, though `var` repeats a gene."""
+    if (within := took_part(data, groupby)) is not None:
+        values = values[within]
     values = values[~values.index.duplicated()]
     if grouping_axis(data, groupby) == "obs":
         return values

@@ -37,7 +37,7 @@ class MonetResult(Record):
         columns = [key, *(slots.score_column(key, omic) for omic in parts)]
         arrays = [slots.score_matrix(key, omic) for omic in parts]
         evidence = [slots.probability_column(key), slots.conflict_column(key)]
-        return columns + evidence, [*arrays, slots.call_matrix(key)]
+        return columns + evidence, [*arrays, slots.call_matrix(key), slots.embedding(key)]
 
     def to_stored(self) -> tuple[dict[str, Any], Arrays]:
         entry, per_sample = super().to_stored()
@@ -96,6 +96,8 @@ def placement_slots(
         slots.score_column(key): placement.at_nearest(placement.gains)[rows],
     }
     arrays = {slots.score_matrix(key): placement.gains[rows]}
+    if placement.embedding is not None:
+        arrays[slots.embedding(key)] = placement.embedding[rows]
     omics = list(omics)
     if (evidence := placement.evidence) is not None:
         columns[slots.probability_column(key)] = evidence.probability[rows]

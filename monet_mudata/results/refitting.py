@@ -15,30 +15,45 @@ from ..omics.cohort import Cohort
 from ..search.graph import materialise, subgraph
 from ..weighting.adaptive import graph_by_model
 from . import slots
+from .groupings import took_part
 from .inputs import Source
 from .monet import MonetResult
 from .store import read
 
 
-def read_again(data: Data, sources: Mapping[str, Source], is_precomputed: bool, axis: Axis) -> MonetInput:
+def read_again(
+    data: Data,
+    sources: Mapping[str, Source],
+    is_precomputed: bool,
+    axis: Axis,
+    within: np.ndarray | None = None,
+) -> MonetInput:
     """MONET's input from these sources. An empty one gets MONET's defaults."""
     # With a recipe or a layer but no `use_rep`, an embedding that was added since is not picked up.
     layer, use_rep, preprocessing = (
         {name: getattr(source, option) for name, source in sources.items()} for option in Source._fields
     )
-    return read_monet_input(data, is_precomputed, list(sources), use_rep, layer, preprocessing, axis)
+    return read_monet_input(data, is_precomputed, list(sources), use_rep, layer, preprocessing, axis, within)
 
 
 def restore(data: Data, key: str) -> tuple[Monet, Cohort]:
     """An unfitted estimator with the options of the run stored under `key`, and the cohort that it read."""
+    estimator, source = restore_input(data, key)
+    return estimator, source.cohort if source.within is None else source.cohort.subset(source.within)
+
+
+def restore_input(data: Data, key: str) -> tuple[Monet, MonetInput]:
+    """The same over all samples, of which those outside a restricted run have no omic."""
     result = read(data, key, MonetResult)
     params = result.params
     if params["weighting"] == CUSTOM:
         raise ValueError(f"uns[{key!r}] was made with a weighting function, which is not stored with it.")
-    source = read_again(data, result.sources, params["weighting"] == "precomputed", params["axis"])
+    source = read_again(
+        data, result.sources, params["weighting"] == "precomputed", params["axis"], took_part(data, key)
+    )
     options: dict[str, Any] = {name: params[name] for name in Monet().get_params() if name in params}
     options["preprocessing"] = source.preprocessing
-    return Monet(**options), source.cohort
+    return Monet(**options), source
 
 
 def edge_weights(data: Data, key: str, samples: Sequence[str]) -> dict[str, np.ndarray]:
@@ -61,4 +76,4 @@ def _fitted_clusters(data: Data, key: str, samples: pd.Index) -> np.ndarray:
     axis = slots.axis_of(data.uns[key])
     names = getattr(data, f"{axis}_names")
     clusters = getattr(data, f"{axis}m").get(slots.cluster_matrix(key), np.full(len(names), -1))
-    return pd.Series(np.ravel(clusters), names)[~names.duplicated()][samples].to_numpy(dtype=int)
+    return pd.Series(np.ravel(clusters), names)[~names.duplicated()][samples].fillna(-1).to_numpy(dtype=int)

@@ -47,6 +47,15 @@ def cluster_matrix(key: str) -> str:
     return per_sample(key, "cluster")
 
 
+def within_matrix(key: str) -> str:
+    """Of a run within some groups: 1 for the samples that took part."""
+    return per_sample(key, "within")
+
+
+def nested_column(key: str) -> str:
+    return f"{key}_nested"
+
+
 def embedding(key: str) -> str:
     return f"X_{key}"
 

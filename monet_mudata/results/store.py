@@ -16,7 +16,7 @@ from .monet import MonetResult
 from .ownership import require_free
 from .record import KINDS, Arrays, Record
 from .staleness import Grouping, StaleResult, as_codes, compare, former, relabel
-from .stored import Stored
+from .stored import Stored, as_floats
 
 R = TypeVar("R", bound=Record)
 
@@ -51,7 +51,7 @@ def write(
     for name, values in columns.items():
         getattr(data, axis)[name] = values
     for name, values in arrays.items():
-        getattr(data, f"{axis}m")[name] = values
+        getattr(data, f"{axis}m")[name] = as_floats(values)
     stored.entry[slots.METHOD] = record.METHOD
     stored.own(columns, arrays)
     stored.put(data)

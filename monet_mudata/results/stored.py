@@ -50,11 +50,13 @@ class Stored:
 
     def put(self, data: Data) -> None:
         for name, values in self.arrays.items():
-            # As floats, since mudata's update() gives NaN to a sample that is added later.
-            getattr(data, f"{self.axis}m")[name] = values.astype(
-                np.result_type(values, np.float32), copy=False
-            )
+            getattr(data, f"{self.axis}m")[name] = as_floats(values)
         data.uns[self.key] = self.entry | {slots.VERSION: slots.FORMAT_VERSION}
+
+
+def as_floats(values: np.ndarray) -> np.ndarray:
+    """mudata's update() gives NaN to a sample that is added later, and before 0.4 fails on any integers."""
+    return values.astype(np.result_type(values, np.float32), copy=False)
 
 
 def _as_written(values: Any, dtype: str) -> np.ndarray:

@@ -2,6 +2,8 @@ from ._abundance import abundance as abundance
 from ._classify import classify as classify
 from ._clinical import clinical as clinical
 from ._enrichment import enrichment as enrichment
+from ._levels import levels as levels
+from ._levels import use_level as use_level
 from ._markers import markers as markers
 from ._monet import monet as monet
 from ._monti import monti as monti

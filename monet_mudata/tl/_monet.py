@@ -13,6 +13,7 @@ from .._surface.docs import documented
 from .._surface.embeddings import route_into
 from .._surface.monet_input import MonetInput, read_monet_input
 from .._surface.reading import Axis, Data, PerOmicName, modalities
+from .._surface.restriction import RestrictTo, nested_labels, read_restriction
 from ..monet.estimator import Monet, Weighting
 from ..monet.options import IGNORED, weighting_name
 from ..omics.normalise import RECIPES
@@ -33,6 +34,7 @@ def monet(
     min_size: int | None = None,
     n_restarts: int = 15,
     init: str | None = None,
+    restrict_to: RestrictTo = None,
     offset: float | None = None,
     mods: str | Sequence[str] | None = None,
     use_rep: PerOmicName = None,
@@ -69,7 +71,12 @@ def monet(
         How often the search starts afresh; the best result is kept. Under the adaptive weighting these
         are the runs that look for clusters, and small data sets get up to eight times as many.
     init
-        A column of ``obs`` whose groups the search starts from.
+        A column of ``obs`` whose groups the search starts from. If they are as many as `n_modules`, the
+        adaptive weighting takes them for its clusters.
+    restrict_to
+        A column of ``obs`` and some of its groups, such as ``("monet", ["M1"])``: find modules among their
+        samples alone, with features and components chosen afresh. If `key_added` is that column, the
+        result goes to ``"<key_added>_R"``. ``obs["<key>_nested"]`` also has the other samples' groups.
     offset
         What is subtracted from every edge: the paper's C. Higher gives tighter modules on fewer omics.
         By default 0.35 (adaptive), 0.2 (consensus), a quantile (gmm) or nothing.
@@ -104,12 +111,21 @@ def monet(
             the module that each points to (see :func:`monet_mudata.get.omic_calls`).
         ``obsm["monet_scores"]``, ``obsm["monet_scores_<omic>"]``
             The same to every module.
+        ``obsm["X_monet"]``
+            Under the adaptive weighting: a joint embedding, for ``sc.pp.neighbors(use_rep="X_monet")``.
         ``uns["monet"]``
             ``coverage``, ``scores``, ``modules``, ``aucs``, ``objective``, ``params``,
             ``model``, ``format_version``.
     """
+    modalities(data)
+    restriction, within = read_restriction(data, restrict_to, axis)
+    if restriction[:1] == [key_added]:
+        key_added = f"{key_added}_R"
+        logger.info(f"The modules within {examples(restriction[1:])} go to obs[{key_added!r}].")
     data = results.claim(data, key_added, MonetResult, copy=copy, axis=axis, omics=modalities(data, mods))
-    source = read_monet_input(data, weighting == "precomputed", mods, use_rep, layer, preprocessing, axis)
+    source = read_monet_input(
+        data, weighting == "precomputed", mods, use_rep, layer, preprocessing, axis, within
+    )
     start = None
     if init is not None:
         start = np.full(len(source.cohort.samples), -1)
@@ -126,7 +142,15 @@ def monet(
         rng=rng,
         n_jobs=n_jobs,
     ).fit(source.cohort, init=start)
-    params: dict[str, Any] = _params(estimator, source, axis) | {"init": init}
+    store_run(data, key_added, estimator, source, axis, {"init": init, "restrict_to": restriction})
+    return data if copy else None
+
+
+def store_run(
+    data: Data, key_added: str, estimator: Monet, source: MonetInput, axis: Axis, options: Mapping[str, Any]
+) -> None:
+    """Write a fitted estimator's result, with the `options` that are not its own."""
+    params: dict[str, Any] = _params(estimator, source, axis) | dict(options)
     routes = {name: route_into(source.cohort.omics[name], modalities(data)[name]) for name in source.reps}
     model: dict[str, Any] = estimator.model_ | {
         ROUTES: {name: route for name, route in routes.items() if route}
@@ -148,13 +172,20 @@ def monet(
         model=model,
     )
     columns, arrays = placement_slots(
-        key_added, estimator.placement_, record.modules.index, sources, source.rows
+        key_added,
+        estimator.placement_,
+        record.modules.index,
+        sources,
+        source.rows if axis == "var" else slice(None),
     )
     if estimator.clusters_ is not None and len(record.modules):
         arrays[slots.cluster_matrix(key_added)] = estimator.clusters_[source.rows, None].astype(np.int32)
+    if source.within is not None:
+        arrays[slots.within_matrix(key_added)] = source.within[:, None].astype(np.float32)
+    if restriction := options.get("restrict_to"):
+        columns[slots.nested_column(key_added)] = nested_labels(data, restriction, columns[key_added])
     results.write(data, key_added, record, columns=columns, arrays=arrays, axis=axis)
     _log_result(estimator, params, "samples" if axis == "obs" else "features")
-    return data if copy else None
 
 
 def _params(estimator: Monet, source: MonetInput, axis: Axis) -> dict[str, Any]:

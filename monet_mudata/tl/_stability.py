@@ -241,9 +241,10 @@ def _units(data: Data, key: str, sample_key: str | None, cohort: Cohort) -> np.n
         return np.arange(len(cohort.samples))
     if grouping_axis(data, key) == "var":
         raise ValueError(f"{key!r} groups features, which have no donors. Leave out `sample_key`.")
-    if (donors.codes < 0).any():
+    codes = donors.codes[data.obs_names.get_indexer(cohort.samples)]
+    if (codes < 0).any():
         raise ValueError(f"Some samples have no donor in {sample_key!r}. Name one for each, or remove them.")
-    return donors.codes
+    return np.unique(codes, return_inverse=True)[1]
 
 
 def _truth(data: Data, column: str | None, cohort: Cohort) -> np.ndarray | None:

@@ -83,6 +83,11 @@ class Adaptive(Scheme):
         if not len(self.used):
             return clusters
         landmarks, clustering = self._on_landmarks(self.used)
+        if settings.start is not None and settings.n_modules is not None:
+            given = landmarks[settings.start[landmarks] >= 0]
+            if len(np.unique(settings.start[settings.start >= 0])) == settings.n_modules:
+                clusters[given] = np.unique(settings.start[given], return_inverse=True)[1]
+                return clusters
         start = (
             None if settings.start is None else np.unique(settings.start[landmarks], return_inverse=True)[1]
         )

@@ -192,12 +192,14 @@ def score_each(
     ), members != NO_CLUSTER
 
 
-def most_likely(models: Sequence[Discriminant], space: Space, labels: np.ndarray) -> np.ndarray:
+def most_likely(
+    models: Sequence[Discriminant], space: Space, labels: np.ndarray, allowed: np.ndarray | bool = True
+) -> np.ndarray:
     """Each sample's cluster by all its omics. A cluster that an omic does not know is its least likely."""
     scores = score_each(models, space, labels)[0]
     known = np.array([model.counts > 0 for model in models])[:, :, None]
     scores = np.where(known, scores, scores.min(axis=1, keepdims=True))
-    return (scores * space.measured.T[:, None]).sum(axis=0).argmax(axis=0)
+    return np.where(allowed, (scores * space.measured.T[:, None]).sum(axis=0), -np.inf).argmax(axis=0)
 
 
 def softmax(scores: np.ndarray, axis: int = 0) -> np.ndarray:

@@ -80,7 +80,10 @@ test_that("a rerun replaces all that the last one wrote, and nothing else", {
     x <- runMONET(x, experiments = "rna")
     expect_identical(
         names(colData(x))[-(1:3)],
-        c("monet", "monet_score", "monet_score_rna", "mm_monet_labels")
+        c(
+            "monet", "monet_score", "monet_probability", "monet_conflict",
+            "monet_score_rna", "mm_monet_labels"
+        )
     )
     expect_named(metadata(x), c("monet", "notes"))
     expect_error(runMONET(x, keyAdded = "notes"), "holds something else")

@@ -1,0 +1,57 @@
+"""Nested levels as tables."""
+
+import pandas as pd
+
+from .. import results
+from .._surface.docs import documented
+from .._surface.reading import Data
+
+
+@documented
+def levels(data: Data, groupby: str = "monet") -> pd.DataFrame:
+    """Each sample's module in each level of `mm.tl.levels`.
+
+    Parameters
+    ----------
+    groupby
+        The key of the MONET run.
+
+    Returns
+    -------
+    Samples x levels, from the coarsest, `L1`. Joined modules are named like `M1+M3` and pieces like `M1.2`.
+    A lonely sample is missing.
+    """
+    result = results.read(data, results.Levels.key_for(groupby), results.Levels)
+    columns = {
+        level: pd.Categorical.from_codes(result.codes(level), pd.Index(names, dtype=object))
+        for level, names in result.names.items()
+    }
+    return pd.DataFrame(columns, data.obs_names.rename("sample"))
+
+
+@documented
+def level_evidence(data: Data, groupby: str = "monet", *, per_module: bool = False) -> pd.DataFrame:
+    """What speaks for each level of `mm.tl.levels`.
+
+    Parameters
+    ----------
+    groupby
+        The key of the MONET run.
+    per_module
+        A row for each module of each level, in place of one for each level.
+
+    Returns
+    -------
+    `level`, `n_modules`, `is_default`, `stability` (the resamples' mean adjusted Rand index), the modules'
+    median `separation`, and `gap_share`, the share of them with a gap at p ≤ 0.05. A module's row has its
+    `parent`, `size`, `stability` (mean Jaccard index), `separation`, the `p_value` of a gap, and in
+    `auc_<omic>` how well that omic alone tells it from its parent's other pieces.
+    """
+    result = results.read(data, results.Levels.key_for(groupby), results.Levels)
+    if not per_module:
+        return result.table.reset_index(drop=True)
+    names, table = list(result.names.values()), result.modules.reset_index(drop=True)
+    above = zip([[""], *names], result.parents.values(), strict=False)
+    table["parent"] = [options[parent] for options, parents in above for parent in parents]
+    table.insert(1, "module", [name for level in names for name in level])
+    return table

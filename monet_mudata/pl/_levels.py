@@ -1,0 +1,191 @@
+"""Nested levels: their tree, their evidence and their consensus."""
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+
+from .. import results
+from .._surface.docs import documented
+from .._surface.reading import Data
+from ..results.colors import LONELY, colored_groups
+from ..stats.permutation import ALPHA
+from ._style import (
+    INK,
+    NO_MODULES,
+    NOT_MEASURED,
+    SEQUENTIAL,
+    SMALL,
+    Panels,
+    finish,
+    name_ticks,
+    new_axes,
+    new_panels,
+    nothing_to_draw,
+    plain,
+    say_empty,
+)
+
+MEASURES = {
+    "stability": "Stability (adjusted Rand index)",
+    "separation": "Median separation",
+    "gap_share": "Share of modules with a gap",
+}
+
+
+def _read(data: Data, groupby: str) -> results.Levels:
+    return results.read(data, results.Levels.key_for(groupby), results.Levels)
+
+
+def _leaf_order(result: results.Levels) -> np.ndarray:
+    """The last level's modules, so that those of any coarser one stand together."""
+    return np.lexsort([result.ancestors(level) for level in reversed(result.parents)])
+
+
+def _means(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.bincount(groups, values) / np.bincount(groups)
+
+
+@documented
+def levels(
+    data: Data, groupby: str = "monet", *, ax: Axes | None = None, show: bool | None = None
+) -> Axes | None:
+    """Draw the tree of `mm.tl.levels`, with the omic that best tells each split's pieces apart.
+
+    A dot is a module, with an area that grows with its size. It is filled if a gap parts it from every other.
+
+    Parameters
+    ----------
+    groupby
+        The key of the MONET run.
+
+    Returns
+    -------
+    The axes, unless the figure is shown.
+    """
+    result = _read(data, groupby)
+    rows = np.argsort(_leaf_order(result))
+    panel = new_axes(ax, 2.2 + 0.85 * len(result.table), 1.2 + 0.2 * max(len(rows), 6))
+    if not len(rows):
+        say_empty(panel, NO_MODULES)
+        return finish(panel, ax, show)
+    colors, default = list(colored_groups(data, groupby)[1].values()), result.ancestors(result.default)
+    above, largest = np.array([rows.mean()]), result.modules["size"].max()
+    for at, (level, modules) in enumerate(result.modules.groupby("level", sort=False)):
+        held, parents = result.ancestors(level), result.parents[level]
+        heights = _means(held, rows)
+        for parent, start in enumerate(above):
+            pieces = heights[parents == parent]
+            panel.hlines(
+                [start, *pieces],
+                [at - 1, *[at - 0.25] * len(pieces)],
+                [at - 0.25, *[at] * len(pieces)],
+                LONELY,
+            )
+            panel.vlines(at - 0.25, pieces.min(), pieces.max(), LONELY)
+            if len(aucs := modules.filter(regex="^auc_")[parents == parent].mean().dropna()):
+                omic = plain(str(aucs.idxmax()).removeprefix("auc_"), 9)
+                panel.text(at - 0.3, start, omic, ha="right", va="bottom", size=SMALL - 1, color=INK)
+        owners = [np.unique(default[held == module]) for module in range(len(heights))]
+        edges = [colors[own[0]] if len(own) == 1 and len(colors) > default.max() else INK for own in owners]
+        fills = np.where(modules["p_value"] <= ALPHA, edges, "white")
+        panel.scatter(
+            [at] * len(heights),
+            heights,
+            14 + 170 * modules["size"] / largest,
+            fills,
+            edgecolors=edges,
+            zorder=3,
+        )
+        above = heights
+    name_ticks(panel, "y", list(result.names.values())[-1], rows)
+    panel.set(xlim=(-1, len(result.table) - 0.8), ylim=(len(rows) - 0.4, -0.8))
+    panel.set_xticks(range(len(result.table)), _level_labels(result.table))
+    panel.yaxis.tick_right()
+    panel.tick_params(length=0, labelsize=SMALL)
+    panel.spines[:].set_visible(False)
+    return finish(panel, ax, show)
+
+
+def _level_labels(table: pd.DataFrame) -> list[str]:
+    return [f"{row.level}{'*' * row.is_default}\n{row.n_modules}" for row in table.itertuples()]
+
+
+@documented
+def level_evidence(
+    data: Data, groupby: str = "monet", *, ax: Panels = None, show: bool | None = None
+) -> list[Axes] | None:
+    """Draw the stability, the separation and the share of gaps across the levels of `mm.tl.levels`.
+
+    Parameters
+    ----------
+    groupby
+        The key of the MONET run.
+    ax
+        Three axes to draw on.
+
+    Returns
+    -------
+    The list of axes, unless the figure is shown.
+    """
+    result = _read(data, groupby)
+    if result.modules.empty:
+        return finish(nothing_to_draw(ax, NO_MODULES), ax, show)
+    panels, table = new_panels(ax, len(MEASURES), 3.2, 2.6), result.table
+    for panel, (measure, title) in zip(panels, MEASURES.items(), strict=True):
+        panel.plot(table[measure].to_numpy(), "o-", color=INK, markersize=4, clip_on=False)
+        panel.set_xticks(range(len(table)), _level_labels(table))
+        panel.set_ylim(min(0, table[measure].min()), None if measure == "separation" else 1)
+        panel.set_title(title, fontsize=10, color=INK)
+        panel.set_xlabel("Level and its modules; * is the run's own", fontsize=SMALL)
+    return finish(panels, ax, show)
+
+
+@documented
+def consensus(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    level: str | None = None,
+    ax: Axes | None = None,
+    show: bool | None = None,
+) -> Axes | None:
+    """Draw how often two samples were clustered together in the resamples of `mm.tl.levels`.
+
+    A tile is the mean over two modules of the finest level, and is as wide as they are large.
+
+    Parameters
+    ----------
+    groupby
+        The key of the MONET run.
+    level
+        The level's name; by default the run's own.
+
+    Returns
+    -------
+    The axes, unless the figure is shown.
+    """
+    result = _read(data, groupby)
+    level = result.default if level is None else level
+    order, panel = _leaf_order(result), new_axes(ax, 5.2, 4.4)
+    held = result.ancestors(level)[order]
+    if not len(order):
+        say_empty(panel, NO_MODULES)
+        return finish(panel, ax, show)
+    edges = np.r_[0, np.cumsum(result.modules["size"].to_numpy()[-len(order) :][order])]
+    colors = colormaps[SEQUENTIAL].with_extremes(bad=NOT_MEASURED)
+    shares = np.asarray(result.consensus[level])[np.ix_(order, order)]
+    mesh = panel.pcolormesh(edges, edges, shares, cmap=colors, vmin=0, vmax=1)
+    starts = np.flatnonzero(np.diff(held, prepend=-1))
+    bounds = edges[[*starts, len(order)]]
+    for lines in (panel.hlines, panel.vlines):
+        lines(bounds, 0, edges[-1], INK, linewidth=0.5)
+    panel.set(xlim=(0, edges[-1]), ylim=(edges[-1], 0), xticks=[])
+    is_wide = np.diff(bounds) > edges[-1] / 40
+    names = np.array(result.names[level], dtype=object)[held[starts]]
+    name_ticks(panel, "y", names[is_wide], ((bounds[1:] + bounds[:-1]) / 2)[is_wide])
+    bar = panel.figure.colorbar(mesh, ax=panel, shrink=0.6)
+    bar.set_label("Share of resamples together", fontsize=SMALL)
+    bar.ax.tick_params(labelsize=SMALL)
+    panel.set_title(f"Consensus at {level}", fontsize=10, color=INK)
+    return finish(panel, ax, show)

@@ -1,0 +1,148 @@
+"""Coarser and finer modules around a run's own."""
+
+import numpy as np
+import pandas as pd
+
+from .. import results
+from .._runtime.messages import logger
+from .._runtime.options import whole_number
+from .._runtime.parallel import one_blas_thread
+from .._runtime.seeds import Seed, as_seed
+from .._surface.docs import documented
+from .._surface.reading import Data
+from ..monet.levels import Hierarchy, Level
+from ..results.groupings import read_groups
+from ..results.refitting import restore_input
+from ..stats.permutation import ALPHA
+from ..weighting.space import Space
+from ._monet import store_run
+
+
+@documented
+def levels(
+    data: Data,
+    groupby: str = "monet",
+    *,
+    n_resamples: int = 5,
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    copy: bool = False,
+) -> Data | None:
+    """Join and divide a run's modules into up to eight nested levels, each with its evidence.
+
+    One level is the run's own. Lonely samples are lonely in all. A finer level may cut a continuum: its
+    stability and its share of gaps say whether it does.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with modules of samples from `mm.tl.monet`, under the adaptive weighting.
+    groupby
+        The key of that result.
+    n_resamples
+        How often the levels are found again on 80% of the samples.
+
+    Returns
+    -------
+    The copy if `copy`, else None. Writes `uns["<groupby>_levels"]`: see `mm.get.levels` and
+    `mm.get.level_evidence`.
+    """
+    key = results.Levels.key_for(groupby)
+    data = results.claim(data, key, results.Levels, copy=copy)
+    seed, n_resamples = as_seed(rng), whole_number(n_resamples, "n_resamples", 1)
+    params = results.read(data, groupby, results.MonetResult).params
+    if params["weighting"] != "adaptive" or params["axis"] != "obs":
+        raise ValueError(f"Levels need modules of samples under the adaptive weighting, unlike {groupby!r}.")
+    labels, omics = read_groups(data, groupby).cat.codes.to_numpy(int), []
+    if labels.max() < 0:
+        logger.warning(f"{groupby!r} has no modules to join or divide, so its one level is empty.")
+        none = pd.DataFrame(columns=["parent", "stability", "separation", "p_value"], dtype=float)
+        finest, found = labels, [Level(none, np.empty((0, 0)), np.nan, np.empty((0, 0)))]
+    else:
+        estimator, source = restore_input(data, groupby)
+        with one_blas_thread:
+            views, settings, order, _ = estimator.set_params(n_jobs=n_jobs).prepare(source.cohort)
+            omics, ignored = [view.name for view in views], list(params.get("ignored", ()))
+            says = settings.omic_weights * [view.reliability * (view.name not in ignored) for view in views]
+            hierarchy = Hierarchy(Space.of(views, len(labels)), says, settings, np.random.default_rng(seed))
+            del views
+            finest, found = hierarchy.find(labels[order], n_resamples)
+        finest = finest[np.argsort(order)]
+    names = [f"L{number}" for number in range(1, len(found) + 1)]
+    record = results.Levels(
+        table=_by_level(names, found, labels.max() + 1),
+        modules=_by_module(names, found, finest, omics),
+        consensus={name: level.consensus for name, level in zip(names, found, strict=True)},
+        finest=(finest[:, None] + 1).astype(np.int32),
+        params={"groupby": groupby, "n_resamples": n_resamples, "rng": seed},
+    )
+    results.write(data, key, record)
+    counts = ", ".join(map(str, record.table["n_modules"]))
+    logger.info(f"Levels of {counts} modules; {record.default} is the run's own.")
+    return data if copy else None
+
+
+def _by_level(names: list[str], found: list[Level], own_count: int) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "level": name,
+            "n_modules": len(level.modules),
+            "is_default": len(level.modules) == own_count,
+            "stability": level.stability,
+            "separation": level.modules["separation"].median(),
+            "gap_share": (level.modules["p_value"] <= ALPHA).mean(),
+        }
+        for name, level in zip(names, found, strict=True)
+    )
+
+
+def _by_module(names: list[str], found: list[Level], finest: np.ndarray, omics: list[str]) -> pd.DataFrame:
+    tables, sizes = {}, np.bincount(finest[finest >= 0], minlength=len(found[-1].modules))
+    for name, level in zip(names[::-1], found[::-1], strict=True):
+        aucs = pd.DataFrame(level.aucs, columns=[f"auc_{omic}" for omic in omics])
+        tables[name] = level.modules.join(aucs)
+        tables[name].insert(1, "size", sizes)
+        sizes = np.bincount(level.modules["parent"].to_numpy(int), sizes).astype(int)
+    return pd.concat(tables, keys=names, names=["level"]).reset_index("level").reset_index(drop=True)
+
+
+@documented
+def use_level(
+    data: Data,
+    level: str,
+    *,
+    key: str = "monet",
+    key_added: str | None = None,
+    n_jobs: int | None = None,
+    copy: bool = False,
+) -> Data | None:
+    """Make a level a MONET result of its own, with coverage, scores, probabilities and a model.
+
+    The run is repeated with the level's modules as its clusters. A few samples may move or become lonely,
+    and the modules are named afresh by falling size.
+
+    Parameters
+    ----------
+    data
+        A MuData or AnnData with a result of `mm.tl.levels`.
+    level
+        The level's name, such as `"L5"`.
+    key
+        The key of the MONET run.
+    key_added
+        The key of the new result; by default `"<key>_<level>"`. With `key` itself, the run and its levels
+        are replaced.
+
+    Returns
+    -------
+    The copy if `copy`, else None. Writes the slots of `mm.tl.monet`.
+    """
+    codes = results.read(data, results.Levels.key_for(key), results.Levels).codes(level)
+    if (count := len(np.unique(codes[codes >= 0]))) < 2:
+        raise ValueError(f"Level {level!r} has fewer than two modules.")
+    estimator, source = restore_input(data, key)
+    key_added = f"{key}_{level}" if key_added is None else key_added
+    data = results.claim(data, key_added, results.MonetResult, copy=copy, omics=source.cohort.omics)
+    estimator.set_params(n_modules=count, resolution=1.0, n_jobs=n_jobs).fit(source.cohort, init=codes)
+    store_run(data, key_added, estimator, source, "obs", {"level": level})
+    return data if copy else None
