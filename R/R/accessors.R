@@ -183,8 +183,8 @@ getOmicDropping <- function(x, groupby = "monet", key = NULL) {
 #' @return A data frame.
 #'
 #'   * `getFeatureGenes()`: each group's genes, the clearest first, with the
-#'     gene's `feature`, that feature's `weight` for the group, and the `omic`
-#'     in which it is strongest.
+#'     `omic` in which the gene differs most, its `difference` there, and the
+#'     `frequency` with which the starts selected it.
 #'   * `getMONTIFactors()`: a column a feature.
 #'   * `getMONTIScores()`: an evaluation's scores.
 #'   * `getMONTIConfusion()`: true groups x held-out calls.

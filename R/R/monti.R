@@ -28,6 +28,8 @@
 #'   regression that weighs the features for each group.
 #' @param topFraction The share of each group's non-zero weights that is
 #'   selected.
+#' @param nStarts,maxGenes Feature genes are selected in this many
+#'   decompositions, and at most so many are listed for a group.
 #' @param maxSamples The most samples to fit on, drawn evenly from the groups.
 #'   All others are projected.
 #' @inheritParams nonnegativeCP
@@ -53,9 +55,9 @@ runMONTI <- function(
         x, groupby, geneMaps = NULL, experiments = NULL, assay = NULL,
         genes = "measured", mean = "arithmetic", log = NULL, quantile = NULL,
         rank = NULL, penalty = "l1", alpha = 0.01, topFraction = 0.2,
-        maxSamples = 5000, maxIter = NULL, tol = 2e-4, nRestarts = 1,
-        solver = "hals", keyAdded = "monti", seed = NULL, nJobs = NULL,
-        replicates = NULL) {
+        nStarts = 5, maxGenes = 100, maxSamples = 5000, maxIter = NULL,
+        tol = 2e-4, nRestarts = 1, solver = "hals", keyAdded = "monti",
+        seed = NULL, nJobs = NULL, replicates = NULL) {
     .compute("runMONTI", environment())
 }
 .makeGeneric("runMONTI")

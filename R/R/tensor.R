@@ -34,13 +34,16 @@ geneTensor <- function(
 #'   names. A gene may have a row for each transcript.
 #' @param upstream,downstream How many bases the promoter reaches before and
 #'   after the start site, along the gene's strand.
+#' @param geneBody Also match features within the gene, as gene activity from
+#'   ATAC does. `genes` needs `start` and `end`.
 #' @return A data frame of `feature` and `gene`, ready for the `geneMaps` of
 #'   [runMONTI()].
 #' @examples
 #' genes <- data.frame(gene = "A", chrom = "chr1", tss = 1000, strand = "+")
 #' promoterMap(c("chr1:500-700", "chr1:5000-5200"), genes)
 #' @export
-promoterMap <- function(features, genes, upstream = 2000, downstream = 0) {
+promoterMap <- function(
+        features, genes, upstream = 2000, downstream = 0, geneBody = FALSE) {
     .readWithoutData("promoterMap", environment())
 }
 

@@ -40,8 +40,8 @@ evaluations in \code{\link[=crossValidateMONTI]{crossValidateMONTI()}}.}
 A data frame.
 \itemize{
 \item \code{getFeatureGenes()}: each group's genes, the clearest first, with the
-gene's \code{feature}, that feature's \code{weight} for the group, and the \code{omic}
-in which it is strongest.
+\code{omic} in which the gene differs most, its \code{difference} there, and the
+\code{frequency} with which the starts selected it.
 \item \code{getMONTIFactors()}: a column a feature.
 \item \code{getMONTIScores()}: an evaluation's scores.
 \item \code{getMONTIConfusion()}: true groups x held-out calls.

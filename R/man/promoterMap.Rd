@@ -4,7 +4,7 @@
 \alias{promoterMap}
 \title{Match probes or peaks to the genes whose promoters they touch}
 \usage{
-promoterMap(features, genes, upstream = 2000, downstream = 0)
+promoterMap(features, genes, upstream = 2000, downstream = 0, geneBody = FALSE)
 }
 \arguments{
 \item{features}{A named GRanges; a data frame with \code{chrom}, \code{start} (or
@@ -17,6 +17,9 @@ names. A gene may have a row for each transcript.}
 
 \item{upstream, downstream}{How many bases the promoter reaches before and
 after the start site, along the gene's strand.}
+
+\item{geneBody}{Also match features within the gene, as gene activity from
+ATAC does. \code{genes} needs \code{start} and \code{end}.}
 }
 \value{
 A data frame of \code{feature} and \code{gene}, ready for the \code{geneMaps} of

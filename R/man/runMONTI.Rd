@@ -22,6 +22,8 @@ runMONTI(
   penalty = "l1",
   alpha = 0.01,
   topFraction = 0.2,
+  nStarts = 5,
+  maxGenes = 100,
   maxSamples = 5000,
   maxIter = NULL,
   tol = 2e-04,
@@ -71,6 +73,9 @@ regression that weighs the features for each group.}
 
 \item{topFraction}{The share of each group's non-zero weights that is
 selected.}
+
+\item{nStarts, maxGenes}{Feature genes are selected in this many
+decompositions, and at most so many are listed for a group.}
 
 \item{maxSamples}{The most samples to fit on, drawn evenly from the groups.
 All others are projected.}

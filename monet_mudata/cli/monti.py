@@ -69,6 +69,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--penalty", choices=["l1", "l2"], help="default: l1")
     group.add_argument("--alpha", type=float, metavar="X", help="default: 0.01")
     group.add_argument("--top-fraction", type=float, metavar="X", help="of non-zero weights (default: 0.2)")
+    group.add_argument(
+        "--n-starts", type=int, metavar="N", help="decompositions that select genes (default: 5)"
+    )
+    group.add_argument("--max-genes", type=int, metavar="N", help="listed for a group (default: 100)")
     add_computing(parser)
 
 
@@ -86,6 +90,7 @@ def execute(args: argparse.Namespace) -> None:
     options = {
         "gene_maps": gene_maps,
         **given(args, "mods", "layer", "mean", "log", "quantile", "penalty", "alpha", "top_fraction"),
+        **given(args, "n_starts", "max_genes"),
         **given(args, "rank", "max_samples", "max_iter", "tol", "n_restarts", "solver", "rng", "n_jobs"),
     }
     if args.genes:

@@ -39,10 +39,11 @@ def feature_genes(
     Returns
     -------
     pandas.DataFrame
-        A row for each `group` and `gene`, with the gene's `feature`; that feature's `weight` for the
-        group (negative if the group lacks it); the gene's `loading` on it; the `omic` in which the
-        feature is strongest; and the `difference` there between the gene's mean in the group and in
-        the other groups, on the 0..1 scale. Sorted by that difference, taken in the weight's direction.
+        A row for each `group` and `gene`: the `omic` in which the gene differs most clearly; the
+        `difference` there between its mean in the group and in the other groups, on the 0..1 scale; that
+        difference in deviations, the `effect`, by whose size the rows are sorted; the share of the starts
+        that selected the gene, its `frequency`, and the mean `weight` of its feature in those; and its
+        strongest `feature` in the stored decomposition, with its `loading` on that.
     """
     result = results.read(data, key, results.MontiResult)
     groups = list(result.groups)

@@ -14,7 +14,7 @@ from .._runtime.seeds import Seed, as_seed
 from ..omics.cohort import Cohort, cohort_from_matrices
 from ..omics.matching import named_like
 from .decomposition import TOL, Solver
-from .feature_genes import feature_gene_table
+from .feature_genes import feature_gene_table, gene_weights
 from .fitting import (
     Explanation,
     Factorisation,
@@ -35,6 +35,8 @@ Switch = bool | Mapping[str, bool | None] | None
 
 ALPHA = 0.01
 TOP_FRACTION = 0.2
+N_STARTS = 5
+MAX_GENES = 100
 MAX_SAMPLES = 5000
 
 
@@ -68,6 +70,11 @@ class Monti(BaseEstimator):
         The strength of that penalty, on standardised sample factors.
     top_fraction
         The share of each group's non-zero weights that is selected.
+    n_starts
+        The number of decompositions, from different starts, in which feature genes are selected. The first
+        gives the factors and the classifier.
+    max_genes
+        The most feature genes that are listed for a group.
     max_samples
         The most samples to fit on, drawn evenly from the groups. All others are projected.
     max_iter, tol, n_restarts, solver
@@ -109,6 +116,8 @@ class Monti(BaseEstimator):
         penalty: Penalty = "l1",
         alpha: float = ALPHA,
         top_fraction: float = TOP_FRACTION,
+        n_starts: int = N_STARTS,
+        max_genes: int = MAX_GENES,
         max_samples: int = MAX_SAMPLES,
         max_iter: int | None = None,
         tol: float = TOL,
@@ -126,6 +135,8 @@ class Monti(BaseEstimator):
         self.penalty = penalty
         self.alpha = alpha
         self.top_fraction = top_fraction
+        self.n_starts = n_starts
+        self.max_genes = max_genes
         self.max_samples = max_samples
         self.max_iter = max_iter
         self.tol = tol
@@ -166,12 +177,13 @@ class Monti(BaseEstimator):
         codes = np.where(measured_samples(cohort, plan.omics) > 0, groups.codes, -1)
         require_groups(codes, groups.categories)
 
-        def both_phases(label: str) -> tuple[Factorisation, Explanation]:
+        def both_phases(label: str) -> tuple[Factorisation, Explanation, np.ndarray]:
             fitted = factorise(cohort, np.arange(len(codes)), codes, plan, settings, self.n_jobs, label)
-            return fitted, explain(fitted, codes, len(groups.categories), settings)
+            found = explain(fitted, codes, len(groups.categories), settings)
+            return fitted, found, gene_weights(fitted, found, codes, settings, self.n_jobs)
 
         # As a task it has one BLAS thread, which makes the result the same on any number of cores.
-        [(fitted, found)] = run_tasks(both_phases, ["Decomposing"], n_jobs=self.n_jobs, local=True)
+        [(fitted, found, weights)] = run_tasks(both_phases, ["Decomposing"], n_jobs=self.n_jobs, local=True)
         if not found.selected.any():
             raise ValueError(f"No feature tells the groups apart at alpha={settings.alpha}. Lower `alpha`.")
         if len(bare := groups.categories[~found.selected.any(axis=1)]):
@@ -179,7 +191,9 @@ class Monti(BaseEstimator):
         self.classes_ = groups.categories
         self.feature_names_in_ = {name: cohort.omics[name].features for name in fitted.scaler.omics}
         self.coverage_ = fitted.scaler.coverage(cohort)
-        self.feature_genes_ = feature_gene_table(fitted, found, codes, groups.categories)
+        self.feature_genes_ = feature_gene_table(
+            fitted, found, weights, codes, groups.categories, settings.max_genes
+        )
         self.weights_, self.selected_ = found.weights, found.selected
         self.errors_, self.n_fitted_ = fitted.errors, len(fitted.samples)
         self.model_ = MontiModel(fitted.scaler, fitted.basis, found.perceptron)

@@ -30,6 +30,8 @@ class Settings:
     penalty: Penalty
     alpha: float
     top_fraction: float
+    n_starts: int
+    max_genes: int
     max_samples: int
     max_iter: int | None
     tol: float
@@ -43,8 +45,8 @@ class Settings:
         number_in(self.alpha, "alpha", 0, np.inf)
         number_in(self.top_fraction, "top_fraction", 0, 1, above=True)
         number_in(self.tol, "tol", 0, 1)
-        for option in ("rank", "max_samples", "max_iter", "n_restarts"):
-            if (value := getattr(self, option)) is not None or option in ("max_samples", "n_restarts"):
+        for option in ("rank", "max_samples", "max_iter", "n_restarts", "n_starts", "max_genes"):
+            if (value := getattr(self, option)) is not None or option not in ("rank", "max_iter"):
                 object.__setattr__(self, option, whole_number(value, option))
 
 
@@ -133,6 +135,25 @@ def factorise(
     scaler, tensor = fit_tensor(cohort, samples, plan)
     if not (has_data := ~np.isnan(tensor).all(axis=(0, 2))).all():
         samples, tensor = samples[has_data], tensor[:, has_data]
+    return Factorisation(samples, scaler, tensor, *_decompose(scaler, tensor, rank, settings, n_jobs, label))
+
+
+def decompose_again(
+    fitted: Factorisation, settings: Settings, n_jobs: int | None
+) -> tuple[Basis, np.ndarray]:
+    """The basis and the sample factors of the same tensor, from another seed."""
+    rank = fitted.sample_factors.shape[1]
+    return _decompose(fitted.scaler, fitted.tensor, rank, settings, n_jobs, "Another start")[:2]
+
+
+def _decompose(
+    scaler: GeneScaler,
+    tensor: np.ndarray,
+    rank: int,
+    settings: Settings,
+    n_jobs: int | None,
+    label: str | None,
+) -> tuple[Basis, np.ndarray, np.ndarray]:
     (weights, (omic_factors, sample_factors, gene_factors)), errors = decompose(
         tensor,
         rank,
@@ -149,8 +170,21 @@ def factorise(
     typical = weights * (sample_factors * informed).sum(axis=0) / np.maximum(informed.sum(axis=0), 1e-12)
     basis = Basis(gene_factors.astype(np.float32), omic_factors.astype(np.float32), scaler.covered(), typical)
     # Projected afresh, so that fitted and new samples get their factors in the same way.
-    projected = [basis.project(tensor[:, rows]) for rows in scaler.chunks(np.arange(len(samples)))]
-    return Factorisation(samples, scaler, tensor, basis, np.vstack(projected), errors)
+    projected = [basis.project(tensor[:, rows]) for rows in scaler.chunks(np.arange(tensor.shape[1]))]
+    return basis, np.vstack(projected), errors
+
+
+def select(
+    basis: Basis, factors: np.ndarray, codes: np.ndarray, n_groups: int, settings: Settings
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """An `Explanation` without its classifier."""
+    weights = group_weights(
+        factors[codes >= 0], codes[codes >= 0], n_groups, settings.penalty, settings.alpha
+    )
+    features, strengths = assign_genes(basis, factors)
+    # A feature that is no gene's strongest has nothing to show, and would only take another's place.
+    selected = strongest(weights * np.isin(np.arange(weights.shape[1]), features), settings.top_fraction)
+    return weights, selected, features, strengths
 
 
 def explain(fitted: Factorisation, codes: np.ndarray, n_groups: int, settings: Settings) -> Explanation:
@@ -158,12 +192,9 @@ def explain(fitted: Factorisation, codes: np.ndarray, n_groups: int, settings: S
     own = codes[fitted.samples]
     if not (own >= 0).any():
         raise ValueError(f"No labelled sample has values in {examples(fitted.scaler.omics, 10)}.")
-    weights = group_weights(
-        fitted.sample_factors[own >= 0], own[own >= 0], n_groups, settings.penalty, settings.alpha
+    weights, selected, features, strengths = select(
+        fitted.basis, fitted.sample_factors, own, n_groups, settings
     )
-    features, strengths = assign_genes(fitted.basis, fitted.sample_factors)
-    # A feature that is no gene's strongest has nothing to show, and would only take another's place.
-    selected = strongest(weights * np.isin(np.arange(weights.shape[1]), features), settings.top_fraction)
     inputs = fitted.basis.covered & np.isin(features, np.flatnonzero(selected.any(axis=0)))
     perceptron = fit_perceptron(fitted.tensor, inputs, own, n_groups, settings.seed)
     return Explanation(weights, selected, features, strengths, perceptron)

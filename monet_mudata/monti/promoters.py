@@ -7,14 +7,17 @@ from .._runtime.messages import examples
 
 
 def promoter_pairs(
-    features: pd.DataFrame, genes: pd.DataFrame, upstream: int, downstream: int
+    features: pd.DataFrame, genes: pd.DataFrame, upstream: int, downstream: int, gene_body: bool
 ) -> pd.DataFrame:
     """The (feature, gene) pairs that overlap, ends included.
 
     Both tables have `name`, `chrom`, `start` and `end`; `genes` also has the boolean `forward`.
     """
     low = np.where(genes["forward"], genes["start"] - upstream, genes["end"] - downstream)
-    promoters = pd.DataFrame({"name": genes["name"], "low": low, "high": low + upstream + downstream})
+    high = low + upstream + downstream
+    if gene_body:
+        low, high = np.minimum(low, genes["start"]), np.maximum(high, genes["end"])
+    promoters = pd.DataFrame({"name": genes["name"], "low": low, "high": high})
     by_chromosome = dict(list(promoters.groupby(_chromosomes(genes))))
     found = [
         _overlaps(own, by_chromosome[chromosome].sort_values("low"))
@@ -35,10 +38,10 @@ def _chromosomes(table: pd.DataFrame) -> pd.Series:
 
 
 def _overlaps(features: pd.DataFrame, promoters: pd.DataFrame) -> pd.DataFrame:
-    # Promoters are equally long, so sorted by one end they are sorted by the other.
-    first = np.searchsorted(promoters["high"], features["start"], side="left")
+    # A long gene can reach past later ones, so the candidates begin where the farthest end so far does.
+    first = np.searchsorted(promoters["high"].cummax(), features["start"], side="left")
     counts = np.searchsorted(promoters["low"], features["end"], side="right") - first
     at = np.arange(counts.sum()) + np.repeat(first - (counts.cumsum() - counts), counts)
     return pd.DataFrame(
         {"feature": features["name"].to_numpy().repeat(counts), "gene": promoters["name"].to_numpy()[at]}
-    )
+    )[promoters["high"].to_numpy()[at] >= features["start"].to_numpy().repeat(counts)]

@@ -29,6 +29,7 @@ def promoter_map(
     *,
     upstream: int = 2000,
     downstream: int = 0,
+    gene_body: bool = False,
 ) -> pd.DataFrame:
     """Match methylation probes or ATAC peaks to the genes whose promoters they touch.
 
@@ -46,6 +47,8 @@ def promoter_map(
         named by a column `gene` or else by its index. A gene may have a row for each transcript.
     upstream, downstream
         How many bases the promoter reaches before and after the start site, along the gene's strand.
+    gene_body
+        Also match features within the gene, as gene activity from ATAC does. `genes` needs `start` and `end`.
 
     Returns
     -------
@@ -54,9 +57,10 @@ def promoter_map(
     """
     upstream, downstream = whole_number(upstream, "upstream", 0), whole_number(downstream, "downstream", 0)
     located = _feature_intervals(features.var if isinstance(features, AnnData) else features)
-    pairs = promoter_pairs(located, _gene_intervals(genes), upstream, downstream)
+    pairs = promoter_pairs(located, _gene_intervals(genes, gene_body), upstream, downstream, gene_body)
     logger.info(
-        f"{pairs['feature'].nunique():,} of {len(located):,} features lie in the promoters of "
+        f"{pairs['feature'].nunique():,} of {len(located):,} features lie in the promoters "
+        f"{'or bodies ' if gene_body else ''}of "
         f"{pairs['gene'].nunique():,} genes."
     )
     return pairs
@@ -110,8 +114,10 @@ def _feature_intervals(features: pd.DataFrame | Sequence[str]) -> pd.DataFrame:
     return _intervals(table, "feature")
 
 
-def _gene_intervals(genes: pd.DataFrame) -> pd.DataFrame:
+def _gene_intervals(genes: pd.DataFrame, gene_body: bool) -> pd.DataFrame:
     columns = {str(column).lower(): column for column in genes.columns}
+    if "tss" in columns and gene_body:
+        genes = genes.drop(columns=columns.pop("tss"))
     if "tss" in columns:
         bounds = [
             columns[name] for name in columns if name != "tss" and name in COLUMNS["start"] + COLUMNS["end"]

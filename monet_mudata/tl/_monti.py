@@ -11,7 +11,7 @@ from .._runtime.seeds import Seed
 from .._surface.docs import documented
 from .._surface.reading import Data, PerOmicName, read_cohort
 from ..monti.decomposition import TOL, Solver
-from ..monti.estimator import ALPHA, MAX_SAMPLES, TOP_FRACTION, Monti, Switch
+from ..monti.estimator import ALPHA, MAX_GENES, MAX_SAMPLES, N_STARTS, TOP_FRACTION, Monti, Switch
 from ..monti.gene_level import Mean
 from ..monti.gene_maps import GeneChoice
 from ..monti.selection import Penalty
@@ -38,6 +38,8 @@ def monti(
     penalty: Penalty = "l1",
     alpha: float = ALPHA,
     top_fraction: float = TOP_FRACTION,
+    n_starts: int = N_STARTS,
+    max_genes: int = MAX_GENES,
     max_samples: int = MAX_SAMPLES,
     max_iter: int | None = None,
     tol: float = TOL,
@@ -74,6 +76,8 @@ def monti(
         The number of features. By default a quarter of the samples or of the genes, at most 100.
     penalty, alpha, top_fraction
         `"l1"` or `"l2"`, the penalty's strength, and the share of non-zero weights that is selected.
+    n_starts, max_genes
+        Feature genes are selected in this many decompositions, and at most so many are listed for a group.
     max_samples
         The most samples to fit on, drawn evenly from the groups. All others are projected.
     max_iter, tol, n_restarts, solver
@@ -108,6 +112,8 @@ def monti(
         penalty=penalty,
         alpha=alpha,
         top_fraction=top_fraction,
+        n_starts=n_starts,
+        max_genes=max_genes,
         max_samples=max_samples,
         max_iter=max_iter,
         tol=tol,
@@ -135,8 +141,8 @@ def monti(
     columns, arrays = call_slots(key_added, data.obs_names, record.groups, model.place(cohort, n_jobs))
     results.write(target, key_added, record, columns=columns, arrays=arrays)
     logger.info(
-        f"MONTI selected {estimator.selected_.any(axis=0).sum()} of {n_features} features, with "
-        f"{estimator.feature_genes_['gene'].nunique():,} genes, for {len(estimator.classes_)} groups; "
+        f"MONTI selected {estimator.selected_.any(axis=0).sum()} of {n_features} features, and lists "
+        f"{estimator.feature_genes_['gene'].nunique():,} genes for {len(estimator.classes_)} groups; "
         f"see uns[{key_added!r}]."
     )
     return target if copy else None

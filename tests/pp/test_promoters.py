@@ -67,3 +67,17 @@ def test_peaks_by_their_names():
 def test_bad_coordinates_are_named(features, genes, message):
     with pytest.raises(ValueError, match=message):
         mm.pp.promoter_map(features, genes)
+
+
+def test_gene_bodies_match_a_search_of_all_pairs():
+    rng = np.random.default_rng(0)
+    starts, peaks = rng.integers(0, 5000, 40), rng.integers(0, 6000, 200)
+    genes = pd.DataFrame({"chrom": "1", "start": starts, "end": starts + rng.integers(1, 900, 40)})
+    genes = genes.assign(strand=rng.choice(["+", "-"], 40), gene=[f"g{i}" for i in range(40)])
+    found = mm.pp.promoter_map([f"chr1:{at}-{at + 20}" for at in peaks], genes, upstream=50, gene_body=True)
+    assert set(zip(found["feature"], found["gene"], strict=True)) == {
+        (f"chr1:{at}-{at + 20}", row.gene)
+        for at in peaks
+        for row in genes.itertuples()
+        if row.start - 50 * (row.strand == "+") - 20 <= at <= row.end + 50 * (row.strand == "-")
+    }

@@ -53,7 +53,8 @@ def test_the_stored_factors_rebuild_the_tensor(reference):
 
 def test_tables(reference):
     assert list(mm.get.feature_genes(reference, "type1", n_genes=3)["group"]) == ["type1"] * 3
-    weights, table = mm.get.monti_factors(reference, "groups", selected=True), mm.get.feature_genes(reference)
+    once = mm.tl.monti(reference, "subtype", n_starts=1, copy=True)
+    weights, table = mm.get.monti_factors(once, "groups", selected=True), mm.get.feature_genes(once)
     assert set(weights) == set(table["feature"]) and table.groupby("gene")["feature"].nunique().max() == 1
     assert list(table["weight"]) == [weights.at[row.group, row.feature] for row in table.itertuples()]
     with pytest.raises(ValueError, match="no group 'x'; the groups are 'type0'"):
@@ -185,3 +186,21 @@ def test_a_tensor_too_large_is_refused_before_it_is_built(monkeypatch):
     for function in (mm.tl.monti, mm.tl.monti_cv, mm.tl.monti_rank):
         with pytest.raises(MemoryError, match=r"2 x 90 x 60 tensor.*GiB.*`max_samples`"):
             function(planted(), "subtype")
+
+
+def test_more_starts_give_the_frequency_and_lists_are_cut_at_the_clearest():
+    rng, groups = np.random.default_rng(0), np.arange(90) % 3
+    values = rng.normal(size=(90, 120)) + np.linspace(3, 0, 120) * (np.arange(120) % 3 == groups[:, None])
+    omics = {"rna": pd.DataFrame(values).add_prefix("g")}
+    every, few = (
+        mm.Monti(rank=10, n_starts=4, max_genes=most, quantile=False).fit(omics, groups).feature_genes_
+        for most in (1000, 5)
+    )
+    assert set(every["frequency"]) <= {0.25, 0.5, 0.75, 1} and every["frequency"].nunique() > 1
+    assert list(few["gene"]) == list(every.groupby("group", observed=True).head(5)["gene"])
+    for row in few.itertuples():
+        gene, inside = omics["rna"][row.gene], groups == row.group
+        assert int(row.gene[1:]) % 3 == row.group
+        assert row.effect == pytest.approx(
+            (gene[inside].mean() - gene[~inside].mean()) / gene.std(ddof=0), 1e-3
+        )

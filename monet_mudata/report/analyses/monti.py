@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-import numpy as np
 import pandas as pd
 
 from ... import get, pl, results
 from ..._surface.reading import Data
+from ...monti.feature_genes import with_directions
 from ..analysis import Analysis, Claim
 from ..blocks import Block, Column, Table, count, figure, percent, plural, two_places
 from ..study import Study
@@ -33,8 +33,8 @@ def _claims(study: Study) -> Iterator[Claim]:
         selected, genes = fit.selected.any(axis=0), fit.feature_genes["gene"].nunique()
         yield (
             f"MONTI picked {plural(genes, 'gene')} for the groups of “{fit.groupby}”.",
-            f"They belong to the {selected.sum()} of its {len(selected)} features that tell the "
-            f"{len(fit.groups)} groups apart.",
+            f"It selected {selected.sum()} of its {len(selected)} features to tell the {len(fit.groups)} "
+            "groups apart.",
         )
     for test in _current(study, results.MontiCV).values():
         yield (
@@ -54,17 +54,15 @@ def _blocks(study: Study) -> Iterator[Block]:
 
 def _decomposition(data: Data, key: str, groupby: str) -> Iterator[Block]:
     found = get.feature_genes(data, key=key)
-    genes = (found["gene"] + np.where(found["difference"] < 0, "↓", "↑")).groupby(
-        found["group"], observed=False
-    )
+    genes = with_directions(found).groupby(found["group"], observed=False)
     table = pd.DataFrame({"n": genes.size(), "genes": genes.agg(lambda own: ", ".join(own[:GENES_NAMED]))})
     columns = [
         Column("Group", "group"),
         Column("Feature genes", "n", count),
-        Column("The strongest", "genes"),
+        Column("The clearest", "genes"),
     ]
     yield Table(
-        f"The genes that mark each group of “{groupby}”, by being higher (↑) or lower (↓).",
+        f"The genes that mark each group of “{groupby}”, by being higher (↑) or lower (↓) in the omic named.",
         columns,
         table.reset_index(),
     )
