@@ -86,7 +86,8 @@ getSeparation <- function(x, key = "monet") {
 #'   * `getAbundance()`: each `group`'s mean `share` in a `condition` of
 #'     [testAbundance()] and in the reference, with `p_value` and `q_value`.
 #'   * `getMarkers()`: for each `group`, `omic` and `feature` of
-#'     [testMarkers()], the `effect` (Cohen's d), `p_value` and `q_value`.
+#'     [testMarkers()], the `effect` (Cohen's d), `log2_fold_change`, `auc`,
+#'     `p_value` and `q_value`.
 #'   * `getEnrichment()`: each `gene_set` of [testEnrichment()], with its
 #'     `overlap`, `fold_enrichment`, `q_value` and the shared `genes`.
 #'   * `getStability()`: each module's mean `jaccard` index with its best match

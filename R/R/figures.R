@@ -71,6 +71,7 @@ plotEmbedding <- function(
 #' * `plotSurvival()`: the Kaplan-Meier curves of [testSurvival()], with the
 #'   numbers at risk and the permutation p-value.
 #' * `plotMarkerHeatmap()`: each group's most raised markers of [testMarkers()].
+#' * `plotMarkerDots()`: the same markers as a dot plot.
 #' * `plotVolcano()`: one group's features by difference and p-value.
 #' * `plotStability()`: the stored results of [testStability()],
 #'   [crossValidateMONET()] and [testOmicDropping()].
@@ -96,6 +97,7 @@ plotEmbedding <- function(
 #'
 #' acc <- testMarkers(acc, "COC", experiments = "RNASeq2GeneNorm")
 #' plotMarkerHeatmap(acc, "COC")
+#' plotMarkerDots(acc, "COC")
 #' plotVolcano(acc, "COC", group = "COC3")
 #' @export
 plotSurvival <- function(
@@ -110,6 +112,14 @@ plotMarkerHeatmap <- function(
         x, groupby = "monet", experiments = NULL, nTop = NULL, maxQ = 0.05,
         maxSamples = 1000, key = NULL, ...) {
     .draw("plotMarkerHeatmap", environment(), reads = "fitted")
+}
+
+#' @rdname plotSurvival
+#' @export
+plotMarkerDots <- function(
+        x, groupby = "monet", experiments = NULL, nTop = NULL, maxQ = 0.05,
+        key = NULL, ...) {
+    .draw("plotMarkerDots", environment())
 }
 
 #' @rdname plotSurvival

@@ -72,7 +72,8 @@ and \code{survival} with its interval, \code{low} to \code{high}.
 \item \code{getAbundance()}: each \code{group}'s mean \code{share} in a \code{condition} of
 \code{\link[=testAbundance]{testAbundance()}} and in the reference, with \code{p_value} and \code{q_value}.
 \item \code{getMarkers()}: for each \code{group}, \code{omic} and \code{feature} of
-\code{\link[=testMarkers]{testMarkers()}}, the \code{effect} (Cohen's d), \code{p_value} and \code{q_value}.
+\code{\link[=testMarkers]{testMarkers()}}, the \code{effect} (Cohen's d), \code{log2_fold_change}, \code{auc},
+\code{p_value} and \code{q_value}.
 \item \code{getEnrichment()}: each \code{gene_set} of \code{\link[=testEnrichment]{testEnrichment()}}, with its
 \code{overlap}, \code{fold_enrichment}, \code{q_value} and the shared \code{genes}.
 \item \code{getStability()}: each module's mean \code{jaccard} index with its best match

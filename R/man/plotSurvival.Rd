@@ -3,6 +3,7 @@
 \name{plotSurvival}
 \alias{plotSurvival}
 \alias{plotMarkerHeatmap}
+\alias{plotMarkerDots}
 \alias{plotVolcano}
 \alias{plotStability}
 \title{Draw findings}
@@ -23,6 +24,16 @@ plotMarkerHeatmap(
   nTop = NULL,
   maxQ = 0.05,
   maxSamples = 1000,
+  key = NULL,
+  ...
+)
+
+plotMarkerDots(
+  x,
+  groupby = "monet",
+  experiments = NULL,
+  nTop = NULL,
+  maxQ = 0.05,
   key = NULL,
   ...
 )
@@ -75,6 +86,7 @@ plotStability(x, groupby = "monet", key = NULL, ...)
 \item \code{plotSurvival()}: the Kaplan-Meier curves of \code{\link[=testSurvival]{testSurvival()}}, with the
 numbers at risk and the permutation p-value.
 \item \code{plotMarkerHeatmap()}: each group's most raised markers of \code{\link[=testMarkers]{testMarkers()}}.
+\item \code{plotMarkerDots()}: the same markers as a dot plot.
 \item \code{plotVolcano()}: one group's features by difference and p-value.
 \item \code{plotStability()}: the stored results of \code{\link[=testStability]{testStability()}},
 \code{\link[=crossValidateMONET]{crossValidateMONET()}} and \code{\link[=testOmicDropping]{testOmicDropping()}}.
@@ -90,5 +102,6 @@ plotSurvival(acc, "COC")
 
 acc <- testMarkers(acc, "COC", experiments = "RNASeq2GeneNorm")
 plotMarkerHeatmap(acc, "COC")
+plotMarkerDots(acc, "COC")
 plotVolcano(acc, "COC", group = "COC3")
 }

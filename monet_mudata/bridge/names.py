@@ -59,6 +59,7 @@ FUNCTIONS = {
     "plotEmbedding": "pl.embedding",
     "plotSurvival": "pl.survival",
     "plotMarkerHeatmap": "pl.markers",
+    "plotMarkerDots": "pl.dotplot",
     "plotVolcano": "pl.volcano",
     "plotStability": "pl.stability",
     "plotMONTIFactors": "pl.monti_factors",

@@ -132,8 +132,9 @@ def markers(
     Returns
     -------
     `group`, `omic`, `feature`, `effect` (Cohen's d), the `difference` of `mean_group` and `mean_rest` on the
-    normalised scale, the shares `nonzero_group` and `nonzero_rest`, the t `statistic`, `p_value`, `q_value`,
-    and the feature's `position` in its omic, counted from 0. With donors, all is about their means,
+    normalised scale, the `log2_fold_change` (missing if the values' logarithm is not known), the `auc` of the
+    feature alone, the shares `nonzero_group` and `nonzero_rest`, the t `statistic`, `p_value`, `q_value`,
+    and the feature's `position` in its omic, counted from 0. With donors, all but `auc` is about their means,
     and `n_group` and `n_rest` count them.
     """
     table = _chosen(_read(data, groupby, key, results.Markers).table, groups, mods, max_q)

@@ -1,3 +1,4 @@
+from ._dotplot import dotplot as dotplot
 from ._embedding import embedding as embedding
 from ._heatmaps import graph as graph
 from ._heatmaps import markers as markers

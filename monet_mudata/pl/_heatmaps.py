@@ -139,13 +139,9 @@ def markers(
     """
     groupby = grouping_of(data, groupby, results.Markers, key)
     groups, colors = colored_groups(data, groupby)
-    if len(colors) < 2:
-        return finish(nothing_to_draw(ax, NO_COMPARISON), ax, show)
-    n_top = int(np.clip(MOST_MARKER_ROWS // len(colors), 1, 6)) if n_top is None else n_top
-    best = get.markers(data, groupby, mods=mods, max_q=max_q, n_top=n_top, key=key)
-    by_omic = dict(list(best.drop_duplicates(["omic", "position"]).groupby("omic", observed=True)))
+    by_omic, reason = top_markers(data, groupby, len(colors), mods, n_top, max_q, key)
     if not by_omic:
-        return finish(nothing_to_draw(ax, f"No feature is raised in a group at q ≤ {max_q}."), ax, show)
+        return finish(nothing_to_draw(ax, reason), ax, show)
     sources = results.read(data, results.Markers.key_for(groupby, key), results.Markers).sources
     heights = [1.0 + 0.135 * len(rows) for rows in by_omic.values()]
     panels = new_panels(ax, len(heights), 8.5, heights, columns=1)
@@ -161,6 +157,24 @@ def markers(
         panel.tick_params(axis="y", pad=11)
         panel.set_title(plain(omic), color=INK)
     return finish(panels, ax, show)
+
+
+def top_markers(
+    data: Data,
+    groupby: str,
+    n_groups: int,
+    mods: str | Sequence[str] | None,
+    n_top: int | None,
+    max_q: float,
+    key: str | None,
+) -> tuple[dict[str, pd.DataFrame], str]:
+    """The markers to draw in each omic, and what to say if there are none."""
+    if n_groups < 2:
+        return {}, NO_COMPARISON
+    n_top = int(np.clip(MOST_MARKER_ROWS // n_groups, 1, 6)) if n_top is None else n_top
+    best = get.markers(data, groupby, mods=mods, max_q=max_q, n_top=n_top, key=key)
+    by_omic = best.drop_duplicates(["omic", "position"]).groupby("omic", observed=True)
+    return {str(omic): rows for omic, rows in by_omic}, f"No feature is raised in a group at q ≤ {max_q}."
 
 
 def _marker_matrix(

@@ -113,6 +113,14 @@ def compare(
     return table.iloc[np.lexsort((-effect, -clear_direction))]
 
 
+def log2_fold_change(group: pd.Series, rest: pd.Series, base: float, is_centred: bool) -> pd.Series:
+    """From means of log(1 + x), as scanpy takes it. Centred logs have no zero, and are only subtracted."""
+    ours, theirs = (side.astype(float) * np.log(base) for side in (group, rest))
+    if not is_centred:
+        ours, theirs = (side.clip(lower=0).pipe(np.expm1).add(1e-9).pipe(np.log) for side in (ours, theirs))
+    return ((ours - theirs) / np.log(2)).astype(np.float32)
+
+
 def _t_tests(group: Sums, rest: Sums, pooled_sd: np.ndarray) -> Test:
     """The t nearer to zero and the larger p-value in each tail, of Student's test and Welch's.
 

@@ -12,13 +12,15 @@ from .._runtime.messages import examples, logger, progress
 from .._runtime.options import one_of
 from .._surface.docs import documented
 from .._surface.donors import Design, Donors, SampleKey
-from .._surface.reading import Data, PerOmicName, has_features, modalities
+from .._surface.reading import RAW, Data, PerOmicName, has_features, modalities
 from .._surface.unscaled import unscaled_layer
 from ..omics.cohort import per_omic
-from ..omics.normalise import LOGGED
+from ..omics.matrix import Omic, name_order, stored_values
+from ..omics.normalise import LOGGED, SAMPLES_JUDGED, fit_normalisation, rows_by_name
 from ..results.groupings import compared_groups
 from ..results.inputs import NORMALISED, Source, inputs_table, marker_values
-from ..stats.markers import FEWEST_VALUES, Alternative, NothingToTest, compare, group_sums
+from ..stats.auc import RankedRows
+from ..stats.markers import FEWEST_VALUES, Alternative, NothingToTest, compare, group_sums, log2_fold_change
 from ..stats.permutation import ALPHA
 from ..stats.pseudobulk import compare_donors
 
@@ -86,7 +88,9 @@ def markers(
 
     donors, codes = Design(data, sample_key).donors_for(groups), groups.cat.codes.to_numpy(int)
     n_units = len(names) * (len(donors.names) if donors else 1)
+    group_codes = codes
     if donors:
+        group_codes = np.where(donors.codes < 0, -1, codes)
         codes = np.where((codes < 0) | (donors.codes < 0), -1, codes * len(donors.names) + donors.codes)
 
     tables = []
@@ -95,13 +99,20 @@ def markers(
         counted = progress(blocks, f"Markers in {omic.name}", len(omic.spans()))
         what = f"Summing {name!r} over {n_units:,} sets of rows"
         require_memory(BYTES_A_SUM * n_units * len(omic.features), what, "Test fewer groups or features.")
-        sums = group_sums(counted, codes[at], n_units)
+        ranked = RankedRows(group_codes[at], name_order(omic.samples), len(names))
+        sums = group_sums(ranked.watch(counted), codes[at], n_units)
+        aucs = ranked.aucs((names == reference) | (reference is None)).astype(np.float32)
+        scale = _log_scale(data, omic, source)
         binary, sums = sums.is_binary, sums.by_donor(len(names)) if donors else sums
         for group in np.flatnonzero(names != reference):
             rest = np.flatnonzero(names != names[group] if reference is None else names == reference)
             sides = sums.of([int(group)]), sums.of(list(rest))
             table = compare_donors(*sides, alternative) if donors else compare(*sides, alternative, binary)
             table.insert(0, "feature", omic.features.to_numpy(dtype=object)[table["position"]])
+            table.insert(
+                3, "log2_fold_change", log2_fold_change(table["mean_group"], table["mean_rest"], *scale)
+            )
+            table.insert(4, "auc", aucs[group, table["position"]])
             tables.append(((names[group], omic.name), table))
     table = _stacked(tables, names, list(sources), donors)
     params = {
@@ -116,6 +127,22 @@ def markers(
         "P-values are optimistic if the groups were found in the same data."
     )
     return data if copy else None
+
+
+def _log_scale(data: Data, omic: Omic, source: Source) -> tuple[float, bool]:
+    """The base of the tested values' logarithm, NaN if it is not known, and whether they were centred."""
+    judged = rows_by_name(omic, SAMPLES_JUDGED)[1]
+    recipe = fit_normalisation(omic.name, omic.features, judged, None if source.preprocessing else "zscore")[
+        0
+    ].recipe
+    if recipe in LOGGED:
+        return np.e, recipe == "panel"
+    # scanpy's note is about X, or about what X was before it was scaled.
+    noted = modalities(data)[omic.name].uns.get("log1p", False)
+    is_noted = (
+        isinstance(noted, Mapping) and source.layer in (None, RAW) and not (stored_values(judged) < 0).any()
+    )
+    return (noted.get("base") or np.e) if is_noted else np.nan, False
 
 
 def _sources(

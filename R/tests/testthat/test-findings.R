@@ -106,3 +106,11 @@ test_that("levels are nested, and modules are found within modules", {
     plotConsensus(cells, file = file)
     expect_gt(file.size(file), 1000)
 })
+
+test_that("markers have an AUC and a dot plot", {
+    cells <- testMarkers(runMONET(simulateCells(200), seed = 0))
+    expect_true(all(getMarkers(cells, nTop = 1)$auc > 0.5))
+    file <- tempfile(fileext = ".png")
+    plotMarkerDots(cells, file = file)
+    expect_gt(file.size(file), 1000)
+})

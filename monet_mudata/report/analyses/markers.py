@@ -13,6 +13,7 @@ from ..study import Study
 
 MARKERS_NAMED = 4
 MARKERS_LISTED = 10
+EFFECTS = {"log2_fold_change": "Log2 fold change", "auc": "AUC"}
 METHODS = (
     "Markers were tested against the other groups by the more cautious of Student's and Welch's t-tests "
     "(Fisher's exact test for 0/1 data). Unless the options say otherwise, counts were first freed of "
@@ -88,6 +89,7 @@ def _blocks(study: Study) -> Iterator[Block]:
         Column(study.group.capitalize(), "group"),
         Column("Feature", "feature"),
         Column("Cohen's d", "effect", two_places),
+        *(Column(heading, name, two_places) for name, heading in EFFECTS.items() if best[name].notna().any()),
         Column("Mean", "mean_group", number),
         Column("Mean of the rest", "mean_rest", number),
         Q_VALUE,
