@@ -130,12 +130,12 @@ class Adaptive(Scheme):
         return np.full(len(kept), np.nan), np.array(kept) & (sum(kept) > 1)
 
     def _is_padded(self, state: State, module: int) -> bool:
-        """Whether the module reached the minimum size only by taking in samples that do not belong."""
+        """Whether the module reached the minimum size only by keeping an outlier, which has no edge to it."""
         if state.sizes[module] > self.settings.min_size:
             return False
         members = state.members(module)
         sums = sums_to_modules(self.graph, state.table, members, state.labels[members], len(state.sizes))
-        return bool(sums[state.weights[:, module] > 0, :, module].sum(axis=0).min() <= self.graph.tolerance)
+        return not sums[state.weights[:, module] > 0, :, module].any(axis=0).all()
 
     def freeze(self, state: State, nodes: np.ndarray) -> dict[str, Any]:
         weights = self.settings.omic_weights
