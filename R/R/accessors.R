@@ -3,6 +3,7 @@
 #' @param x An object with a result of [runMONET()] or, except for
 #'   `getModules()` and `getSeparation()`, of [classifySamples()].
 #' @param key The name of the result.
+#' @param columns Columns of `colData` to check, in place of the usual ones.
 #' @param omic The experiment whose scores to give, covered or not. By default
 #'   the sum over each module's omics.
 #' @param lonely The name of the group of samples without a module.
@@ -20,6 +21,8 @@
 #'     whether they `conflict`, as in a swapped sample.
 #'   * `getSeparation()`: the held-out `auc` with which each `omic` tells each
 #'     `module` from the rest, and from each other module (`versus`).
+#'   * `getConfounding()`: whether each module `follows` each technical
+#'     `variable`, such as depth or a column that names batches.
 #' @examples
 #' cells <- runMONET(simulateCells(200))
 #' getModules(cells)
@@ -52,6 +55,12 @@ getScores <- function(x, key = "monet", omic = NULL) {
 #' @export
 getOmicCalls <- function(x, key = "monet") {
     .read("getOmicCalls", environment())
+}
+
+#' @rdname getModules
+#' @export
+getConfounding <- function(x, key = "monet", columns = NULL) {
+    .read("getConfounding", environment())
 }
 
 #' @rdname getModules

@@ -28,6 +28,9 @@
 #' @param restrictTo A column of `colData` followed by some of its groups, such
 #'   as `c("monet", "M1")`: find modules among their samples alone. If
 #'   `keyAdded` is that column, `"_R"` is appended to it.
+#' @param batchKey One or more columns of `colData` whose batches' effects are
+#'   removed, or a list of them named by experiment.
+#' @param covariates The same for other columns: numbers are regressed out.
 #' @param offset What is subtracted from every edge: the paper's C. Higher gives
 #'   tighter modules on fewer omics. Each weighting has its own default.
 #' @param experiments The experiments to use. By default all.
@@ -79,7 +82,8 @@
 runMONET <- function(
         x, weighting = "adaptive", nModules = NULL, resolution = 1,
         minSize = NULL, nRestarts = 15, init = NULL, restrictTo = NULL,
-        offset = NULL, experiments = NULL, dimred = NULL, assay = NULL,
+        batchKey = NULL, covariates = NULL, offset = NULL, experiments = NULL,
+        dimred = NULL, assay = NULL,
         preprocessing = NULL, omicWeights = NULL, axis = "samples",
         keyAdded = "monet", seed = NULL, nJobs = NULL, replicates = NULL) {
     .compute("runMONET", environment())

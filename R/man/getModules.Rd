@@ -6,6 +6,7 @@
 \alias{getLabels}
 \alias{getScores}
 \alias{getOmicCalls}
+\alias{getConfounding}
 \alias{getSeparation}
 \title{MONET's results as data frames}
 \usage{
@@ -19,6 +20,8 @@ getScores(x, key = "monet", omic = NULL)
 
 getOmicCalls(x, key = "monet")
 
+getConfounding(x, key = "monet", columns = NULL)
+
 getSeparation(x, key = "monet")
 }
 \arguments{
@@ -31,6 +34,8 @@ getSeparation(x, key = "monet")
 
 \item{omic}{The experiment whose scores to give, covered or not. By default
 the sum over each module's omics.}
+
+\item{columns}{Columns of \code{colData} to check, in place of the usual ones.}
 }
 \value{
 A data frame.
@@ -47,6 +52,8 @@ scores.
 whether they \code{conflict}, as in a swapped sample.
 \item \code{getSeparation()}: the held-out \code{auc} with which each \code{omic} tells each
 \code{module} from the rest, and from each other module (\code{versus}).
+\item \code{getConfounding()}: whether each module \code{follows} each technical
+\code{variable}, such as depth or a column that names batches.
 }
 }
 \description{

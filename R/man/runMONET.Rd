@@ -17,6 +17,8 @@ runMONET(
   nRestarts = 15,
   init = NULL,
   restrictTo = NULL,
+  batchKey = NULL,
+  covariates = NULL,
   offset = NULL,
   experiments = NULL,
   dimred = NULL,
@@ -60,6 +62,11 @@ under the paper's weightings at least a thirtieth of the samples.}
 \item{restrictTo}{A column of \code{colData} followed by some of its groups, such
 as \code{c("monet", "M1")}: find modules among their samples alone. If
 \code{keyAdded} is that column, \code{"_R"} is appended to it.}
+
+\item{batchKey}{One or more columns of \code{colData} whose batches' effects are
+removed, or a list of them named by experiment.}
+
+\item{covariates}{The same for other columns: numbers are regressed out.}
 
 \item{offset}{What is subtracted from every edge: the paper's C. Higher gives
 tighter modules on fewer omics. Each weighting has its own default.}

@@ -34,6 +34,7 @@ FUNCTIONS = {
     "getLevelEvidence": "get.level_evidence",
     "getScores": "get.scores",
     "getOmicCalls": "get.omic_calls",
+    "getConfounding": "get.confounding",
     "getSeparation": "get.separation",
     "getSurvival": "get.survival",
     "getKaplanMeier": "get.kaplan_meier",

@@ -33,6 +33,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--omic-weights", action=PerOmic, convert=float, metavar="OMIC=WEIGHT", help="how much an omic counts"
     )
 
+    group.add_argument(
+        "--batch-key", action=PerOmic, convert=_names, metavar="[OMIC=]COLUMN,...", help="batches to remove"
+    )
+    group.add_argument(
+        "--regress-out",
+        action=PerOmic,
+        convert=_names,
+        metavar="[OMIC=]COLUMN,...",
+        help="covariates to remove",
+    )
+
     group = parser.add_argument_group("modules")
     group.add_argument(
         "--weighting", choices=["adaptive", "consensus", "gmm", "precomputed"], help="default: adaptive"
@@ -62,11 +73,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_computing(parser)
 
 
+def _names(text: str) -> list[str]:
+    return text.split(",")
+
+
 def execute(args: argparse.Namespace) -> None:
     check_outputs(args)
     mdata = read_inputs(args)
     _check_report(args, mdata)
-    omics = given(args, "mods", "layer", "use_rep", "preprocessing", "omic_weights")
+    omics = given(args, "mods", "layer", "use_rep", "preprocessing", "omic_weights", "batch_key")
+    omics["covariates"] = args.regress_out  # --covariates are the survival model's
     search = given(args, "weighting", "n_modules", "resolution", "offset", "min_size", "n_restarts", "init")
     if args.restrict_to and args.restrict_to[0] == args.key_added:
         args.key_added += "_R"

@@ -1,3 +1,4 @@
+from ._confounding import confounding as confounding
 from ._evidence import omic_calls as omic_calls
 from ._evidence import separation as separation
 from ._findings import abundance as abundance

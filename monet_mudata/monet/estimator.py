@@ -16,7 +16,7 @@ from ..omics.matrix import name_order
 from ..weighting.adaptive import Adaptive
 from ..weighting.dense import require_room_for_pairs
 from ..weighting.scheme import Scheme, Settings, View
-from .inputs import prepare_omics, views_for
+from .inputs import Preparation, views_for
 from .model import describe_model, place
 from .options import Weighting, check_options, scheme_named
 from .placement import Placement
@@ -91,7 +91,7 @@ class Monet(ClusterMixin, BaseEstimator):
 
     def _fit(self, cohort: Cohort, init: np.ndarray | None) -> Self:
         seed = as_seed(self.rng)
-        scheme, order, projections = self._weigh(cohort, seed, init)
+        scheme, order, preparation = self._weigh(cohort, seed, init)
         settings, rng = scheme.settings, np.random.default_rng([seed, 1])
         nodes = np.argsort(order)
         found = summarise(scheme, scheme.search(rng), sorted(cohort.omics), nodes, rng)
@@ -103,9 +103,11 @@ class Monet(ClusterMixin, BaseEstimator):
             found.modules,
         )
         self.objective_ = float(found.modules["weight"].sum())
-        self.preprocessing_ = {name: projection.recipe for name, projection in projections.items()}
+        self.preprocessing_ = {
+            name: projection.recipe for name, projection in preparation.projections.items()
+        }
         self.ignored_, self.min_size_, self.seed_ = list(scheme.ignored), settings.min_size, seed
-        self.model_ = describe_model(self.weighting, projections, found.placement) | found.model
+        self.model_ = describe_model(self.weighting, preparation, found.placement) | found.model
         self.aucs_ = found.aucs
         self.clusters_ = scheme.clusters[nodes] if isinstance(scheme, Adaptive) else None
         if self.n_modules not in (None, len(found.modules)):
@@ -124,13 +126,12 @@ class Monet(ClusterMixin, BaseEstimator):
     def embed(self, X: Mapping[str, Any] | Cohort) -> dict[str, pd.DataFrame]:
         """Each omic's measured samples in the components that the adaptive weighting works on."""
         cohort = cohort_from_matrices(X)
-        prepared = prepare_omics(cohort, self.preprocessing, True, self.n_jobs)
-        return {
-            name: pd.DataFrame(
-                prepared[name].coordinates.values, omic.samples[prepared[name].coordinates.rows]
-            )
-            for name, omic in cohort.omics.items()
+        order = name_order(cohort.samples)
+        views, _ = views_for(cohort, np.argsort(order), "adaptive", self.preprocessing, True, self.n_jobs)
+        found = {
+            view.name: pd.DataFrame(view.values, cohort.samples[order[view.positions]]) for view in views
         }
+        return {name: found[name] for name in cohort.omics}
 
     def weigh(self, X: Mapping[str, Any] | Cohort) -> tuple[Scheme, np.ndarray]:
         """The weighting that `fit` searches, and which sample each of its nodes is."""
@@ -139,17 +140,17 @@ class Monet(ClusterMixin, BaseEstimator):
 
     def _weigh(
         self, cohort: Cohort, seed: int, init: np.ndarray | None = None
-    ) -> tuple[Scheme, np.ndarray, dict[str, Any]]:
-        views, settings, order, projections = self.prepare(cohort, init)
+    ) -> tuple[Scheme, np.ndarray, Preparation]:
+        views, settings, order, preparation = self.prepare(cohort, init)
         return (
             scheme_named(self.weighting)(views, settings, np.random.default_rng([seed, 0])),
             order,
-            projections,
+            preparation,
         )
 
     def prepare(
         self, cohort: Cohort, init: np.ndarray | None = None
-    ) -> tuple[list[View], Settings, np.ndarray, dict[str, Any]]:
+    ) -> tuple[list[View], Settings, np.ndarray, Preparation]:
         """What a weighting starts from, which sample each node is, and the fitted preprocessing."""
         scheme_type = scheme_named(self.weighting)
         order = name_order(cohort.samples)
@@ -159,8 +160,8 @@ class Monet(ClusterMixin, BaseEstimator):
         if not (reduce := scheme_type.needs_components):
             require_room_for_pairs(len(cohort.samples), len(cohort.omics))
         nodes = np.argsort(order)
-        views, projections = views_for(cohort, nodes, self.weighting, self.preprocessing, reduce, self.n_jobs)
-        return views, settings, order, projections
+        views, preparation = views_for(cohort, nodes, self.weighting, self.preprocessing, reduce, self.n_jobs)
+        return views, settings, order, preparation
 
     def _why_not_as_many(self, n_dropped: int) -> str:
         if len(self.ignored_) == self.coverage_.shape[1]:

@@ -1,11 +1,13 @@
 """A cohort becomes the views that a weighting works on. Views are in the order of the omics' names."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from .._runtime.parallel import run_tasks
+from ..correction.model import correct
 from ..omics.cohort import Cohort, per_omic
 from ..omics.prepare import Prepared, prepare
 from ..omics.projection import Projection
@@ -13,7 +15,14 @@ from ..weighting.scheme import View
 from .options import Weighting
 
 
-def prepare_omics(
+class Preparation(NamedTuple):
+    """What was fitted to make the views, by omic."""
+
+    projections: dict[str, Projection]
+    corrections: dict[str, Any]  # only of the omics that have batches or covariates
+
+
+def _prepare_omics(
     cohort: Cohort,
     preprocessing: str | Mapping[str, str | None] | None,
     reduce: bool,
@@ -35,7 +44,7 @@ def views_for(
     preprocessing: str | Mapping[str, str | None] | None,
     reduce: bool,
     n_jobs: int | None,
-) -> tuple[list[View], dict[str, Projection]]:
+) -> tuple[list[View], Preparation]:
     """The views, and the preprocessing fitted for them. `nodes` gives each sample's place in the graph."""
     if weighting == "precomputed":
         graphs = {name: cohort.omics[name].values for name in sorted(cohort.omics)}
@@ -48,15 +57,22 @@ def views_for(
             )
             for name, graph in graphs.items()
         ]
-        return views, {}
-    prepared = prepare_omics(cohort, preprocessing, reduce, n_jobs)
-    views = []
+        return views, Preparation({}, {})
+    prepared = _prepare_omics(cohort, preprocessing, reduce, n_jobs)
+    views, designs = [], {}
     for name, omic in prepared.items():
         rows, values, residuals = omic.coordinates
-        if callable(weighting) and values.size:
-            values = np.asarray(weighting(values))
-            if values.ndim != 2:
-                raise ValueError(f"The weighting function must return a square matrix for omic {name!r}.")
         positions = nodes[cohort.positions[name][rows]]
         views.append(View(name, positions, values, residuals, omic.is_correlated, omic.reliability))
-    return views, {name: omic.projection for name, omic in prepared.items()}
+        if (design := cohort.omics[name].design) is not None:
+            designs[name] = design.iloc[rows]
+    corrections = correct(views, designs, len(nodes))
+    if callable(weighting):
+        views = [_weighed(view, weighting) if view.values.size else view for view in views]
+    return views, Preparation({name: omic.projection for name, omic in prepared.items()}, corrections)
+
+
+def _weighed(view: View, weighting: Callable[[np.ndarray], np.ndarray]) -> View:
+    if (weights := np.asarray(weighting(view.values))).ndim != 2:
+        raise ValueError(f"The weighting function must return a square matrix for omic {view.name!r}.")
+    return view._replace(values=weights)

@@ -5,30 +5,33 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._runtime.parallel import run_tasks
+from ..correction.model import apply_correction
 from ..omics.cohort import Cohort
 from ..omics.matching import shared_omics
-from ..omics.projection import Projection
 from ..omics.stored import read_projection, write_projection
 from ..search.state import LONELY
 from ..weighting.scheme import View, measured_in
 from ..weighting.space import Space
 from .embedding import embed
 from .evidence import Assessor
+from .inputs import Preparation
 from .options import SCHEMES, weighting_name
 from .placement import Placement
 
 
-def describe_model(
-    weighting: object, projections: Mapping[str, Projection], placement: Placement
-) -> dict[str, Any]:
+def describe_model(weighting: object, preparation: Preparation, placement: Placement) -> dict[str, Any]:
     """The part of a model that is the same for every weighting."""
     return {
         "weighting": weighting_name(weighting),
         "omics": np.array(placement.omics, dtype=object),
         "covers": placement.covers,
-        "projections": {name: write_projection(projection) for name, projection in projections.items()},
+        "projections": {
+            name: write_projection(projection) for name, projection in preparation.projections.items()
+        },
+        "corrections": preparation.corrections,
     }
 
 
@@ -72,6 +75,10 @@ def new_views(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> l
                 name, np.empty(0, int), np.empty((0, projection.n_dimensions), np.float32), np.empty(0)
             )
         rows, values, residuals = projection.transform(cohort.omics[name], is_new=True)
+        if name in model["corrections"]:
+            design = cohort.omics[name].design
+            design = pd.DataFrame(index=rows) if design is None else design.iloc[rows]
+            apply_correction(model["corrections"][name], values, design)
         return View(name, cohort.positions[name][rows], values, residuals)
 
     return run_tasks(view_of, list(model["omics"]), n_jobs=n_jobs, local=True)

@@ -184,20 +184,13 @@ def read_features(omic: Omic, rows: np.ndarray, features: np.ndarray) -> Block:
     pick = sp.csr_matrix((weights, (source, target[source])), shape=(len(target), len(features)))
     ascending = np.argsort(rows)
     step = max(1, BLOCK_VALUES // len(target))
-    parts = [
-        _read_rows(omic, part) @ pick for part in np.split(rows[ascending], range(step, len(rows), step))
-    ]
+    parts = [omic.picked(part) @ pick for part in np.split(rows[ascending], range(step, len(rows), step))]
     block = sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.vstack(parts)
     if not counts.all():
         block = dense(block)
         block[:, counts == 0] = np.nan
     block = block[np.argsort(ascending)]
     return block if isinstance(block, np.ndarray) else block.sorted_indices()
-
-
-def _read_rows(omic: Omic, rows: np.ndarray) -> Block:
-    where = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] == len(rows) - 1 else rows
-    return replace(omic, values=omic.values[where], samples=omic.samples[where]).block(slice(0, len(rows)))
 
 
 def _varies(values: np.ndarray) -> np.ndarray:

@@ -30,6 +30,7 @@ class Omic:
     is_graph: bool = False  # the columns are the samples again
     is_transposed: bool = False  # the rows are standardised features
     deviations: np.ndarray | None = None  # of an embedding's columns, before they were standardised
+    design: pd.DataFrame | None = None  # the samples' batches (categorical) and covariates (float)
     has_names: bool = True  # if not, samples and features are numbered, and matched by position
     logged: set[object] = field(default_factory=set)  # what notes.py has said; subsets share it
 
@@ -118,7 +119,14 @@ class Omic:
         rows, samples = self.rows(positions), self.samples[positions]
         if self.is_graph:
             return replace(self, values=rows[:, positions], samples=samples, features=samples)
-        return replace(self, values=rows, samples=samples)
+        design = None if self.design is None else self.design.iloc[positions]
+        return replace(self, values=rows, samples=samples, design=design)
+
+    def picked(self, positions: np.ndarray) -> Block:
+        """`rows`, without reading the others."""
+        first, last = positions[0], positions[-1]
+        where = slice(first, last + 1) if last - first == len(positions) - 1 else positions
+        return replace(self, values=self.values[where], samples=self.samples[where]).block(slice(0, None))
 
 
 def name_order(names: pd.Index) -> np.ndarray:

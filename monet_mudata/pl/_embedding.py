@@ -1,6 +1,7 @@
 """Each omic's samples on a plane, coloured by group."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from matplotlib.colors import to_rgba_array
 from .. import results
 from .._runtime.options import as_list
 from .._runtime.sampling import draw_evenly
+from .._surface.design import with_design
 from .._surface.docs import documented
 from .._surface.embeddings import default_embedding
 from .._surface.reading import Axis, Data, entry, has_features, modalities
@@ -107,18 +109,20 @@ def _planes(
             points = points[points.index.isin(getattr(adata, axis).index)]
             planes[omic] = points[points.index.isin(drawn.index)].dropna(), own
         elif sources[omic].preprocessing or has_features(adata) or default_embedding(adata):
-            points = _components(data, omic, axis, sources[omic], drawn.index)
+            points = _components(data, omic, axis, sources[omic], drawn.index, run.params if run else {})
             planes[omic] = flatten(points, drawn[points.index].cat.codes.to_numpy(), basis)
     return {omic: planes.get(omic, (pd.DataFrame(), "")) for omic in omics}
 
 
-def _components(data: Data, omic: str, axis: Axis, source: Source, samples: pd.Index) -> pd.DataFrame:
+def _components(
+    data: Data, omic: str, axis: Axis, source: Source, samples: pd.Index, params: Mapping[str, Any]
+) -> pd.DataFrame:
     """The principal components of these samples, from the matrix that MONET read or would read."""
     from ..monet.estimator import Monet
     from ..results.refitting import read_again
 
     read = read_again(data, {omic: source}, False, axis)
-    cohort = read.cohort
+    cohort = with_design(data, read.cohort, params)
     if len(samples) < len(cohort.samples):
         cohort = cohort.subset(cohort.samples.isin(samples))
     if omic not in cohort.omics or len(cohort.omics[omic].samples) < 3:

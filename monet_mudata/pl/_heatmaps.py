@@ -18,8 +18,9 @@ from ..omics.cohort import require_known
 from ..omics.matrix import dense
 from ..results import slots
 from ..results.colors import LONELY, colored_groups, colored_modules
+from ..results.corrected import marker_values
 from ..results.groupings import ungrouped_name
-from ..results.inputs import Source, marker_values
+from ..results.inputs import Source
 from ..results.refitting import edge_weights
 from ..stats.permutation import ALPHA
 from ._sampling import grouping_of, member_values, sorted_by_group
@@ -146,7 +147,7 @@ def markers(
     heights = [1.0 + 0.135 * len(rows) for rows in by_omic.values()]
     panels = new_panels(ax, len(heights), 8.5, heights, columns=1)
     for panel, (omic, rows) in zip(panels, by_omic.items(), strict=True):
-        values = _marker_matrix(data, omic, sources[omic], rows, groups, max_samples)
+        values = _marker_matrix(data, groupby, omic, sources[omic], rows, groups, max_samples)
         z_scores = (values - values.mean()) / values.std().where(lambda spread: spread > 0, 1)
         heatmap(panel, z_scores.to_numpy().T, LARGEST_Z, "z-score")
         group_strip(panel, groups[values.index], colors, ungrouped_name(data, groupby))
@@ -178,10 +179,10 @@ def top_markers(
 
 
 def _marker_matrix(
-    data: Data, name: str, source: Source, rows: pd.DataFrame, groups: pd.Series, most: int
+    data: Data, groupby: str, name: str, source: Source, rows: pd.DataFrame, groups: pd.Series, most: int
 ) -> pd.DataFrame:
     """The normalised values of these markers, for the omic's samples sorted by group."""
-    omic, at, blocks = marker_values(data, name, source)
+    omic, at, blocks = marker_values(data, groupby, name, source)
     columns = rows["position"].to_numpy()
     if columns.max() >= len(omic.features) or list(omic.features[columns]) != list(rows["feature"]):
         raise ValueError(f"The features of omic {omic.name!r} have changed. Run mm.tl.markers again.")

@@ -17,6 +17,7 @@ from .._surface.docs import documented
 from .._surface.reading import Data
 from ..monti.feature_genes import feature_names
 from ..results.colors import LONELY, colored_groups
+from ..results.corrected import corrected_like_run
 from ..results.groupings import ungrouped_name
 from ..results.inputs import read_like
 from ._embedding import MOST_IN_LEGEND, flatten, scatter
@@ -255,7 +256,7 @@ def monti_gene(
         alike = difflib.get_close_matches(str(gene).upper(), scaler.genes) or scaler.genes[:3]
         raise ValueError(f"The tensor has no gene {gene!r}. Its genes include {examples(alike)}.")
     groups, colors, _ = _groups(data, result, groupby)
-    cohort = read_like(data, result.sources)
+    cohort = corrected_like_run(data, result.groupby, read_like(data, result.sources))
     scaler.require_comparable(cohort)
     drawn = draw_evenly(groups.cat.codes.to_numpy(), max_samples)
     values = np.hstack(

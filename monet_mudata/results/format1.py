@@ -48,7 +48,7 @@ def monet_model(data: Data, stored: Stored) -> Mapping[str, Any]:
     for part in ("projections", ROUTES):
         model[part] = {omic: projection_from_format_1(old) for omic, old in model[part].items()}
     sizes = stored.entry["modules"]["size"].to_numpy(dtype=float)
-    return model | weighting_from_format_1(model, stored.entry["params"], sizes)
+    return model | {"corrections": {}} | weighting_from_format_1(model, stored.entry["params"], sizes)
 
 
 def monti_model(model: Mapping[str, Any], method: str) -> Mapping[str, Any]:

@@ -1,17 +1,14 @@
 """What a fit read from each omic, and the same matrices again, from the same samples or new ones."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 from anndata import AnnData
 
 from .._runtime.messages import examples
-from .._surface.reading import Data, PerOmicName, modalities, over_samples, read_cohort, read_omic
+from .._surface.reading import Data, PerOmicName, modalities, over_samples, read_omic
 from ..omics.cohort import Cohort, per_omic
-from ..omics.matrix import Block, Omic
-from ..omics.normalise import normalised_blocks
 
 NORMALISED = "normalised"  # the preprocessing of markers: depth removed and logs taken, where called for
 
@@ -70,12 +67,3 @@ def chosen_layer(asked: str | None, source: Source) -> str | None:
     """The fit's layer, unless the user names another or "X"."""
     layer = source.layer if asked is None else asked
     return None if layer == "X" else layer
-
-
-def marker_values(
-    data: Data, name: str, source: Source
-) -> tuple[Omic, np.ndarray, Iterator[tuple[slice, Block]]]:
-    """The omic, its rows' places in `obs`, and its values as markers are tested on them."""
-    cohort = read_cohort(data, mods=name, layer=source.layer)
-    omic = cohort.omics[name]
-    return omic, cohort.positions[name], normalised_blocks(omic, None if source.preprocessing else "zscore")

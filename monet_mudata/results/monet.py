@@ -22,13 +22,14 @@ ROUTES = "routes"  # in a model: how new values reach each embedding that the us
 class MonetResult(Record):
     METHOD = "monet"
     MAKES_GROUPS = True
-    NAMED: ClassVar = {"coverage": [INDEX], "scores": [INDEX], "modules": [INDEX]}
+    NAMED: ClassVar = {"coverage": [INDEX], "scores": [INDEX], "modules": [INDEX], "confounding": ["module"]}
 
     coverage: pd.DataFrame
     scores: pd.DataFrame
     modules: pd.DataFrame
     objective: float
     aucs: Mapping[str, np.ndarray] | None = None  # by omic, modules x modules in the tables' order
+    confounding: pd.DataFrame | None = None
     model: Mapping[str, Any] | None = None  # refers to modules by position; users may delete it
 
     @classmethod
@@ -38,6 +39,19 @@ class MonetResult(Record):
         arrays = [slots.score_matrix(key, omic) for omic in parts]
         evidence = [slots.probability_column(key), slots.conflict_column(key)]
         return columns + evidence, [*arrays, slots.call_matrix(key), slots.embedding(key)]
+
+    def confounded(self) -> list[tuple[str, str]]:
+        """For each technical variable that some modules follow: a sentence naming them, and the remedy."""
+        if self.confounding is None:
+            return []
+        followed = self.confounding[self.confounding["follows"].astype(bool)]
+        return [
+            (
+                f"{', '.join(rows['module'])} follow{'s' * (len(rows) == 1)} {variable}.",
+                rows["remedy"].iloc[0],
+            )
+            for variable, rows in followed.groupby("variable", sort=False, observed=True)
+        ]
 
     def to_stored(self) -> tuple[dict[str, Any], Arrays]:
         entry, per_sample = super().to_stored()

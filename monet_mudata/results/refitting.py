@@ -1,11 +1,13 @@
 """A stored MONET run set up again: its estimator, the matrices that it read, and its graphs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .._surface.design import with_design
 from .._surface.monet_input import MonetInput, read_monet_input
 from .._surface.reading import Axis, Data
 from ..monet.estimator import Monet
@@ -53,7 +55,7 @@ def restore_input(data: Data, key: str) -> tuple[Monet, MonetInput]:
     )
     options: dict[str, Any] = {name: params[name] for name in Monet().get_params() if name in params}
     options["preprocessing"] = source.preprocessing
-    return Monet(**options), source
+    return Monet(**options), replace(source, cohort=with_design(data, source.cohort, params))
 
 
 def edge_weights(data: Data, key: str, samples: Sequence[str]) -> dict[str, np.ndarray]:

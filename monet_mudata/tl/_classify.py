@@ -8,10 +8,11 @@ from anndata import AnnData
 
 from .. import results
 from .._runtime.messages import examples, logger
+from .._surface.design import with_known_design
 from .._surface.docs import documented
 from .._surface.embeddings import follow_route, read_embedding
 from .._surface.reading import Data, PerOmicName, over_samples, read_omic
-from ..omics.cohort import per_omic
+from ..omics.cohort import Cohort, per_omic
 from ..omics.matrix import Omic
 from ..results import Classification, MonetResult, MontiResult, slots
 from ..results.inputs import Source, chosen_layer, offered_omics, read_like
@@ -122,7 +123,9 @@ def _classify_by_monet(
         for name in model_omics(model, list(offered))
         if offered[name].n_obs
     }
-    placement = place(model, over_samples(query, omics), n_jobs)
+    cohort = with_known_design(query, over_samples(query, omics), model["corrections"])
+    _log_uncorrected(cohort, model["corrections"])
+    placement = place(model, cohort, n_jobs)
     columns, arrays = placement_slots(key, placement, result.coverage.index, sources)
     results.write(query, key, Classification(coverage=result.coverage), columns=columns, arrays=arrays)
     if merged := result.grouping.merged:
@@ -138,6 +141,23 @@ def _classify_by_monet(
     logger.info(
         "%s samples placed in modules; %s are lonely.", f"{query.n_obs - n_lonely:,}", f"{n_lonely:,}"
     )
+
+
+def _log_uncorrected(cohort: Cohort, corrections: Mapping[str, Any]) -> None:
+    for name in sorted(corrections.keys() & cohort.omics.keys()):
+        design, model = cohort.omics[name].design, corrections[name]
+        assert design is not None
+        for step in model["batches"].values():
+            column = step["column"]
+            known = design[column].isin(np.ravel(step["levels"])).sum() if column in design else 0
+            logger.info(
+                f"{name}: {known:,} of {len(design):,} samples have a {column!r} that the reference has, "
+                "and are corrected like it. Any others are placed as they are."
+            )
+        if lacking := [
+            each for each in np.ravel(model["covariates"].get("columns", ())) if each not in design
+        ]:
+            logger.warning(f"{name}: the query has no {examples(lacking)}, whose effect thus remains.")
 
 
 def _read_like_reference(

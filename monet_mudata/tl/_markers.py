@@ -17,8 +17,9 @@ from .._surface.unscaled import unscaled_layer
 from ..omics.cohort import per_omic
 from ..omics.matrix import Omic, name_order, stored_values
 from ..omics.normalise import LOGGED, SAMPLES_JUDGED, fit_normalisation, rows_by_name
+from ..results.corrected import marker_values
 from ..results.groupings import compared_groups
-from ..results.inputs import NORMALISED, Source, inputs_table, marker_values
+from ..results.inputs import NORMALISED, Source, inputs_table
 from ..stats.auc import RankedRows
 from ..stats.markers import FEWEST_VALUES, Alternative, NothingToTest, compare, group_sums, log2_fold_change
 from ..stats.permutation import ALPHA
@@ -95,7 +96,7 @@ def markers(
 
     tables = []
     for name, source in sources.items():
-        omic, at, blocks = marker_values(data, name, source)
+        omic, at, blocks = marker_values(data, groupby, name, source)
         counted = progress(blocks, f"Markers in {omic.name}", len(omic.spans()))
         what = f"Summing {name!r} over {n_units:,} sets of rows"
         require_memory(BYTES_A_SUM * n_units * len(omic.features), what, "Test fewer groups or features.")

@@ -1,6 +1,7 @@
 """`monet`: modules of samples, or of features, stored in the MuData."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,13 @@ import pandas as pd
 from .. import __version__, results
 from .._runtime.messages import examples, logger
 from .._runtime.seeds import Seed
+from .._surface.design import Columns, columns_by_omic, design_options, with_design
 from .._surface.docs import documented
 from .._surface.embeddings import route_into
 from .._surface.monet_input import MonetInput, read_monet_input
 from .._surface.reading import Axis, Data, PerOmicName, modalities
 from .._surface.restriction import RestrictTo, nested_labels, read_restriction
+from .._surface.suspects import confounding_table, usual_suspects
 from ..monet.estimator import Monet, Weighting
 from ..monet.options import IGNORED, weighting_name
 from ..omics.normalise import RECIPES
@@ -35,6 +38,8 @@ def monet(
     n_restarts: int = 15,
     init: str | None = None,
     restrict_to: RestrictTo = None,
+    batch_key: Columns = None,
+    covariates: Columns = None,
     offset: float | None = None,
     mods: str | Sequence[str] | None = None,
     use_rep: PerOmicName = None,
@@ -77,6 +82,11 @@ def monet(
         A column of ``obs`` and some of its groups, such as ``("monet", ["M1"])``: find modules among their
         samples alone, with features and components chosen afresh. If `key_added` is that column, the
         result goes to ``"<key_added>_R"``. ``obs["<key>_nested"]`` also has the other samples' groups.
+    batch_key
+        One or more columns of ``obs`` (or of an omic's own ``obs``) whose batches' effects are removed.
+        Batches are compared within clusters, so that a type which only one batch has keeps its module.
+    covariates
+        Columns whose effects are removed: numbers by linear regression, and labels as batches.
     offset
         What is subtracted from every edge: the paper's C. Higher gives tighter modules on fewer omics.
         By default 0.35 (adaptive), 0.2 (consensus), a quantile (gmm) or nothing.
@@ -126,6 +136,13 @@ def monet(
     source = read_monet_input(
         data, weighting == "precomputed", mods, use_rep, layer, preprocessing, axis, within
     )
+    design = {
+        option: columns_by_omic(data, source.cohort, columns, option)
+        for option, columns in (("batch_key", batch_key), ("covariates", covariates))
+    }
+    if any(design.values()) and (axis != "obs" or weighting == "precomputed"):
+        raise ValueError("`batch_key` and `covariates` cannot correct precomputed weights, or axis='var'.")
+    source = replace(source, cohort=with_design(data, source.cohort, design))
     start = None
     if init is not None:
         start = np.full(len(source.cohort.samples), -1)
@@ -169,6 +186,7 @@ def store_run(
         params=params,
         inputs=inputs_table(sources),
         aucs=estimator.aucs_ or None,
+        confounding=_confounding(data, estimator, source) if axis == "obs" else None,
         model=model,
     )
     columns, arrays = placement_slots(
@@ -186,6 +204,25 @@ def store_run(
         columns[slots.nested_column(key_added)] = nested_labels(data, restriction, columns[key_added])
     results.write(data, key_added, record, columns=columns, arrays=arrays, axis=axis)
     _log_result(estimator, params, "samples" if axis == "obs" else "features")
+    _log_confounding(record)
+
+
+def _confounding(data: Data, estimator: Monet, source: MonetInput) -> pd.DataFrame:
+    placement, names = estimator.placement_, estimator.modules_.index
+    measured = pd.DataFrame(placement.measured, columns=placement.omics)
+    suspects = usual_suspects(data, source.cohort, estimator.preprocessing_, measured, placement.labels)
+    return confounding_table(suspects, placement.labels, names)
+
+
+def _log_confounding(record: MonetResult) -> None:
+    removed = dict.fromkeys(name for names in record.params["batch_key"].values() for name in names)
+    if removed and record.modules.empty:
+        logger.warning(
+            f"If the groups that you expect are the batches of {examples(removed)}, they are wholly "
+            "confounded with them, and went when those were removed."
+        )
+    for claim, remedy in record.confounded():
+        logger.warning(f"{claim} {remedy}")
 
 
 def _params(estimator: Monet, source: MonetInput, axis: Axis) -> dict[str, Any]:
@@ -198,6 +235,7 @@ def _params(estimator: Monet, source: MonetInput, axis: Axis) -> dict[str, Any]:
         "resolution": estimator.resolution,
         "min_size": estimator.min_size_,
         "n_restarts": estimator.n_restarts,
+        **design_options(source.cohort),
         "offset": estimator.offset,
         "omic_weights": dict(weights) if isinstance(weights, Mapping) else weights,
         "preprocessing": estimator.preprocessing_ | source.feature_recipes,
@@ -220,6 +258,8 @@ def _log_result(estimator: Monet, params: Mapping[str, Any], unit: str) -> None:
         recipe = params["preprocessing"].get(name)
         treatment = "precomputed weights" if recipe is None else f"{matrix} {RECIPES[recipe]} ({recipe!r})"
         verdict = f"; {IGNORED}" if name in estimator.ignored_ else ""
+        removed = [*params["covariates"].get(name, ()), *params["batch_key"].get(name, ())]
+        treatment += f", without the effect of {examples(removed, 10)}" if removed else ""
         logger.info("%s: %s %s; %s%s.", name, f"{count:,}", unit, treatment, verdict)
     n = params["n_samples"]
     n_lonely = n - np.count_nonzero(estimator.labels_ >= 0)

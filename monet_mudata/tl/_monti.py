@@ -16,6 +16,7 @@ from ..monti.gene_level import Mean
 from ..monti.gene_maps import GeneChoice
 from ..monti.selection import Penalty
 from ..results import slots
+from ..results.corrected import corrected_like_run
 from ..results.groupings import groups_to_analyse
 from ..results.inputs import layers_read
 from ..results.monti import call_slots, log_coverage, model_fields, setting_params
@@ -101,7 +102,7 @@ def monti(
     require_other_key(groupby, key_added)
     target = results.claim(data, key_added, results.MontiResult, copy=copy)
     groups = pd.Categorical(groups_to_analyse(data, groupby))
-    cohort = read_cohort(data, mods=mods, layer=layer)
+    cohort = corrected_like_run(data, groupby, read_cohort(data, mods=mods, layer=layer))
     estimator = Monti(
         gene_maps=gene_maps,
         genes=genes,

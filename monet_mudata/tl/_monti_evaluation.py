@@ -21,6 +21,7 @@ from ..monti.selection import Penalty
 from ..monti.validation import Folds, Outcome, Variant, cross_validate, grid, make_folds, omic_subsets
 from ..omics.cohort import require_known
 from ..results import slots
+from ..results.corrected import corrected_like_run
 from ..results.groupings import groups_to_analyse, read_groups
 from ..results.inputs import layers_read
 from ..results.monti import setting_params
@@ -56,6 +57,7 @@ class _Study:
 
     def folds(self, groupby: str, n_folds: int, least_omics: int = 1) -> Folds:
         require_other_key(groupby, self.key)
+        self.cohort = corrected_like_run(self.target, groupby, self.cohort)
         return self.deal(groups_to_analyse(self.target, groupby), n_folds, least_omics)
 
     def deal(self, groups: pd.Series, n_folds: int, least_omics: int = 1) -> Folds:

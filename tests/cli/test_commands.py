@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import mudata as md
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
@@ -210,3 +211,12 @@ def test_two_commands_on_one_file_keep_both_results(cohort):
     assert [run.returncode for run in runs] == [0, 0]
     assert {"a", "b"} <= set(md.read_h5mu("data.h5mu").uns)
     assert not list(Path.cwd().glob(".*"))
+
+
+def test_batches_and_covariates_are_removed(cohort):
+    cohort.obs["plate"], cohort.obs["age"] = np.arange(cohort.n_obs) % 2, np.sin(np.arange(cohort.n_obs))
+    mm.io.write_h5mu(cohort, "plated.h5mu")
+    assert command("run plated.h5mu -o out.h5mu --batch-key omic2=plate --regress-out age") == 0
+    params = md.read_h5mu("out.h5mu").uns["monet"]["params"]
+    assert {omic: list(columns) for omic, columns in params["batch_key"].items()} == {"omic2": ["plate"]}
+    assert [list(columns) for columns in params["covariates"].values()] == [["age"]] * 3

@@ -121,3 +121,25 @@ test_that("messages, warnings and errors are R conditions in R's words", {
     expect_error(testSurvival(x), "needs `time` and `event`")
     expect_error(plotScores(x, colour = 1), "no option 'colour'")
 })
+
+test_that("batches are named, and removed on request", {
+    withr::local_seed(1)
+    groups <- rep(1:3, 60)
+    plates <- rep(1:2, each = 90)
+    omic <- function() {
+        values <- matrix(rnorm(150, sd = 1.5), 50)[, groups] +
+            matrix(rnorm(100, sd = 2), 50)[, plates] + rnorm(50 * 180)
+        dimnames(values) <- list(paste0("g", 1:50), paste0("s", 1:180))
+        values
+    }
+    x <- runMONET(list(a = omic(), b = omic()), seed = 0)
+    x$plate <- plates[match(rownames(colData(x)), paste0("s", 1:180))]
+    expect_true(all(getConfounding(x, columns = "plate")$follows))
+    for (key in list("plate", list(a = "plate", b = "plate"))) {
+        x <- runMONET(x, batchKey = key, seed = 0)
+        expect_equal(nlevels(x$monet), 3)
+        expect_false(any(getConfounding(x)$follows))
+    }
+    expect_equal(nrow(getOmicCalls(x)), 180)
+    expect_true(all(getSeparation(x)$auc > 0.99))
+})

@@ -29,6 +29,7 @@ MONET_PAPER = (
 
 def _claims(study: Study) -> Iterator[Claim]:
     yield _groups(study)
+    yield from study.monet.confounded() if study.monet else ()
     if study.monet is not None and study.colors:
         yield _coverage(study)
 
@@ -168,6 +169,10 @@ def _preparation(omic: str, run: results.MonetResult) -> str:
     if source.preprocessing is None:
         return "precomputed weights"
     treatment = ", ".join(filter(None, [source.use_rep or source.layer, RECIPES[source.preprocessing]]))
+    removed = [
+        name for option in ("covariates", "batch_key") for name in run.params.get(option, {}).get(omic, ())
+    ]
+    treatment += f", without the effect of {listing(removed)}" if removed else ""
     return treatment + (f"; {IGNORED}" if omic in run.params.get("ignored", ()) else "")
 
 

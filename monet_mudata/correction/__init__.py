@@ -1,0 +1,1 @@
+"""The removal of batches and covariates from the coordinates of each omic."""
