@@ -79,8 +79,10 @@ def judge_scale(shown: np.ndarray) -> Scale:
 
 def is_graded(shown: np.ndarray, scale: Scale) -> bool:
     """Whether the values are a few small whole numbers, as genotypes and copy numbers are."""
-    if scale.kind != "counts":
-        return False
+    if scale.kind != "counts":  # losses and gains are signed
+        known = np.isfinite(shown)
+        is_grade = (shown == np.round(shown)) & (np.abs(shown) <= LARGEST_GRADE)
+        return scale.is_signed and _share(~is_grade, known) < NEGLIGIBLE_SHARE
     known = shown > 0
     largest = LARGEST_GENOTYPE if _grows_with_depth(shown, known) else LARGEST_GRADE
     return _share(shown > largest, known) < NEGLIGIBLE_SHARE

@@ -142,7 +142,9 @@ def flatten(points: pd.DataFrame, codes: np.ndarray, basis: str | None) -> tuple
         or values.shape[1] <= 2
         or not np.ptp(values, axis=0).any()
     ):
-        return pd.DataFrame(_first_two(values), points.index), "PCA"
+        # Once batches are removed, the first components may be the emptiest.
+        axes = np.linalg.eigh(values.T @ values)[1][:, ::-1]
+        return pd.DataFrame(_first_two(values @ axes), points.index), "PCA"
     return pd.DataFrame(_tsne(values, draw_evenly(codes, LANDMARKS)), points.index), "t-SNE"
 
 

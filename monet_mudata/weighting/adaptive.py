@@ -12,7 +12,7 @@ import numpy as np
 from ..search.climb import Climb
 from ..search.graph import Graph, factored_graph
 from ..search.state import State, sums_to_modules
-from .clusters import Clustering, Criterion, find_chimeras
+from .clusters import Clustering, Criterion, find_chimeras, has_dip, is_real
 from .discriminant import NO_CLUSTER, Discriminant, fit_calibrated
 from .landmarks import add_rare_clusters, draw_landmarks
 from .network import LIFT, LIFT_FOR_FEATURES
@@ -91,7 +91,8 @@ class Adaptive(Scheme):
         start = (
             None if settings.start is None else np.unique(settings.start[landmarks], return_inverse=True)[1]
         )
-        labels = clustering.find(start)
+        # Unrelated features can be skewed in any way, so among them only a dip shows groups.
+        labels = clustering.find(start, is_real if is_correlated else has_dip)
         # Someone who asks for more modules wants even a continuum cut, though never mere noise.
         if self._is_count_given and (labels.any() or is_correlated):
             labels = clustering.recount(

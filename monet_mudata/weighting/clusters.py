@@ -40,8 +40,12 @@ def is_real(splits: Splits) -> np.ndarray:
     return is_more_than_a_cloud(splits) | (splits.confirmation > LEAST_ERRORS)
 
 
+def has_dip(splits: Splits) -> np.ndarray:
+    return splits.excess_over(FLAT) > LEAST_ERRORS
+
+
 def is_clear_gap(splits: Splits) -> np.ndarray:
-    return (splits.excess_over(FLAT) > LEAST_ERRORS) & (splits.separation > CLEAR_GAP)
+    return has_dip(splits) & (splits.separation > CLEAR_GAP)
 
 
 def find_chimeras(space: Space, labels: np.ndarray) -> np.ndarray:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from .._runtime.parallel import run_tasks
-from .clusters import LEAST_ERRORS, is_clear_gap
+from .clusters import has_dip, is_clear_gap
 from .discriminant import NO_CLUSTER, Discriminant, fit_each, most_likely, score_each
 from .space import Space
-from .splits import FLAT, measure_splits, splits_of
+from .splits import measure_splits, splits_of
 
 MOST_LANDMARKS = 10_000
 
@@ -53,7 +53,7 @@ def add_rare_clusters(
     labels = labels.copy()
     for rare in count + np.flatnonzero(is_apart):
         nearest = np.nan_to_num(splits.distance[rare, :count], nan=np.inf).argmin()
-        if _has_dip(space, models, placed, nearest, rare):
+        if _are_parted(space, models, placed, nearest, rare):
             labels[np.flatnonzero(placed == rare)[:n_worst]] = labels.max() + 1
     return labels
 
@@ -80,11 +80,13 @@ def _place(space: Space, models: Sequence[Discriminant]) -> np.ndarray:
     return np.where(space.measured.any(axis=1), most_likely(models, space, outside), outside)
 
 
-def _has_dip(space: Space, models: Sequence[Discriminant], placed: np.ndarray, one: int, other: int) -> bool:
+def _are_parted(
+    space: Space, models: Sequence[Discriminant], placed: np.ndarray, one: int, other: int
+) -> bool:
     inside = (placed == one) | (placed == other)
     both = space[inside]
     outside = np.full(len(both), NO_CLUSTER)
     parts = [score_each(models, both[block], outside[block])[0][:, [one, other]] for block in both.blocks()]
     scores = np.concatenate(parts, axis=2)
     splits = splits_of(scores, both.measured.T, (placed[inside] == other).astype(int))
-    return bool(splits.excess_over(FLAT)[0, 1] > LEAST_ERRORS)
+    return bool(has_dip(splits)[0, 1])

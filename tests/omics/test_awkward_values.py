@@ -157,6 +157,11 @@ def test_a_lopsided_join_is_found(n_samples, n_features):
     assert np.array_equal(prepared(joined).projection.normalisation.gap_rules.zero_filled, [lacking])
 
 
+def test_tumours_without_gains_or_losses_are_no_join(capsys):
+    mm.tl.monet(mm.datasets.miniacc(), mods="cnv")
+    assert "outer join" not in capsys.readouterr().err
+
+
 def test_a_cell_types_own_genes_are_no_join():
     assert not prepared(counts(0.5, spread=2)).projection.normalisation.gap_rules.zero_filled.size
 

@@ -29,7 +29,7 @@ def test_data_without_groups_gives_no_modules(kind):
     invented = sum(
         len(fit(*null_omics(kind, n, seed)).modules_) > 0 for n in (100, 400) for seed in range(0, 20, 2)
     )
-    assert invented <= 2
+    assert invented <= (2 if kind == "correlated" else 0)
 
 
 @pytest.mark.parametrize("n", [60, 1500])
@@ -67,8 +67,8 @@ def test_a_module_covers_only_the_omics_in_which_it_holds_together():
 
 
 def test_types_that_one_omic_of_four_separates_stay_apart():
-    groups = np.arange(240) % 4
-    found = fit(blobs(groups), *(blobs(np.minimum(groups, 2), seed=seed) for seed in (1, 2, 3)))
+    groups = np.arange(1200) % 12
+    found = fit(blobs(groups), *(blobs(np.minimum(groups, 10), seed=seed) for seed in (1, 2, 3)))
     assert ari(groups, found.labels_) > 0.97
 
 
@@ -227,3 +227,45 @@ def test_omic_weights_decide_between_omics_that_disagree():
     omics = blobs(one), blobs(other, seed=1)
     for groups, favoured in ((one, "omic0"), (other, "omic1")):
         assert ari(groups, fit(*omics, n_modules=2, omic_weights={favoured: 5}).labels_) > 0.95
+
+
+def test_groups_on_one_ray_from_the_centre_stay_apart():
+    rng, groups = np.random.default_rng(0), np.arange(400) % 4
+    line = np.array([-3, -1, 1, 3])[groups, None] + rng.normal(scale=0.1, size=(400, 1))
+    assert ari(groups, fit(line, preprocessing="embedding").labels_) == 1
+
+
+def test_faint_dips_among_many_cells_do_not_divide_a_community():
+    rng, groups = np.random.default_rng(0), np.arange(6000) % 20
+    points = 6 * np.eye(20)[groups] + rng.normal(scale=0.3, size=(6000, 20))
+    points = np.column_stack([points, rng.normal(scale=0.3, size=6000) + 1.45 * (rng.random(6000) < 0.5)])
+    assert ari(groups, fit(points, preprocessing="embedding").labels_) > 0.99
+
+
+def test_a_strong_gradient_does_not_drown_the_groups():
+    rng, groups = np.random.default_rng(0), np.arange(300) % 4
+    omics = [
+        blobs(groups, 200, seed, 0.35) + rng.normal(size=(300, 1)) * rng.normal(scale=2.5, size=200)
+        for seed in (0, 1)
+    ]
+    assert ari(groups, fit(*omics).labels_) > 0.9
+
+
+def test_a_few_swaps_do_not_blunt_an_omic():
+    groups = np.arange(600) % 3
+    found = fit(blobs(groups), blobs(np.where(np.arange(600) < 12, groups + 1, groups) % 3, seed=1))
+    assert np.flatnonzero(found.placement_.evidence.conflicts).tolist() == list(range(12))
+
+
+def test_an_outlier_does_not_make_up_a_smallest_module():
+    groups = np.repeat(range(3), [60, 60, 10])
+    values = blobs(groups)
+    values[-1] += np.random.default_rng(1).normal(scale=4, size=60)
+    assert fit(values).labels_[-1] == -1
+
+
+def test_a_few_noisy_samples_do_not_take_the_components():
+    groups = np.arange(120) % 3
+    values = blobs(groups, 500, spread=0.25)
+    values[:10] += np.random.default_rng(1).normal(scale=3, size=(10, 500))
+    assert ari(groups[10:], fit(values).labels_[10:]) > 0.9

@@ -131,7 +131,10 @@ test_that("a SingleCellExperiment brings its altExps and reducedDims", {
     expect_length(metadata(x)$monet$params$use_rep, 0)
     expect_setequal(
         SingleCellExperiment::reducedDimNames(x),
-        c("PCA", "monet_scores", "monet_scores_main")
+        c(
+            "PCA", "X_monet", "monet_scores", "monet_scores_main",
+            "monet_calls", "mm_monet_cluster"
+        )
     )
 
     SingleCellExperiment::reducedDim(cells, "PCA") <- pca$x
