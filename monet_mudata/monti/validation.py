@@ -13,7 +13,6 @@ from .._runtime.messages import examples, logger
 from .._runtime.options import whole_number
 from .._runtime.parallel import run_tasks
 from ..omics.cohort import Cohort
-from ..omics.matrix import name_order
 from .fitting import (
     Settings,
     default_rank,
@@ -82,7 +81,7 @@ def make_folds(
     n_folds = whole_number(n_folds, "n_folds", least=2)
     if n_folds > len(dealt):
         raise ValueError(f"`n_folds` is {n_folds}, but only {len(dealt)} labelled samples can be held out.")
-    units = np.argsort(name_order(cohort.samples)) if donors is None else donors
+    units = cohort.samples.to_numpy(dtype=object).argsort().argsort() if donors is None else donors
     counts = np.zeros((units.max() + 1, len(groups.categories)), np.int32)
     np.add.at(counts, (units[codes >= 0], codes[codes >= 0]), 1)
     shuffled = np.random.default_rng(seed).permutation(np.unique(units[dealt]))
