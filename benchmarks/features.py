@@ -63,6 +63,12 @@ def _weighting(name: str) -> Feature:
 FEATURES = {
     "monet": Feature("cohort", lambda x: mm.tl.monet(x), "runMONET(x)", RUN),
     "monet_cells": Feature("cells", lambda x: mm.tl.monet(x), "runMONET(x)", RUN),
+    "monet_batches": Feature(
+        "cohort",
+        lambda x: mm.tl.monet(x, batch_key="stage"),
+        "runMONET(x, batchKey = 'stage')",
+        f"{RUN} --batch-key stage",
+    ),
     "monet_consensus": _weighting("consensus"),
     "monet_gmm": _weighting("gmm"),
     "monet_genes": Feature(

@@ -14,8 +14,8 @@ from mudata import MuData
 
 from .._runtime.messages import examples, logger
 from .._surface.reading import PRECOMPUTED_WEIGHTS, modalities
-from ..io._assembly import plain_mudata
-from ..io._samples import replicate_means
+from ..io.assembly import plain_mudata
+from ..io.samples import replicate_means
 from ..results import slots
 from .names import EMBEDDINGS, r_embedding
 from .wire import NoCounterpart, encode

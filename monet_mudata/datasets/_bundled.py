@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from mudata import MuData
 
-from ..io._assembly import assemble, named_omic
+from ..io.assembly import assemble, named_omic
 
 FOLDER = Path(__file__).parent / "data"
 

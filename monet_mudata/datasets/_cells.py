@@ -7,7 +7,7 @@ from mudata import MuData
 
 from .._runtime.memory import require_memory
 from .._runtime.seeds import Seed
-from ..io._assembly import assemble, named_omic
+from ..io.assembly import assemble, named_omic
 
 CHUNK_MOLECULES = 2**22
 DEPTH_SPREAD = 0.4  # standard deviation of the log depth

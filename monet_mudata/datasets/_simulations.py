@@ -5,7 +5,7 @@ import pandas as pd
 from mudata import MuData
 
 from .._runtime.seeds import Seed
-from ..io._assembly import assemble, named_omic
+from ..io.assembly import assemble, named_omic
 
 N_FEATURES = 500
 MODULES = ["1", "2", "3", "4", "5"]

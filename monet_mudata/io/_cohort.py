@@ -11,15 +11,15 @@ from mudata import MuData
 from .._runtime.messages import examples, logger
 from .._surface.reading import modalities
 from ..omics.cohort import per_omic
-from ._assembly import assemble, plain_mudata
 from ._atomic import PathLike
 from ._formats import read_file
 from ._matrix import Matrix
 from ._obs import join_sheets, read_sheets
 from ._orientation import SIDES, orient
-from ._samples import one_row_a_sample, require_same_spelling
 from ._sheet import Sheet
 from ._text import TextFile
+from .assembly import assemble, plain_mudata
+from .samples import one_row_a_sample, require_same_spelling
 
 
 def read_omics(

@@ -21,8 +21,8 @@ from .._runtime.memory import require_memory
 from .._runtime.messages import examples, logger
 from ..results import upgrade
 from . import _bioconductor
-from ._assembly import plain_mudata
 from ._atomic import PathLike
+from .assembly import plain_mudata
 
 ANNOTATIONS = ("obs", "var", "obsm", "varm", "obsp", "varp", "uns")
 MUDATA_SLOTS = (*ANNOTATIONS, "obsmap", "varmap")
@@ -49,7 +49,7 @@ def read_h5mu(path: PathLike, *, backed: bool = False) -> MuData:
     """
     if not backed:
         require_memory(size_in_memory(path), f"Reading {path}", "Set `backed` to leave the matrices on disk.")
-    with ExitStack() as closing, _reading(path, "h5mu") as location, plain_mudata():
+    with ExitStack() as closing, reading(path, "h5mu") as location, plain_mudata():
         file = closing.enter_context(h5py.File(location, "r"))
         if "mod" not in file:
             raise _Refusal("it has no modalities. If it is an h5ad file, name it so.")
@@ -78,14 +78,14 @@ def read_h5mu(path: PathLike, *, backed: bool = False) -> MuData:
 
 def read_h5ad(path: PathLike) -> AnnData:
     require_memory(size_in_memory(path), f"Reading {path}", "An h5mu file can be left on disk instead.")
-    with _reading(path, "h5ad") as location, plain_mudata():
+    with reading(path, "h5ad") as location, plain_mudata():
         return anndata.read_h5ad(location)
 
 
 def size_in_memory(path: PathLike) -> int:
     """The bytes that an HDF5 file's arrays take once read."""
     sizes = []
-    with _reading(path, "HDF5") as location, h5py.File(location, "r") as file:
+    with reading(path, "HDF5") as location, h5py.File(location, "r") as file:
         file.visititems(
             lambda _, element: sizes.append((getattr(element, "size", 0) or 0) and element.nbytes)
         )
@@ -105,7 +105,7 @@ class _Refusal(ValueError):
 
 
 @contextmanager
-def _reading(path: PathLike, kind: str) -> Iterator[Path]:
+def reading(path: PathLike, kind: str) -> Iterator[Path]:
     """Name the file in whatever HDF5 or anndata raise: a damaged file can raise anything."""
     location = Path(path).expanduser()
     try:

@@ -18,9 +18,9 @@ from .. import __version__
 from .._surface.reading import modalities
 from ..results.migrations import is_outdated, upgraded_copy
 from . import _bioconductor
-from ._assembly import plain_mudata
 from ._atomic import PathLike, atomic_write
 from ._h5mu import MUDATA_SLOTS, is_matrix
+from .assembly import plain_mudata
 
 FORMAT = "0.1.0"
 HEADER = f"MuData (format-version={FORMAT};creator=monet_mudata;creator-version={__version__})"

@@ -9,10 +9,10 @@ from mudata import MuData
 from .._runtime.messages import examples, logger
 from ._atomic import PathLike
 from ._formats import read_sheet
-from ._samples import advice, is_normal, patient_of, require_same_spelling, tissue_of
 from ._sheet import Sheet
 from ._table import NAME_OF_IDS
 from ._text import TextFile
+from .samples import advice, is_normal, patient_of, require_same_spelling, tissue_of
 
 
 def add_obs(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from .._runtime.messages import examples
 from ._matrix import Matrix
-from ._samples import BARCODE, advice, loosely
+from .samples import BARCODE, advice, loosely
 
 SIDES = ("rows", "columns")
 OTHER = {"rows": "columns", "columns": "rows"}

@@ -8,9 +8,9 @@ import pandas as pd
 
 from .._runtime.messages import examples, logger
 from ._numbers import decimal_mark, fitting_marks, is_text, to_number, typed
-from ._samples import loosely
 from ._table import NAME_OF_IDS
 from ._text import TextFile
+from .samples import loosely
 
 
 class Sheet:

@@ -8,8 +8,8 @@ import scipy.sparse as sp
 from anndata import AnnData
 
 from ..._runtime.messages import logger
-from .._assembly import named_omic
 from .._table import Table
+from ..assembly import named_omic
 
 # The classes that leave the protein as it is.
 SILENT = re.compile(

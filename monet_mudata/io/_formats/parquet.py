@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..._runtime.memory import require_memory
-from .._h5mu import _reading
+from .._h5mu import reading
 from .._matrix import Matrix, column_of_names, describing_genes
 from .._numbers import fitting_marks
 from .._text import TextFile
@@ -49,7 +49,7 @@ def _read(file: TextFile) -> pd.DataFrame:
     import pyarrow.parquet
 
     file.delimiter, file.decimal = ",", "."  # numbers turned into text have a decimal point
-    with _reading(file.name, "parquet") as path:
+    with reading(file.name, "parquet") as path:
         size = pyarrow.parquet.read_metadata(path)
         require_memory(16 * size.num_rows * size.num_columns, f"Reading {file.name}", "Keep fewer features.")
         frame = pd.read_parquet(path)

@@ -14,9 +14,9 @@ from anndata import AnnData
 
 from ..._runtime.memory import require_memory
 from ..._runtime.messages import examples, logger
-from .._assembly import named_omic, plain_mudata
-from .._h5mu import _reading, size_in_memory
+from .._h5mu import reading, size_in_memory
 from .._text import TextFile
+from ..assembly import named_omic, plain_mudata
 from . import zarr_store
 
 MATRIX = re.compile(r"(.*?)(?:matrix)?\.mtx(?:\.gz)?")
@@ -58,7 +58,7 @@ def _read_h5(file: TextFile) -> AnnData:
     with h5py.File(file.path) as content:
         if not any(isinstance(group, h5py.Group) and "barcodes" in group for group in content.values()):
             raise file.error("this is no 10x matrix. If it is an h5ad or h5mu file, name it so.")
-    with _reading(file.name, "10x h5") as path, warnings.catch_warnings():
+    with reading(file.name, "10x h5") as path, warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=".*names are not unique")
         return scanpy.read_10x_h5(path, gex_only=False)
 
@@ -73,7 +73,7 @@ def _read_folder(file: TextFile) -> AnnData:
     if len(found) != 1:
         has = f"the matrices {examples(path.name for path in found)}: name one" if found else "no matrix.mtx"
         raise file.error(f"a folder is read as a 10x matrix or a zarr store, but this one has {has}.")
-    with _reading(str(found[0]), "Matrix Market") as path:
+    with reading(str(found[0]), "Matrix Market") as path:
         path.stat()
         require_memory(24 * scipy.io.mminfo(path)[2], f"Reading {file.name}", "Keep fewer cells.")
         counts = sp.csr_matrix(anndata.io.read_mtx(path).T.X)
@@ -100,6 +100,6 @@ def _beside(matrix: Path, *names: str) -> pd.DataFrame:
     prefix = MATRIX.findall(matrix.name)[0]
     for path in (matrix.with_name(prefix + name + ending) for name in names for ending in (".gz", "")):
         if path.exists():
-            with _reading(str(path), "tab-separated"):
+            with reading(str(path), "tab-separated"):
                 return pd.read_csv(path, sep="\t", header=None, dtype=str, na_filter=False)
     raise ValueError(f"{matrix}: there is no {prefix}{names[0]} beside it.")

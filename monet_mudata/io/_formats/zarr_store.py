@@ -7,8 +7,8 @@ from anndata import AnnData
 from mudata import MuData
 
 from ..._runtime.memory import require_memory
-from .._assembly import plain_mudata
-from .._h5mu import _reading
+from .._h5mu import reading
+from ..assembly import plain_mudata
 
 
 def matches(path: Path) -> bool:
@@ -29,7 +29,7 @@ def read(name: str) -> AnnData | MuData:
     import zarr
 
     Path(name).expanduser().stat()
-    with _reading(name, "zarr") as path, plain_mudata():
+    with reading(name, "zarr") as path, plain_mudata():
         store = zarr.open_group(path, mode="r")
         arrays = (member for _, member in store.members(max_depth=None) if isinstance(member, zarr.Array))
         size = sum(array.size * array.dtype.itemsize for array in arrays)
