@@ -99,6 +99,7 @@ FEATURES = {
         lambda x: mm.tl.enrichment(x, gene_sets="sets.gmt"),
         "testEnrichment(x, geneSets = 'sets.gmt')",
     ),
+    "levels": Feature("cells", lambda x: mm.tl.levels(x), "findLevels(x)"),
     "stability": Feature("trial", lambda x: mm.tl.stability(x), "testStability(x)"),
     "cross_validate": Feature("trial", lambda x: mm.tl.cross_validate(x), "crossValidateMONET(x)"),
     "drop_omics": Feature("trial", lambda x: mm.tl.drop_omics(x), "testOmicDropping(x)"),
