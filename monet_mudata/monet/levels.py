@@ -1,7 +1,7 @@
 """Nested levels around a run's modules, each with its evidence. docs/levels.md describes them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from ..weighting.clusters import Clustering
 from ..weighting.communities import renumber
 from ..weighting.discriminant import fit_calibrated, fit_each, most_likely
 from ..weighting.landmarks import draw_landmarks
-from ..weighting.network import LIFT
 from ..weighting.scheme import Settings
 from ..weighting.space import Space
 from .evidence import Assessor
@@ -81,12 +80,9 @@ class Hierarchy:
         return self.space.only(np.flatnonzero(self.says))
 
     def _clustering(self, samples: np.ndarray, n_restarts: int) -> Clustering:
-        settings, share = self.settings, len(samples) / self.space.measured.any(axis=1).sum()
-        min_size = max(round(settings.min_size * share), min(settings.min_size, 5))
-        weights = self.says[self.says > 0]
-        return Clustering(
-            self._heard[samples], weights, LIFT, min_size, n_restarts, self.rng, settings.n_jobs
-        )
+        settings = replace(self.settings, n_restarts=n_restarts)
+        share = len(samples) / self.space.measured.any(axis=1).sum()
+        return Clustering.of(self._heard[samples], self.says[self.says > 0], settings, share, self.rng)
 
     def _extend(
         self, parents: np.ndarray, landmarks: np.ndarray, cut: np.ndarray, is_grouped: np.ndarray

@@ -55,13 +55,17 @@ def place(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> Place
     if covers.size:
         sums = SCHEMES[model["weighting"]].weigh(model, views, n, n_jobs)
     placement = Placement(omics, covers, measured_in(views, n), sums)
-    if "embedding" in model:
-        placement = replace(placement, embedding=embed(model["embedding"], Space.of(views, n), np.arange(n)))
-    if "assessor" not in model:
+    if model.keys().isdisjoint(("embedding", "assessor")):
         return placement
-    assessor, outside = Assessor.read(model["assessor"], omics), np.full(n, LONELY)
-    evidence = assessor.assess_samples(Space.of(views, n), placement.labels, outside, n_jobs)
-    return replace(placement, evidence=evidence)
+    space = Space.of(views, n)
+    if "embedding" in model:
+        placement = replace(placement, embedding=embed(model["embedding"], space, np.arange(n)))
+    if "assessor" in model:
+        assessor, outside = Assessor.read(model["assessor"], omics), np.full(n, LONELY)
+        placement = replace(
+            placement, evidence=assessor.assess_samples(space, placement.labels, outside, n_jobs)
+        )
+    return placement
 
 
 def new_views(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> list[View]:

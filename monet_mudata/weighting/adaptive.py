@@ -15,7 +15,6 @@ from ..search.state import State, sums_to_modules
 from .clusters import Clustering, Criterion, find_chimeras, has_dip, is_real
 from .discriminant import NO_CLUSTER, Discriminant, fit_calibrated
 from .landmarks import add_rare_clusters, draw_landmarks
-from .network import LIFT, LIFT_FOR_FEATURES
 from .omic_choice import choose_omics
 from .profiles import profile_graph
 from .scheme import Scheme, Settings, View
@@ -54,14 +53,8 @@ class Adaptive(Scheme):
         return self.settings.n_modules is not None or self.settings.resolution != 1
 
     def _clustering(self, samples: np.ndarray, omics: np.ndarray, share: float = 1.0) -> Clustering:
-        """`share` is the part of all samples that these stand for."""
-        settings = self.settings
-        min_size = max(round(settings.min_size * share), min(settings.min_size, 5))
         space = self.space.only(omics)[samples]
-        lift = LIFT_FOR_FEATURES if settings.of_features else LIFT
-        return Clustering(
-            space, self.says[omics], lift, min_size, settings.n_restarts, self.rng, settings.n_jobs
-        )
+        return Clustering.of(space, self.says[omics], self.settings, share, self.rng)
 
     def _on_landmarks(self, omics: np.ndarray) -> tuple[np.ndarray, Clustering]:
         measured = self.space.measured[:, omics]

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import special
 
+from .space import unit_rows
+
 FEWEST_SHARED = 10
 
 # The Tracy-Widom law (beta = 1) as a shifted gamma distribution (Chiani 2014).
@@ -23,10 +25,6 @@ def agreement_p_value(first: np.ndarray, second: np.ndarray) -> float:
     return _largest_root_tail(float(np.linalg.norm(first.T @ second, 2)), n, first.shape[1], second.shape[1])
 
 
-def _unit_rows(points: np.ndarray) -> np.ndarray:
-    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
-
-
 def _whitened(points: np.ndarray, most: int) -> np.ndarray:
     """The leading principal components, as orthonormal columns."""
     centred = points - points.mean(axis=0, dtype=float)
@@ -37,7 +35,7 @@ def _whitened(points: np.ndarray, most: int) -> np.ndarray:
 
 def _directions(points: np.ndarray, most: int) -> np.ndarray:
     """Whitened after scaling samples to one length, so that no outlier makes a correlation alone."""
-    return _whitened(_unit_rows(points - points.mean(axis=0)), most)
+    return _whitened(unit_rows(points - points.mean(axis=0)), most)
 
 
 def _largest_root_tail(correlation: float, n: int, p: int, q: int) -> float:

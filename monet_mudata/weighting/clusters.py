@@ -8,7 +8,8 @@ import numpy as np
 
 from .communities import closeness, find_communities, renumber
 from .discriminant import fit_each, members_of, most_likely
-from .network import Networks, neighbour_networks
+from .network import LIFT, LIFT_FOR_FEATURES, Networks, neighbour_networks
+from .scheme import Settings
 from .space import Space
 from .splits import FLAT, HALVED_GAUSSIAN, Splits, measure_splits
 
@@ -78,6 +79,15 @@ class Clustering:
     n_restarts: int
     rng: np.random.Generator
     n_jobs: int | None
+
+    @classmethod
+    def of(
+        cls, space: Space, weights: np.ndarray, settings: Settings, share: float, rng: np.random.Generator
+    ) -> "Clustering":
+        """Under a run's settings. `share` is the part of all samples that these stand for."""
+        min_size = max(round(settings.min_size * share), min(settings.min_size, 5))
+        lift = LIFT_FOR_FEATURES if settings.of_features else LIFT
+        return cls(space, weights, lift, min_size, settings.n_restarts, rng, settings.n_jobs)
 
     @cached_property
     def networks(self) -> Networks:

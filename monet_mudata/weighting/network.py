@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from .._runtime.parallel import run_tasks
 from .louvain import Network
 from .neighbours import nearest
-from .space import Space
+from .space import Space, unit_rows
 
 # At most a third of the samples. Edges weaken with rank, so that nothing hangs on who is just inside.
 N_NEIGHBOURS = 30
@@ -63,5 +63,4 @@ def _total(matrices: list[sp.csr_matrix]) -> sp.csr_matrix:
 
 
 def _directions(points: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    lifted = np.column_stack([points, heights.astype(np.float32)])
-    return lifted / np.maximum(np.linalg.norm(lifted, axis=1, keepdims=True), 1e-12)
+    return unit_rows(np.column_stack([points, heights.astype(np.float32)]))

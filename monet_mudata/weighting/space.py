@@ -10,6 +10,10 @@ from .scheme import View, measured_in
 BLOCK = 8192
 
 
+def unit_rows(points: np.ndarray) -> np.ndarray:
+    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
+
+
 @dataclass(frozen=True)
 class Space:
     points: list[np.ndarray]  # per omic, samples x components; 0 where the omic is lacking
