@@ -1,7 +1,9 @@
 """A real Dask cluster on loopback gives the results of a local run."""
 
 import os
+import time
 import uuid
+from contextlib import contextmanager, nullcontext
 
 import awkward_cohorts
 import joblib
@@ -10,14 +12,15 @@ import pandas as pd
 import pytest
 
 import monet_mudata as mm
+from monet_mudata._runtime import parallel
 from monet_mudata._runtime.parallel import run_tasks
 from monet_mudata.cli import main
 
 distributed = pytest.importorskip("distributed")
 
 
-@pytest.fixture(scope="module")
-def client():
+@contextmanager
+def local_cluster(n_workers, processes):
     import dask
 
     # A scheduler always has an HTTP server, here on loopback and with no routes.
@@ -25,15 +28,23 @@ def client():
     with (
         dask.config.set(quiet),
         distributed.LocalCluster(
-            n_workers=2,
+            n_workers=n_workers,
+            processes=processes,
+            protocol="tcp://",
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             silence_logs=50,
         ) as cluster,
-        distributed.Client(cluster) as client,
+        distributed.Client(cluster, set_as_default=processes) as client,
     ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client():
+    with local_cluster(2, processes=True) as client:
         yield client
 
 
@@ -134,6 +145,29 @@ def test_a_killed_worker_changes_nothing(client, cohort, tmp_path):
     client.unregister_worker_plugin("kill")
     assert (tmp_path / "killed").exists()
     assert_same_modules(found, mm.tl.monet(cohort, copy=True))
+
+
+@pytest.mark.parametrize("is_replaced", [True, False])
+def test_the_loss_of_the_last_worker_is_said_and_not_waited_out_for_ever(is_replaced, monkeypatch):
+    monkeypatch.setattr(parallel, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(parallel, "MOST_SECONDS_WITHOUT_WORKERS", 60 if is_replaced else 0.2)
+    with local_cluster(1, processes=False) as client, joblib.parallel_config(backend="dask", client=client):
+        said = []
+
+        def warn(message):
+            said.append(message)
+            client.cluster.scale(int(is_replaced))
+
+        def lose_the_worker_after_one(results, *_):
+            yield next(results)
+            client.cluster.scale(0)
+            yield from results
+
+        monkeypatch.setattr(parallel.logger, "warning", warn)
+        monkeypatch.setattr(parallel, "progress", lose_the_worker_after_one)
+        with nullcontext() if is_replaced else pytest.raises(ConnectionError, match="has had no worker"):
+            assert run_tasks(time.sleep, [0.05] * 20, label="Sleeping") == [None] * 20
+    assert len(said) == 1 and "has no worker" in said[0]
 
 
 def test_the_scheduler_option(client, cohort, tmp_path):

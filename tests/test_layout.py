@@ -29,3 +29,10 @@ def test_no_private_file_of_another_package_is_imported(package):
     others = [target for target in targets if target[0] in SURFACE and target[0] != package]
     assert targets
     assert not [target for target in others if package not in SURFACE or target[1:] > ()]
+
+
+def test_the_command_line_imports_no_private_file_of_io():
+    files = {
+        target[1] for path in (ROOT / "cli").glob("*.py") for target in imported(path) if target[0] == "io"
+    }
+    assert files and not [name for name in files if name.startswith("_")]

@@ -17,10 +17,13 @@ import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that the controller s
 from joblib.parallel import SequentialBackend, ThreadingBackend, get_active_backend
 from threadpoolctl import ThreadpoolController
 
-from .messages import progress
+from .messages import logger, progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+POLL_SECONDS = 2.0
+MOST_SECONDS_WITHOUT_WORKERS = 600.0  # a batch system may take minutes to start another
 
 
 def run_tasks(
@@ -118,7 +121,6 @@ def _on_dask(job: _Job, backend: Any) -> Generator[Any, None, None]:
     import cloudpickle
     from distributed import KilledWorker
 
-    backend.effective_n_jobs(-1)  # waits for a first worker, or raises
     options = {"pure": False, **backend.submit_kwargs}
     try:
         packed = cloudpickle.dumps(job)
@@ -132,11 +134,30 @@ def _on_dask(job: _Job, backend: Any) -> Generator[Any, None, None]:
     del packed
     futures = backend.client.map(_run_elsewhere, [sent] * len(job.items), range(len(job.items)), **options)
     try:
-        yield from (future.result() for future in futures)
+        yield from (_awaited(future, backend.client) for future in futures)
     except KilledWorker as error:
         raise MemoryError("One task ended several Dask workers in turn. Give each more memory.") from error
     finally:
         backend.client.cancel([sent, *futures])
+
+
+def _awaited(future: Any, client: Any) -> Any:
+    """Dask itself would wait for ever, and in silence, on a cluster without workers."""
+    waited = 0.0
+    while not future.done():
+        try:
+            future.exception(timeout=POLL_SECONDS)
+        except TimeoutError:
+            waited = 0 if client.nthreads() else waited + POLL_SECONDS
+            if waited >= MOST_SECONDS_WITHOUT_WORKERS:
+                raise ConnectionError(
+                    f"The Dask cluster has had no worker for {waited:g} s. Start one, and run again."
+                ) from None
+            if waited == POLL_SECONDS:
+                logger.warning(
+                    f"The Dask cluster has no worker. Waiting {MOST_SECONDS_WITHOUT_WORKERS:g} s for one."
+                )
+    return future.result()
 
 
 def _run_elsewhere(job: _Job, index: int) -> Any:

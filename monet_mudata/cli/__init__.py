@@ -5,9 +5,10 @@ library through the lazy `import monet_mudata as mm`, so that `--help` imports n
 """
 
 import argparse
-import signal
+import atexit
+import gc
+import importlib
 import sys
-import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -17,6 +18,7 @@ from . import classify, demo, monti, report, run
 from ._computing import computing
 from ._errors import describe
 from ._locking import turn_to_replace
+from ._signals import say_interrupted, stopping_at_once, stopping_cleanly
 
 PROGRAM = "monet-mudata"
 COMMANDS = {"demo": demo, "run": run, "classify": classify, "monti": monti, "report": report}
@@ -38,15 +40,20 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one subcommand and return the exit status. A failure prints one message."""
+    """Run one subcommand and return the exit status. A failure prints one message.
+
+    Without `argv`, the process is taken to be the command's own.
+    """
     args = build_parser().parse_args(argv)
     try:
+        if argv is None:
+            with stopping_at_once(PROGRAM):
+                _load_libraries(needs_dask=getattr(args, "scheduler", None) is not None)
         turn = turn_to_replace(args.output) if args.overwrite else nullcontext()
-        with _terminal(args), turn, computing(args):
+        with stopping_cleanly(), _terminal(args), turn, computing(args):
             COMMANDS[args.command].execute(args)
     except KeyboardInterrupt:
-        print(f"{PROGRAM}: interrupted", file=sys.stderr)
-        return 130
+        return say_interrupted(PROGRAM)
     except Exception as error:
         if args.debug:
             raise
@@ -55,14 +62,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _load_libraries(needs_dask: bool) -> None:
+    """Import what every command needs, without the two costs that would double the wait."""
+    if not needs_dask:
+        sys.modules.setdefault("dask", None)  # type: ignore[arg-type]  # else anndata imports all of it
+    # Modules live to the end, so searching them for garbage is in vain, now and at the exit.
+    gc.disable()
+    importlib.import_module("monet_mudata.results")
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+
+
 @contextmanager
 def _terminal(args: argparse.Namespace) -> Iterator[None]:
-    """Show warnings as plain lines, and let a batch system's SIGTERM clean up as Ctrl-C does."""
+    """Show warnings as plain lines."""
     from .._runtime.messages import logger
 
     level = logger.level
-    owns_signals = threading.current_thread() is threading.main_thread()
-    handler = signal.signal(signal.SIGTERM, signal.default_int_handler) if owns_signals else None
     with warnings.catch_warnings():
         if not args.debug:
             for category in (DeprecationWarning, FutureWarning):
@@ -74,5 +91,3 @@ def _terminal(args: argparse.Namespace) -> Iterator[None]:
             yield
         finally:
             logger.setLevel(level)
-            if handler is not None:
-                signal.signal(signal.SIGTERM, handler)

@@ -82,7 +82,7 @@ def check_outputs(args: argparse.Namespace, also_read: Iterable[str] = ()) -> No
     if Path(args.output).suffix.lower() != ".h5mu":
         raise ValueError(f"--output is an h5mu file, so its name must end in .h5mu: {args.output}")
     if getattr(args, "table", None):
-        from ..io._table_writer import table_format
+        from ..io.data_sets import table_format
 
         table_format(args.table)
     sources = [*also_read, *(getattr(args, "obs", None) or [])]
@@ -100,16 +100,15 @@ def check_outputs(args: argparse.Namespace, also_read: Iterable[str] = ()) -> No
 
 def read_inputs(args: argparse.Namespace, reference: MuData | None = None) -> MuData:
     """The inputs as one MuData. The features of a `reference` help to tell how tables are laid out."""
-    from ..io._formats import zarr_store
+    from ..io.data_sets import is_store
 
     sheet = given(args, "id_column", "decimal", "encoding")
     layout = given(args, "samples_in", "tcga_patients", "replicates")
     store = _only_input(args)
-    is_store = store is not None and zarr_store.holds_mudata(_resolved(store))
-    if path := store if is_store else _h5mu_input(args):
+    if path := store if store and is_store(store) else _h5mu_input(args):
         if layout:
             raise ValueError(f"`{next(iter(layout))}` is for OMIC=FILE inputs, not for a whole data set.")
-        mdata = zarr_store.read(path) if is_store else read_h5mu(path)
+        mdata = read_h5mu(path)
         if args.obs:
             mm.io.add_obs(mdata, args.obs, **sheet)
         return mdata
@@ -124,17 +123,15 @@ def read_inputs(args: argparse.Namespace, reference: MuData | None = None) -> Mu
 
 
 def read_h5mu(path: str) -> MuData:
-    """Read an h5mu file, leaving its matrices on disk if they would take over half of the memory."""
-    from .._runtime.memory import available_bytes
-    from ..io._h5mu import size_in_memory
+    from ..io.data_sets import read_data_set
 
-    return mm.io.read_h5mu(path, backed=size_in_memory(path) > available_bytes() / 2)
+    return read_data_set(path)
 
 
 def write_outputs(mdata: MuData, args: argparse.Namespace, table: pd.DataFrame | None = None) -> None:
     """Write `--output`, and `table` to `--table` if that was asked for."""
     from .._runtime.messages import logger
-    from ..io._h5mu_writer import write_annotated
+    from ..io.data_sets import write_annotated
 
     write_annotated(mdata, args.output, source=_h5mu_input(args), overwrite=args.overwrite)
     logger.info(f"Wrote {args.output}")

@@ -1,7 +1,8 @@
-import os
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import mudata as md
@@ -103,7 +104,7 @@ def test_modules_of_features(cohort, capsys):
 
 
 def test_a_large_file_is_left_on_disk_and_can_be_replaced(cohort, monkeypatch):
-    monkeypatch.setattr("monet_mudata.io._h5mu.size_in_memory", lambda _: 2**60)
+    monkeypatch.setattr("monet_mudata.io.data_sets.size_in_memory", lambda _: 2**60)
     assert command("run data.h5mu --output data.h5mu --overwrite") == 0
     saved = md.read_h5mu("data.h5mu")
     assert (saved["omic1"].X == cohort["omic1"].X).all()
@@ -182,13 +183,57 @@ def test_unusable_per_omic_values(options):
         command(f"run data.h5mu -o out.h5mu {options}")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_sigterm_while_writing_leaves_the_old_file(cohort, monkeypatch, capsys):
-    monkeypatch.setattr("os.fsync", lambda _: os.kill(os.getpid(), signal.SIGTERM))
+def hiding(stop):
+    try:
+        signal.raise_signal(stop)
+    except KeyboardInterrupt:
+        raise ImportError("an extension failed to load") from None
+
+
+def dropping(stop):
+    with suppress(KeyboardInterrupt):
+        signal.raise_signal(stop)
+    for _ in range(1000):
+        time.sleep(0.01)
+
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+
+
+@posix
+@pytest.mark.parametrize(
+    ("name", "library"),
+    [
+        ("SIGTERM", signal.raise_signal),
+        ("SIGHUP", signal.raise_signal),
+        ("SIGINT", hiding),
+        ("SIGTERM", dropping),
+    ],
+)
+def test_a_signal_while_writing_leaves_the_old_file(cohort, monkeypatch, capsys, name, library):
+    monkeypatch.setattr("os.fsync", lambda _: library(signal.Signals[name]))
     before = files()
     assert command("run data.h5mu -o data.h5mu --overwrite --quiet") == 130
     assert capsys.readouterr().err == "monet-mudata: interrupted\n"
     assert files() == before
+
+
+@posix
+def test_a_run_under_nohup_outlives_its_terminal(cohort, monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda _: signal.raise_signal(signal.SIGHUP))
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    status = command("run data.h5mu -o out.h5mu")
+    signal.signal(signal.SIGHUP, before)
+    assert status == 0
+
+
+@posix
+def test_sigterm_while_the_libraries_load_ends_the_command_quietly(tmp_path):
+    (tmp_path / "h5py.py").write_text("import signal; signal.raise_signal(signal.SIGTERM)")
+    line = [sys.executable, "-B", "-m", "monet_mudata", "demo", "--overwrite"]
+    done = subprocess.run(line, capture_output=True, text=True, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (130, "monet-mudata: interrupted\n")
+    assert [path.name for path in tmp_path.iterdir()] == ["h5py.py"]
 
 
 def test_a_truncated_file_gives_one_line_from_a_real_process(cohort):
