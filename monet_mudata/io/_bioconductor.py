@@ -9,6 +9,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .._runtime.messages import examples
+from .samples import COLUMN_NAME
 
 R_MISSING_INTEGER = -(2**31)
 
@@ -67,5 +68,5 @@ def link_to_patients(omics: dict[str, AnnData], slots: dict[str, Any]) -> None:
                 "so merge or drop replicates in R (mergeReplicates) before writing the file."
             )
         if not omic.obs_names.equals(pd.Index(patients)):
-            omic.obs["colname"] = omic.obs_names
+            omic.obs[COLUMN_NAME] = omic.obs_names
             omic.obs_names = list(patients)

@@ -1,7 +1,7 @@
 """Sample names across files: TCGA barcodes, replicates and spellings that nearly agree."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 
 import numpy as np
@@ -13,6 +13,7 @@ from .._runtime.messages import examples, logger
 
 BARCODE = re.compile(r"TCGA[-._](\w\w)[-._]([A-Z\d]{4})(?:[-._](\d\d).*)?", re.IGNORECASE)
 FIRST_NORMAL_TYPE = 10  # TCGA's sample types 01 to 09 are tumours, and the rest normal tissue or controls
+COLUMN_NAME = "colname"  # in an omic's obs: the name of the sample's column in R
 
 
 def patient_of(name: str) -> str:
@@ -32,6 +33,21 @@ def is_normal(name: str) -> bool:
     return bool(barcode and barcode[3] and int(barcode[3]) >= FIRST_NORMAL_TYPE)
 
 
+def are_normal(names: Iterable[str]) -> np.ndarray:
+    return np.array([is_normal(str(name)) for name in names], dtype=bool)
+
+
+def own_names(omic: AnnData) -> pd.Index:
+    """The samples' names within their omic, which differ from their patients' in data from R."""
+    return pd.Index(omic.obs.get(COLUMN_NAME, omic.obs_names))
+
+
+def first_replicates(samples: pd.Index, own: pd.Index) -> np.ndarray:
+    """The row of each sample whose `own` name sorts first: a primary tumour before its metastasis."""
+    order = np.argsort([re.sub(r"[._]", "-", name).upper() for name in own], kind="stable")
+    return np.sort(order[~samples[order].duplicated()])
+
+
 def loosely(name: str) -> str:
     """A name without what R and Excel change in it: case, punctuation, a leading X and leading zeros."""
     name = re.sub(r"[\W_]+", "-", re.sub(r"^(\d+)\.0$", r"\1", patient_of(name))).lower()
@@ -41,7 +57,7 @@ def loosely(name: str) -> str:
 def one_row_a_sample(omic: AnnData, source: str, *, tcga_patients: bool, replicates: str) -> AnnData:
     """Reduce barcodes to patients if asked, and apply the policy on replicates."""
     if tcga_patients:
-        normal = np.array([is_normal(name) for name in omic.obs_names], dtype=bool)
+        normal = are_normal(omic.obs_names)
         if normal.all():
             raise ValueError(f"{source} has no tumour sample, only normal tissue.")
         if normal.any():
@@ -63,9 +79,7 @@ def one_row_a_sample(omic: AnnData, source: str, *, tcga_patients: bool, replica
             f"{source} has more than one measurement of {examples(repeated)}{barcodes}. "
             "Keep one of each, or set `replicates` to 'first' or 'mean'."
         )
-    # The lowest barcode is a primary tumour before its recurrence or metastasis.
-    order = np.argsort([re.sub(r"[._]", "-", name).upper() for name in own], kind="stable")
-    kept = np.sort(order[~names[order].duplicated()])
+    kept = first_replicates(names, own)
     reduced = omic[kept].copy()
     if replicates == "mean":
         if omic.raw is not None or omic.obsm or any(name is not None for name in omic.layers):

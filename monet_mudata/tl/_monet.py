@@ -10,6 +10,7 @@ import pandas as pd
 from .. import __version__, results
 from .._runtime.messages import examples, logger
 from .._runtime.seeds import Seed
+from .._surface.bystanders import default_omics, default_samples
 from .._surface.design import Columns, columns_by_omic, design_options, with_design
 from .._surface.docs import documented
 from .._surface.embeddings import route_into
@@ -82,6 +83,7 @@ def monet(
         A column of ``obs`` and some of its groups, such as ``("monet", ["M1"])``: find modules among their
         samples alone, with features and components chosen afresh. If `key_added` is that column, the
         result goes to ``"<key_added>_R"``. ``obs["<key>_nested"]`` also has the other samples' groups.
+        By default all samples take part, except normal tissue among TCGA's tumours.
     batch_key
         One or more columns of ``obs`` (or of an omic's own ``obs``) whose batches' effects are removed.
         Batches are compared within clusters, so that a type which only one batch has keeps its module.
@@ -91,7 +93,7 @@ def monet(
         What is subtracted from every edge: the paper's C. Higher gives tighter modules on fewer omics.
         By default 0.35 (adaptive), 0.2 (consensus), a quantile (gmm) or nothing.
     mods
-        The omics to use. By default all.
+        The omics to use. By default all but hashtags and spike-ins, which are known by their names.
     use_rep
         A key of an omic's ``obsm`` or else of the MuData's, or ``"X"``. By default an integrated embedding
         such as ``X_pca_harmony``, else ``X_lsi`` or ``X_pca``; but ``X`` if there is none, or if `layer` or
@@ -128,7 +130,10 @@ def monet(
             ``model``, ``format_version``.
     """
     modalities(data)
+    mods = default_omics(data, mods)
     restriction, within = read_restriction(data, restrict_to, axis)
+    if within is None:
+        within = default_samples(data, mods, axis)
     if restriction[:1] == [key_added]:
         key_added = f"{key_added}_R"
         logger.info(f"The modules within {examples(restriction[1:])} go to obs[{key_added!r}].")
