@@ -64,7 +64,7 @@ def write_annotated(data: MuData, path: PathLike, *, source: PathLike | None, ov
                 value = _links(data, slot[:3]) if slot in ("obsmap", "varmap") else getattr(data, slot)
                 write(file, slot, value if isinstance(value, pd.DataFrame) else dict(value))
             group = file.create_group("mod")
-            group.attrs["mod-order"] = list(omics)
+            group.attrs["mod-order"] = group.attrs["order"] = list(omics)  # for mudata, and for R
             for name, omic in omics.items():
                 write(group, name, omic)
             file.attrs.update({"encoding-type": "MuData", "encoding-version": FORMAT, "axis": data.axis})
@@ -125,6 +125,8 @@ def _element(
         for label in value:
             if not isinstance(label, str) or "/" in label:
                 raise ValueError(f"h5mu cannot store the name {label!r} in {name}: use text without '/'.")
+    if isinstance(value, np.ndarray) and not value.size and value.dtype.kind in "iu":
+        value = value.astype(np.int32)  # rhdf5 fails on wider ones, such as the index of an empty table
     if isinstance(value, pd.Categorical) and pd.api.types.is_string_dtype(value.categories):
         value = pd.Categorical.from_codes(value.codes, value.categories.astype(object), ordered=value.ordered)
     elif isinstance(getattr(value, "dtype", None), pd.StringDtype) or _has_gaps(value):
