@@ -11,13 +11,11 @@
         stop("Further options must be given by name.", call. = FALSE)
     }
     given <- c(given, further)
-    if ("seed" %in% declared) {
-        given$seed <- given[["seed"]] %||% .drawSeed()
-    }
+    if ("seed" %in% names(given)) given$seed <- .asSeed(given[["seed"]])
     given
 }
 
-.drawSeed <- function() sample.int(.Machine$integer.max, 1L)
+.asSeed <- function(seed) seed %||% sample.int(.Machine$integer.max, 1L)
 
 # Options without R's classes, and without those that stay in R.
 .asArguments <- function(given) {
@@ -33,9 +31,8 @@
     if (!is(x, "MultiAssayExperiment") && !is(x, "SummarizedExperiment")) {
         return(list(uns = .uns(x)))
     }
-    samples <- .sampleNames(x)
-    obs <- .asTable(colData(x))
-    rownames(obs) <- samples
+    obs <- .sampleTable(x)
+    samples <- rownames(obs)
     list(obs = obs, obsm = .ownedMatrices(x, samples), uns = .uns(x))
 }
 
@@ -69,7 +66,12 @@
         none = c(character(), given[["mutations"]])
     )
     # A lone experiment takes the place of the reference's, whatever its name.
-    if (isS4(reference) && length(.experimentsOf(x)) == 1) wanted <- NULL
+    # A reference in a file is read by the core alone.
+    isLone <- isS4(reference) && length(.experimentsOf(x)) == 1
+    if (isLone || is.character(reference)) wanted <- NULL
+    if (!is.null(reference) && is.null(given[["dimred"]])) {
+        .requireFeatureNames(x, wanted)
+    }
     keys <- c(frame[["key"]], frame[["groupby"]])
     policy <- .policy(given[["replicates"]], x, keys)
     assays <- c(unlist(given[["assay"]]), .fittedAssays(results))
@@ -86,7 +88,8 @@
         name = name, parts = call$parts, arguments = .asArguments(call$given),
         weighting = if (is.function(weighting)) weighting
     )
-    .applyChanges(call$x, changes, rownames(call$parts$obs), call$policy)
+    own <- match(.sampleNames(call$x), rownames(call$parts$obs))
+    .applyChanges(call$x, changes, changes$rows[own], call$policy)
 }
 
 .read <- function(name, frame, reads = "none") {

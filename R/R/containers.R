@@ -99,12 +99,16 @@
     }, names(found), found)
 }
 
-.requireNoReplicates <- function(name, owners, columns) {
-    if (!anyDuplicated(owners)) return()
-    repeated <- unique(owners[duplicated(owners)])
-    stop("Experiment '", name, "' has replicates of ", .quoted(repeated),
-        ", such as the columns ", .quoted(columns[owners == repeated[1]]),
-        ". Keep one of each, or set `replicates` to \"first\" or \"mean\".",
+# Numbered rows would be matched to the reference's by position.
+.requireFeatureNames <- function(x, wanted) {
+    found <- .experimentsOf(x)
+    found <- found[names(found) %in% (wanted %||% names(found))]
+    lacksNames <- function(each) nrow(each) && is.null(rownames(each))
+    unnamed <- names(Filter(lacksNames, found))
+    if (!length(unnamed)) return()
+    stop("Features are matched to the reference's by name, and there are no ",
+        "row names in ", .quoted(unnamed), ". If the reference has none ",
+        "either and the rows are in its order, name them 1, 2, 3 and so on.",
         call. = FALSE
     )
 }

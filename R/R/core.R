@@ -1,6 +1,6 @@
 # Finding, installing and starting the Python core.
 
-.protocol <- 2L # as in monet_mudata/bridge/__init__.py
+.protocol <- 3L # as in monet_mudata/bridge/__init__.py
 .state <- new.env()
 
 .onLoad <- function(libname, pkgname) {
@@ -72,8 +72,9 @@ installCore <- function(python = NULL, base = NULL) {
         )
     }
     isPrivate <- is.null(python)
+    if (isPrivate) base <- base %||% .findBasePython()
+    .requireUsable(python %||% base)
     if (isPrivate) {
-        base <- base %||% .findBasePython()
         unlink(.completionMark())
         .runPython(base, c("-m", "venv", "--clear", .coreHome()))
         python <- .pythonIn(.coreHome())
@@ -112,22 +113,53 @@ coreInfo <- function() {
 }
 
 .findBasePython <- function() {
-    # Older releases of reticulate cannot be relied on to start Python 3.12.
-    newest <- if (utils::packageVersion("reticulate") < "1.41") 11 else 99
-    test <- sprintf(paste(
-        "import ensurepip, sys;",
-        "sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, %d))"
-    ), newest)
     found <- Sys.which(c("python3", "python", paste0("python3.", 13:11)))
     for (python in found[nzchar(found)]) {
-        status <- .python(python, c("-c", test), stdout = FALSE, stderr = FALSE)
-        if (status == 0) return(python)
+        if (is.null(.whyUnusable(python, "ensurepip"))) return(python)
     }
-    stop("There is no Python 3.11", if (newest > 11) " or later",
+    stop("There is no Python 3.11", if (.startsNewPythons()) " or later",
         " with venv on the PATH. Run:\n",
         "  installCore(base = reticulate::install_python(\"3.11:latest\"))",
         call. = FALSE
     )
+}
+
+# Older releases of reticulate cannot be relied on to start Python 3.12.
+.startsNewPythons <- function() utils::packageVersion("reticulate") >= "1.35"
+
+# What keeps R from using a Python that must import `module`, or NULL.
+.whyUnusable <- function(python, module = "sys") {
+    if (!nzchar(Sys.which(path.expand(python)))) {
+        return("does not exist, or is not a program")
+    }
+    code <- sprintf(
+        "import sys, %s; print('%%d.%%d' %% sys.version_info[:2])", module
+    )
+    said <- suppressWarnings(
+        .python(python, c("-c", code), stdout = TRUE, stderr = FALSE)
+    )
+    version <- numeric_version(c(rev(said), "")[1], strict = FALSE)
+    if (is.na(version)) {
+        "does not run as a Python"
+    } else if (version < "3.11") {
+        sprintf("is Python %s, and the core needs 3.11 or later", version)
+    } else if (version > "3.11" && !.startsNewPythons()) {
+        sprintf(paste(
+            "is Python %s, which reticulate %s cannot start. Update it with",
+            "install.packages(\"reticulate\"), or use Python 3.11"
+        ), version, utils::packageVersion("reticulate"))
+    }
+}
+
+# `otherwise` is the fault of a Python that looks usable, if one is known.
+.requireUsable <- function(python, otherwise = NULL) {
+    problem <- .whyUnusable(python) %||% otherwise
+    if (is.null(problem)) return()
+    stop(.setUpError(
+        "The Python '", python, "' ", problem, ".\nChoose another; or unset ",
+        "RETICULATE_PYTHON, leave out use_python(), restart R and run:\n  ",
+        "monetMuData::installCore()"
+    ))
 }
 
 .core <- function() {
@@ -145,6 +177,7 @@ coreInfo <- function() {
             .stopSetUp("is not installed", found)
         }
     }
+    tryCatch(suppressWarnings(reticulate::py_config()), error = .stopUnstarted)
     tryCatch(
         {
             version <- reticulate::import("monet_mudata")[["__version__"]]
@@ -152,13 +185,22 @@ coreInfo <- function() {
             session <- reticulate::import("monet_mudata.bridge.session")
         },
         error = function(error) {
-            reason <- strsplit(conditionMessage(error), "\n")[[1]][1]
-            .stopSetUp(sprintf("cannot be loaded (%s)", reason))
+            .stopSetUp(sprintf("cannot be loaded (%s)", .firstLine(error)))
         }
     )
     .requireMatch(version, protocol)
     .state$version <- version
     session
+}
+
+.firstLine <- function(error) strsplit(conditionMessage(error), "\n")[[1]][1]
+
+# Installing the core does not help a Python that cannot be started.
+.stopUnstarted <- function(error) {
+    problem <- sprintf("cannot be started (%s)", .firstLine(error))
+    chosen <- .chosenPython(NULL)
+    if (length(chosen)) .requireUsable(chosen, problem)
+    .stopSetUp(problem)
 }
 
 .requireMatch <- function(version, protocol) {
@@ -173,23 +215,26 @@ coreInfo <- function() {
 
 .stopSetUp <- function(problem, config = .runningConfig()) {
     chosen <- .chosenPython(config)
+    if (length(chosen)) .requireUsable(chosen)
     install <- "monetMuData::installCore(%s)"
-    stop(errorCondition(
-        paste0(
-            "The Python core ", problem, ". ",
-            if (length(chosen)) {
-                paste0(
-                    "To install it in the Python that you chose, run:\n  ",
-                    sprintf(install, paste("python =", deparse(chosen))),
-                    "\nThat must be Python 3.11, or a later one with a ",
-                    "current reticulate. Otherwise undo the choice. "
-                )
-            },
-            "For an environment of its own, run:\n  ", sprintf(install, ""),
-            if (reticulate::py_available()) "\nThen restart R."
-        ),
-        class = c("monetMuDataSetUpError", "monetMuDataError")
+    stop(.setUpError(
+        "The Python core ", problem, ". ",
+        if (length(chosen)) {
+            paste0(
+                "To install it in the Python that you chose, run:\n  ",
+                sprintf(install, paste("python =", deparse(chosen))),
+                "\nOtherwise undo the choice. "
+            )
+        },
+        "For an environment of its own, run:\n  ", sprintf(install, ""),
+        if (reticulate::py_available()) "\nThen restart R."
     ))
+}
+
+.setUpError <- function(...) {
+    errorCondition(paste0(...),
+        class = c("monetMuDataSetUpError", "monetMuDataError")
+    )
 }
 
 .runningConfig <- function() {

@@ -8,8 +8,10 @@
 #' its own column names travel in the column `colname`. The first assay is `X`
 #' and the others are layers. The reducedDims `PCA`, `LSI`, `UMAP` and `TSNE`
 #' are `X_pca`, `X_lsi`, `X_umap` and `X_tsne`. Embeddings of all modalities
-#' together are in `metadata(x)$reducedDims`. Text with missing values returns
-#' as a factor. Whatever the other side has no place for is named in a warning.
+#' together are in `metadata(x)$reducedDims`. A GRanges of `rowRanges` travels
+#' as the columns `seqnames`, `start`, `end` and `strand` of `var`. Text with
+#' missing values returns as a factor. Whatever the other side has no place for
+#' is named in a warning.
 #'
 #' @inheritParams runMONET
 #' @param path The h5mu file.
@@ -59,10 +61,32 @@ importH5MU <- function(path) {
         own <- .storable(if (hasOwn) metadata(found[[name]]))
         own$kept$X_name <- c(names(parts$omics[[name]]$assays), "X")[1]
         parts$omics[[name]]$uns <- own$kept
+        parts$omics[[name]] <- .withRanges(parts$omics[[name]], found[[name]])
         leftOut <- c(leftOut, sprintf("%s$%s", name, own$leftOut))
     }
-    if (length(leftOut)) .warnLeftOut(paste("metadata", leftOut))
+    leftOut <- c(
+        sprintf("metadata %s", leftOut),
+        unlist(Map(.unplaced, names(found), found, list(x))),
+        sprintf("unmeasured %s", setdiff(.sampleNames(x), rownames(parts$obs)))
+    )
+    if (length(leftOut)) .warnLeftOut(leftOut)
     parts
+}
+
+# The parts of an experiment of `x` that are not exported.
+.unplaced <- function(name, experiment, x) {
+    ranges <- .rangesOf(experiment)
+    has <- c(rowRanges = is(ranges, "GRangesList") && any(lengths(ranges) > 0))
+    if (is(experiment, "SingleCellExperiment")) {
+        has <- c(has, lengths(list(
+            colPairs = SingleCellExperiment::colPairNames(experiment),
+            rowPairs = SingleCellExperiment::rowPairNames(experiment),
+            altExps = if (!identical(experiment, x)) {
+                SingleCellExperiment::altExpNames(experiment)
+            }
+        )) > 0)
+    }
+    sprintf("%s of %s", names(which(has)), name)
 }
 
 .storable <- function(entries) {
@@ -107,22 +131,15 @@ importH5MU <- function(path) {
         primary = unlist(lapply(parts$omics, `[[`, "samples"), FALSE, FALSE),
         colname = unlist(lapply(found, colnames), use.names = FALSE)
     )
-    columns <- .asDataFrame(parts$obs)
-    isColumn <- .isInColData(names(parts$obsm))
-    for (name in names(parts$obsm)[isColumn]) {
-        columns[[name]] <- parts$obsm[[name]]
-    }
-    matrices <- lapply(parts$obsm[!isColumn], function(values) {
-        `rownames<-`(.dense(values), samples)
-    })
     entries <- parts$uns
-    for (key in names(Filter(.isResult, entries))) {
-        owned <- intersect(entries[[key]]$slots[["obsm"]], names(matrices))
-        if (length(owned)) entries[[key]]$matrices <- matrices[owned]
-        matrices[owned] <- NULL
+    matrices <- lapply(parts$obsm, .dense)
+    isOwned <- names(matrices) %in% .ownedNames(Filter(.isResult, entries))
+    if (!all(isOwned)) {
+        entries$reducedDims <- lapply(matrices[!isOwned], `rownames<-`, samples)
     }
-    if (length(matrices)) entries$reducedDims <- matrices
-    MultiAssayExperiment(found, columns, links, entries)
+    x <- MultiAssayExperiment(found, .asDataFrame(parts$obs), links, entries)
+    rows <- match(.sampleNames(x), samples)
+    .setMatrices(x, lapply(matrices[isOwned], .takeRows, rows))
 }
 
 .asDataFrame <- function(table, rows = rownames(table)) {
@@ -142,10 +159,11 @@ importH5MU <- function(path) {
     } else if (!is.null(omic$featureGraph)) {
         omic$uns[[.weightsKey]] <- .withNames(omic$featureGraph, features)
     }
-    experiment <- SummarizedExperiment::SummarizedExperiment(omic$assays,
+    experiment <- .restoreRanges(SummarizedExperiment::SummarizedExperiment(
+        omic$assays,
         rowData = .asDataFrame(omic$var, features),
         colData = .asDataFrame(omic$obs, columns), metadata = omic$uns
-    )
+    ))
     if (!length(omic$reducedDims)) return(experiment)
     embeddings <- lapply(omic$reducedDims, function(each) unname(.dense(each)))
     if (!is.null(omic$loadings)) {

@@ -33,7 +33,7 @@
 #' table(useLevel(cells, "L1")$monet_L1)
 #' @export
 findLevels <- function(
-        x, groupby = "monet", nResamples = 5, seed = NULL, nJobs = NULL,
+        x, groupby = "monet", nResamples = 5, seed = 0, nJobs = NULL,
         replicates = NULL) {
     .compute("findLevels", environment(), reads = "fitted")
 }

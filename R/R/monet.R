@@ -1,7 +1,8 @@
 #' Find modules of samples with MONET
 #'
 #' Finds modules of samples, each on its own subset of the omics. Any sample
-#' may lack any omic, and one that fits no module is lonely.
+#' may lack any omic, and one that fits no module is lonely. TCGA's normal
+#' tissue and controls are known by their barcodes, and left out.
 #'
 #' An option that concerns an experiment takes one value for all, or values
 #' named by experiment, such as `assay = c(rna = "counts")`.
@@ -33,7 +34,8 @@
 #' @param covariates The same for other columns: numbers are regressed out.
 #' @param offset What is subtracted from every edge: the paper's C. Higher gives
 #'   tighter modules on fewer omics. Each weighting has its own default.
-#' @param experiments The experiments to use. By default all.
+#' @param experiments The experiments to use. By default all; MONET leaves out
+#'   hashtags and spike-ins.
 #' @param dimred A name in an experiment's `reducedDims`, or `"X"` for its
 #'   assay. By default `"LSI"` or `"PCA"`, if it is there and neither `assay`
 #'   nor `preprocessing` is given.
@@ -46,8 +48,7 @@
 #'   experiments. [getAssignments()] returns them.
 #' @param keyAdded The name under which the result is stored.
 #' @param seed A whole number, which gives the same result as that seed does in
-#'   Python. By default it is drawn from R's generator, so that [set.seed()]
-#'   makes a run reproducible.
+#'   Python. `NULL` draws one from R's generator.
 #' @param nJobs The number of threads, by default all cores. It never changes
 #'   the result.
 #' @param replicates What to do where an experiment has several columns of one
@@ -64,15 +65,14 @@
 #'     `monet_conflict` whether its experiments conflict: see [getOmicCalls()].
 #'   * `metadata(x)$monet` holds `coverage`, `scores`, `modules`, `objective`,
 #'     `params` and the `model` that [classifySamples()] needs.
-#'   * The scores to every module are in `metadata(x)$monet$matrices`, or in the
-#'     `reducedDims` of a SingleCellExperiment. [getScores()] returns them.
-#'     So is `X_monet`, a joint embedding of the experiments.
+#'   * [getScores()] gives the scores to every module, and [sampleMatrices()]
+#'     `X_monet`, a joint embedding of the experiments. In a
+#'     SingleCellExperiment that is also a `reducedDim`.
 #' @references Rappoport N, Safra R, Shamir R (2020). MONET: Multi-omic module
 #'   discovery by omic selection. PLoS Computational Biology 16:e1008182.
 #' @seealso [getModules()], [plotCoverage()], [testSurvival()], [writeReport()]
 #' @examples
 #' data(miniACC)
-#' set.seed(1)
 #' acc <- runMONET(miniACC)
 #' table(acc$monet, useNA = "ifany")
 #' getModules(acc)
@@ -85,7 +85,7 @@ runMONET <- function(
         batchKey = NULL, covariates = NULL, offset = NULL, experiments = NULL,
         dimred = NULL, assay = NULL,
         preprocessing = NULL, omicWeights = NULL, axis = "samples",
-        keyAdded = "monet", seed = NULL, nJobs = NULL, replicates = NULL) {
+        keyAdded = "monet", seed = 0, nJobs = NULL, replicates = NULL) {
     .compute("runMONET", environment())
 }
 .makeGeneric("runMONET")

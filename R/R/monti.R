@@ -37,8 +37,7 @@
 #'   `colData(x)$monti` and `monti_probability` are each sample's call and its
 #'   probability, and `metadata(x)$monti` holds the rest: see
 #'   [getFeatureGenes()]. The samples' factors `X_monti` and
-#'   `monti_probabilities` are in its `matrices`, or in the `reducedDims` of a
-#'   SingleCellExperiment.
+#'   `monti_probabilities` are among the [sampleMatrices()].
 #' @references Jung I et al. (2021). MONTI: A Multi-Omics Non-negative Tensor
 #'   Decomposition Framework for Gene-Level Integrative Analysis. Frontiers in
 #'   Genetics 12:682841.
@@ -57,7 +56,7 @@ runMONTI <- function(
         rank = NULL, penalty = "l1", alpha = 0.01, topFraction = 0.2,
         nStarts = 5, maxGenes = 100, maxSamples = 5000, maxIter = NULL,
         tol = 2e-4, nRestarts = 1, solver = "hals", keyAdded = "monti",
-        seed = NULL, nJobs = NULL, replicates = NULL) {
+        seed = 0, nJobs = NULL, replicates = NULL) {
     .compute("runMONTI", environment())
 }
 .makeGeneric("runMONTI")
@@ -110,7 +109,7 @@ runMONTI <- function(
 #' @export
 crossValidateMONTI <- function(
         x, groupby, nFolds = 10, sampleKey = NULL, experiments = NULL,
-        assay = NULL, keyAdded = "monti_cv", seed = NULL,
+        assay = NULL, keyAdded = "monti_cv", seed = 0,
         replicates = NULL, ...) {
     .compute("crossValidateMONTI", environment())
 }
@@ -120,7 +119,7 @@ crossValidateMONTI <- function(
 compareMONTIOmics <- function(
         x, groupby, subsets = NULL, nFolds = 5, sampleKey = NULL,
         experiments = NULL, assay = NULL, keyAdded = "monti_omic_subsets",
-        seed = NULL, replicates = NULL, ...) {
+        seed = 0, replicates = NULL, ...) {
     .compute("compareMONTIOmics", environment())
 }
 
@@ -129,7 +128,7 @@ compareMONTIOmics <- function(
 compareMONTIRanks <- function(
         x, groupby = NULL, ranks = NULL, nRuns = 5, nFolds = 5,
         sampleKey = NULL, experiments = NULL, assay = NULL,
-        keyAdded = "monti_rank", seed = NULL, replicates = NULL, ...) {
+        keyAdded = "monti_rank", seed = 0, replicates = NULL, ...) {
     .compute("compareMONTIRanks", environment())
 }
 
@@ -138,7 +137,7 @@ compareMONTIRanks <- function(
 searchMONTI <- function(
         x, groupby, ranks = NULL, alphas = NULL, penalties = NULL, nFolds = 5,
         sampleKey = NULL, experiments = NULL, assay = NULL,
-        keyAdded = "monti_search", seed = NULL, replicates = NULL, ...) {
+        keyAdded = "monti_search", seed = 0, replicates = NULL, ...) {
     .compute("searchMONTI", environment())
 }
 
@@ -147,6 +146,6 @@ searchMONTI <- function(
 screenMONTI <- function(
         x, columns = NULL, maxGroups = 4, minSize = 10, maxShare = 0.9,
         nFolds = 5, sampleKey = NULL, experiments = NULL, assay = NULL,
-        keyAdded = "monti_screen", seed = NULL, replicates = NULL, ...) {
+        keyAdded = "monti_screen", seed = 0, replicates = NULL, ...) {
     .compute("screenMONTI", environment())
 }

@@ -7,9 +7,7 @@
     found <- .experimentsOf(x)
     samples <- .sampleNames(x)
     owners <- .owners(x, found, samples)
-    columns <- colData(x)
-    obs <- .asTable(columns[!.isInColData(names(columns))], exact = exact)
-    rownames(obs) <- samples
+    obs <- .sampleTable(x, exact)
     if (is(x, "MultiAssayExperiment")) {
         isMeasured <- samples %in% unlist(owners, use.names = FALSE)
         if (!all(isMeasured)) obs <- obs[isMeasured, , drop = FALSE]
@@ -19,17 +17,20 @@
         isMain <- !is(x, "MultiAssayExperiment") && name == names(found)[1]
         omic <- .omicFrame(experiment, own, isMain, exact)
         omic$patients <- .asArray(match(own, rownames(obs)))
-        omic$replicates <- policy %||% "first"
+        omic$replicates <- policy %||% "error"
         if (!is.null(wanted) && !name %in% wanted) return(omic)
-        if (is.null(policy)) {
-            .requireNoReplicates(name, own, colnames(experiment))
-        }
         values <- .omicValues(name, experiment, assays, exact)
         if (isMain) values$reducedDims[names(matrices)] <- NULL
         omic[names(values)] <- values
         omic
     }, names(found), found, owners)
     list(obs = obs, omics = omics, obsm = matrices, uns = .uns(x))
+}
+
+.sampleTable <- function(x, exact = FALSE) {
+    columns <- colData(x)
+    table <- .asTable(columns[names(columns) != .hiddenName], exact = exact)
+    `rownames<-`(table, .sampleNames(x))
 }
 
 # An experiment's names and annotations, without its matrices.
@@ -147,39 +148,4 @@
     if (all(nodes %in% rownames(weights) & nodes %in% colnames(weights))) {
         .lend(.asMatrix(weights[nodes, nodes, drop = FALSE]))
     }
-}
-
-# The columns that hold one plain value a row. Unless `exact`, whole numbers
-# become integers, so that the group 1 is named "1" and not "1.0".
-.asTable <- function(table, withRows = FALSE, exact = FALSE) {
-    columns <- lapply(as.list(table), .asColumn, exact)
-    names(columns) <- make.unique(rlang::names2(columns))
-    isPlain <- !vapply(columns, is.null, TRUE)
-    if (exact && !all(isPlain)) {
-        .warnLeftOut(paste("column", names(columns)[!isPlain]))
-    }
-    rows <- if (is.data.frame(table)) attr(table, "row.names")
-    rows <- rows %||% rownames(table)
-    .newTable(
-        columns[isPlain & nzchar(names(columns))], nrow(table),
-        if (withRows && is.character(rows)) rows
-    )
-}
-
-.asColumn <- function(column, exact) {
-    if (is(column, "Rle")) column <- S4Vectors::decode(column)
-    if (is.factor(column)) return(column)
-    if (inherits(column, c("Date", "POSIXt"))) return(as.character(column))
-    if (inherits(column, "difftime")) units(column) <- "days"
-    isPlain <- typeof(column) %in% .plainTypes && length(column) == NROW(column)
-    if (!isPlain) return(NULL)
-    if (is.double(column)) .asNumbers(as.double(column), exact) else column
-}
-
-.asNumbers <- function(values, exact) {
-    areWhole <- !exact && all(
-        values == trunc(values) & abs(values) < .Machine$integer.max,
-        na.rm = TRUE
-    )
-    if (areWhole) as.integer(values) else values
 }

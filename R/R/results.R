@@ -1,7 +1,5 @@
 # Where results live in an object: a list in its metadata, columns in its
-# colData, and matrices in that list or, where there are any, in reducedDims.
-# Metadata is not subset with its object, so each sample's group and follow-up
-# are matrices in colData.
+# colData, and matrices as matrices.R keeps them.
 
 .taken <- "taken"
 
@@ -53,8 +51,6 @@
     .inputs(results, "layer", c("layer", "layers"))
 }
 
-.isInColData <- function(slots) grepl("^mm_.*_(labels|follow_up)$", slots)
-
 # The policy on replicates that is given, or else that of a stored result:
 # first the one that the call is about. NULL if replicates are an error.
 .policy <- function(given, x, keys) {
@@ -69,52 +65,13 @@
     unname(unlist(lapply(c(preferred, results), `[[`, "replicates"))[1])
 }
 
-.ownedMatrices <- function(x, samples) {
-    results <- unname(.results(x))
-    owned <- unlist(lapply(results, function(each) each$slots[["obsm"]]))
-    columns <- as.list(colData(x))
-    columns <- columns[intersect(owned[.isInColData(owned)], names(columns))]
-    columns <- lapply(columns, function(values) {
-        unname(as.matrix(values))[match(samples, .sampleNames(x)), ,
-            drop = FALSE
-        ]
-    })
-    if (is(x, "SingleCellExperiment")) {
-        found <- as.list(reducedDims(x, withDimnames = FALSE))
-        others <- lapply(found[intersect(owned, names(found))], .dense)
-    } else {
-        others <- do.call(c, lapply(results, `[[`, "matrices"))
-        others <- .byName(others, samples)
-    }
-    c(columns, others)
-}
-
-# Metadata is not subset with its object, so rows are found again by name.
-.byName <- function(matrices, samples) {
-    matrices <- lapply(matrices, function(values) {
-        rows <- match(samples, rownames(values))
-        if (!all(is.na(rows))) values[rows, , drop = FALSE]
-    })
-    Filter(Negate(is.null), matrices)
-}
-
-.applyChanges <- function(x, changes, samples, policy) {
-    everyone <- .sampleNames(x)
-    rows <- if (identical(everyone, samples)) TRUE else match(everyone, samples)
+# `rows` are the places of the object's samples in the changes.
+.applyChanges <- function(x, changes, rows, policy) {
     entries <- metadata(x)
     for (key in names(changes$uns)) {
         result <- changes$uns[[key]]
         x <- .forget(x, entries[[key]], result)
         result$replicates <- policy
-        owned <- intersect(result$slots[["obsm"]], names(changes$obsm))
-        matrices <- changes$obsm[owned[!.isInColData(owned)]]
-        if (is(x, "SingleCellExperiment")) {
-            for (name in names(matrices)) {
-                reducedDim(x, name) <- matrices[[name]]
-            }
-        } else if (length(matrices)) {
-            result$matrices <- lapply(matrices, `rownames<-`, samples)
-        }
         entries[[key]] <- result
     }
     for (key in changes$removed) {
@@ -123,20 +80,17 @@
     }
     metadata(x) <- entries
     x <- .setColumns(x, lapply(changes$obs, `[`, rows))
-    matrices <- changes$obsm[.isInColData(names(changes$obsm))]
-    .setColumns(x, lapply(matrices, function(each) each[rows, , drop = FALSE]))
+    .setMatrices(x, lapply(changes$obsm, .takeRows, rows))
 }
 
 # Remove what the earlier result under a key wrote, and the new one does not.
 .forget <- function(x, earlier, result) {
     if (!.isResult(earlier)) return(x)
-    stale <- function(slot) setdiff(earlier$slots[[slot]], result$slots[[slot]])
-    matrices <- as.character(stale("obsm"))
-    if (is(x, "SingleCellExperiment")) {
-        for (name in matrices) reducedDim(x, name) <- NULL
+    stale <- function(slot) {
+        names <- setdiff(earlier$slots[[slot]], result$slots[[slot]])
+        setNames(vector("list", length(names)), names)
     }
-    columns <- c(stale("obs"), matrices[.isInColData(matrices)])
-    .setColumns(x, lapply(setNames(nm = columns), function(name) NULL))
+    .setMatrices(.setColumns(x, stale("obs")), stale("obsm"))
 }
 
 # Through `$<-`, because `colData<-` harmonises a MultiAssayExperiment anew.

@@ -12,9 +12,9 @@
 #' simulateCells(200)
 #' @export
 simulateCells <- function(
-        n = 1000, nGenes = 200, nAntibodies = 20, nTypes = 3, seed = NULL) {
+        n = 1000, nGenes = 200, nAntibodies = 20, nTypes = 3, seed = 0) {
     .fromParts(.ask("dataset", name = "simulated_cells", arguments = list(
         n = n, n_genes = nGenes, n_antibodies = nAntibodies, n_types = nTypes,
-        rng = seed %||% .drawSeed()
+        rng = .asSeed(seed)
     )))
 }

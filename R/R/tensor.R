@@ -69,7 +69,7 @@ promoterMap <- function(
 #' @export
 nonnegativeCP <- function(
         tensor, rank, mask = NULL, maxIter = NULL, tol = 2e-4,
-        nRestarts = 1, solver = "hals", seed = NULL, nJobs = NULL) {
+        nRestarts = 1, solver = "hals", seed = 0, nJobs = NULL) {
     fit <- .readWithoutData("nonnegativeCP", environment())
     for (axis in seq_along(fit$factors)) {
         rownames(fit$factors[[axis]]) <- dimnames(tensor)[[axis]]

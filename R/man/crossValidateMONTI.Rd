@@ -16,7 +16,7 @@ crossValidateMONTI(
   experiments = NULL,
   assay = NULL,
   keyAdded = "monti_cv",
-  seed = NULL,
+  seed = 0,
   replicates = NULL,
   ...
 )
@@ -30,7 +30,7 @@ compareMONTIOmics(
   experiments = NULL,
   assay = NULL,
   keyAdded = "monti_omic_subsets",
-  seed = NULL,
+  seed = 0,
   replicates = NULL,
   ...
 )
@@ -45,7 +45,7 @@ compareMONTIRanks(
   experiments = NULL,
   assay = NULL,
   keyAdded = "monti_rank",
-  seed = NULL,
+  seed = 0,
   replicates = NULL,
   ...
 )
@@ -61,7 +61,7 @@ searchMONTI(
   experiments = NULL,
   assay = NULL,
   keyAdded = "monti_search",
-  seed = NULL,
+  seed = 0,
   replicates = NULL,
   ...
 )
@@ -77,7 +77,7 @@ screenMONTI(
   experiments = NULL,
   assay = NULL,
   keyAdded = "monti_screen",
-  seed = NULL,
+  seed = 0,
   replicates = NULL,
   ...
 )
@@ -108,8 +108,7 @@ share no gene with the others.}
 \item{keyAdded}{The name under which the result is stored.}
 
 \item{seed}{A whole number, which gives the same result as that seed does in
-Python. By default it is drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}}
-makes a run reproducible.}
+Python. \code{NULL} draws one from R's generator.}
 
 \item{replicates}{What to do where an experiment has several columns of one
 patient: \code{"error"}, which names them; \code{"first"}, the one whose name sorts

@@ -41,8 +41,10 @@ Each experiment is a modality whose samples are named after their patients;
 its own column names travel in the column \code{colname}. The first assay is \code{X}
 and the others are layers. The reducedDims \code{PCA}, \code{LSI}, \code{UMAP} and \code{TSNE}
 are \code{X_pca}, \code{X_lsi}, \code{X_umap} and \code{X_tsne}. Embeddings of all modalities
-together are in \code{metadata(x)$reducedDims}. Text with missing values returns
-as a factor. Whatever the other side has no place for is named in a warning.
+together are in \code{metadata(x)$reducedDims}. A GRanges of \code{rowRanges} travels
+as the columns \code{seqnames}, \code{start}, \code{end} and \code{strand} of \code{var}. Text with
+missing values returns as a factor. Whatever the other side has no place for
+is named in a warning.
 }
 \examples{
 path <- tempfile(fileext = ".h5mu")

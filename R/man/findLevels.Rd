@@ -14,7 +14,7 @@ findLevels(
   x,
   groupby = "monet",
   nResamples = 5,
-  seed = NULL,
+  seed = 0,
   nJobs = NULL,
   replicates = NULL
 )
@@ -47,8 +47,7 @@ weighting.}
 \item{nResamples}{How often the levels are found again on 80\% of the samples.}
 
 \item{seed}{A whole number, which gives the same result as that seed does in
-Python. By default it is drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}}
-makes a run reproducible.}
+Python. \code{NULL} draws one from R's generator.}
 
 \item{nJobs}{The number of threads, by default all cores. It never changes
 the result.}

@@ -12,7 +12,7 @@ nonnegativeCP(
   tol = 2e-04,
   nRestarts = 1,
   solver = "hals",
-  seed = NULL,
+  seed = 0,
   nJobs = NULL
 )
 }
@@ -34,8 +34,7 @@ entry.}
 \code{"tensorly"} for the far slower updates that the MONTI paper uses.}
 
 \item{seed}{A whole number, which gives the same result as that seed does in
-Python. By default it is drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}}
-makes a run reproducible.}
+Python. \code{NULL} draws one from R's generator.}
 
 \item{nJobs}{The number of threads, by default all cores. It never changes
 the result.}

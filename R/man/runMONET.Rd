@@ -27,7 +27,7 @@ runMONET(
   omicWeights = NULL,
   axis = "samples",
   keyAdded = "monet",
-  seed = NULL,
+  seed = 0,
   nJobs = NULL,
   replicates = NULL
 )
@@ -71,7 +71,8 @@ removed, or a list of them named by experiment.}
 \item{offset}{What is subtracted from every edge: the paper's C. Higher gives
 tighter modules on fewer omics. Each weighting has its own default.}
 
-\item{experiments}{The experiments to use. By default all.}
+\item{experiments}{The experiments to use. By default all; MONET leaves out
+hashtags and spike-ins.}
 
 \item{dimred}{A name in an experiment's \code{reducedDims}, or \code{"X"} for its
 assay. By default \code{"LSI"} or \code{"PCA"}, if it is there and neither \code{assay}
@@ -91,8 +92,7 @@ experiments. \code{\link[=getAssignments]{getAssignments()}} returns them.}
 \item{keyAdded}{The name under which the result is stored.}
 
 \item{seed}{A whole number, which gives the same result as that seed does in
-Python. By default it is drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}}
-makes a run reproducible.}
+Python. \code{NULL} draws one from R's generator.}
 
 \item{nJobs}{The number of threads, by default all cores. It never changes
 the result.}
@@ -113,14 +113,15 @@ edge weights to the sample's own (or nearest) module.
 \code{monet_conflict} whether its experiments conflict: see \code{\link[=getOmicCalls]{getOmicCalls()}}.
 \item \code{metadata(x)$monet} holds \code{coverage}, \code{scores}, \code{modules}, \code{objective},
 \code{params} and the \code{model} that \code{\link[=classifySamples]{classifySamples()}} needs.
-\item The scores to every module are in \code{metadata(x)$monet$matrices}, or in the
-\code{reducedDims} of a SingleCellExperiment. \code{\link[=getScores]{getScores()}} returns them.
-So is \code{X_monet}, a joint embedding of the experiments.
+\item \code{\link[=getScores]{getScores()}} gives the scores to every module, and \code{\link[=sampleMatrices]{sampleMatrices()}}
+\code{X_monet}, a joint embedding of the experiments. In a
+SingleCellExperiment that is also a \code{reducedDim}.
 }
 }
 \description{
 Finds modules of samples, each on its own subset of the omics. Any sample
-may lack any omic, and one that fits no module is lonely.
+may lack any omic, and one that fits no module is lonely. TCGA's normal
+tissue and controls are known by their barcodes, and left out.
 }
 \details{
 An option that concerns an experiment takes one value for all, or values
@@ -128,7 +129,6 @@ named by experiment, such as \code{assay = c(rna = "counts")}.
 }
 \examples{
 data(miniACC)
-set.seed(1)
 acc <- runMONET(miniACC)
 table(acc$monet, useNA = "ifany")
 getModules(acc)

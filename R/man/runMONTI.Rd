@@ -30,7 +30,7 @@ runMONTI(
   nRestarts = 1,
   solver = "hals",
   keyAdded = "monti",
-  seed = NULL,
+  seed = 0,
   nJobs = NULL,
   replicates = NULL
 )
@@ -92,8 +92,7 @@ All others are projected.}
 \item{keyAdded}{The name under which the result is stored.}
 
 \item{seed}{A whole number, which gives the same result as that seed does in
-Python. By default it is drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}}
-makes a run reproducible.}
+Python. \code{NULL} draws one from R's generator.}
 
 \item{nJobs}{The number of threads, by default all cores. It never changes
 the result.}
@@ -108,8 +107,7 @@ holds, and otherwise \code{"error"}.}
 \code{colData(x)$monti} and \code{monti_probability} are each sample's call and its
 probability, and \code{metadata(x)$monti} holds the rest: see
 \code{\link[=getFeatureGenes]{getFeatureGenes()}}. The samples' factors \code{X_monti} and
-\code{monti_probabilities} are in its \code{matrices}, or in the \code{reducedDims} of a
-SingleCellExperiment.
+\code{monti_probabilities} are among the \code{\link[=sampleMatrices]{sampleMatrices()}}.
 }
 \description{
 The omics become a gene x sample x omic tensor, which is decomposed into

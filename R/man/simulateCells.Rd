@@ -4,13 +4,7 @@
 \alias{simulateCells}
 \title{Simulate single cells}
 \usage{
-simulateCells(
-  n = 1000,
-  nGenes = 200,
-  nAntibodies = 20,
-  nTypes = 3,
-  seed = NULL
-)
+simulateCells(n = 1000, nGenes = 200, nAntibodies = 20, nTypes = 3, seed = 0)
 }
 \arguments{
 \item{n}{The number of cells.}
@@ -20,8 +14,7 @@ simulateCells(
 \item{nTypes}{The number of cell types.}
 
 \item{seed}{A whole number, which gives the same result as that seed does in
-Python. By default it is drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}}
-makes a run reproducible.}
+Python. \code{NULL} draws one from R's generator.}
 }
 \value{
 A MultiAssayExperiment, with each cell's type in its \code{colData}.

@@ -43,8 +43,7 @@ counts every sample.}
 the p-values are precise.}
 
 \item{seed}{A whole number, which gives the same result as that seed does in
-Python. By default it is drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}}
-makes a run reproducible.}
+Python. \code{NULL} draws one from R's generator.}
 
 \item{keyAdded}{The name of the result in \code{metadata(x)}. By default \code{groupby}
 followed by the analysis, such as \code{"monet_survival"}.}

@@ -68,8 +68,7 @@ columns: set and gene.}
 \item{title}{The page's heading.}
 
 \item{seed}{A whole number, which gives the same result as that seed does in
-Python. By default it is drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}}
-makes a run reproducible.}
+Python. \code{NULL} draws one from R's generator.}
 
 \item{nJobs}{The number of threads, by default all cores. It never changes
 the result.}

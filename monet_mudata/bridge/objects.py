@@ -15,15 +15,15 @@ from mudata import MuData
 from .._runtime.messages import examples, logger
 from .._surface.reading import PRECOMPUTED_WEIGHTS, modalities
 from ..io.assembly import plain_mudata
-from ..io.samples import replicate_means
+from ..io.samples import COLUMN_NAME
 from ..results import slots
 from .names import EMBEDDINGS, r_embedding
+from .patients import PatientColumns
 from .wire import NoCounterpart, encode
 
 Parts = Mapping[str, Any]
 
 FEATURES = "features"  # in R, the part of a result that holds its `var` columns and `varm` arrays
-COLUMN_NAME = "colname"  # a sample's name within its experiment, as `read_h5mu` keeps it too
 X_NAME = "X_name"  # the name of the first assay, as zellkonverter keeps it too
 LOADINGS = "PCs"
 
@@ -58,19 +58,15 @@ def _to_anndata(name: str, omic: Parts, patients: pd.Index) -> AnnData:
     matrices = {layer: matrix.T for layer, matrix in omic["assays"].items()}
     embeddings = {EMBEDDINGS.get(key, key): values for key, values in omic["reducedDims"].items()}
     graph = omic["sampleGraph"]
-    if len(np.unique(rows)) < len(rows):
-        policy = omic["replicates"]
-        kept = _first_replicates(rows, obs[COLUMN_NAME])
-        matrices, embeddings = (
-            {key: _reduce(values, rows, kept, policy) for key, values in each.items()}
-            for each in (matrices, embeddings)
-        )
-        if graph is not None:
-            graph = _reduce(_reduce(graph, rows, kept, policy).T, rows, kept, policy)
+    if COLUMN_NAME in obs:
+        columns = PatientColumns(name, patients[rows], pd.Index(obs[COLUMN_NAME]), omic["replicates"])
         if matrices:
-            repeated = patients[np.flatnonzero(np.bincount(rows) > 1)]
-            logger.info(f"{name}: took the {policy} of the replicates of {examples(repeated)}.")
-        obs, rows = obs.iloc[kept], rows[kept]
+            columns.check()
+        matrices, embeddings = (
+            {key: columns.reduce(values) for key, values in each.items()} for each in (matrices, embeddings)
+        )
+        graph = None if graph is None else columns.reduce(columns.reduce(graph).T)
+        obs, rows = obs.iloc[columns.kept], rows[columns.kept]
     values = next(iter(matrices.values()), None)
     adata = AnnData(
         values,
@@ -89,28 +85,20 @@ def _to_anndata(name: str, omic: Parts, patients: pd.Index) -> AnnData:
     return adata
 
 
-def _first_replicates(rows: np.ndarray, names: pd.Series) -> np.ndarray:
-    """By name, so that column order does not matter and a TCGA tumour comes before its normal tissue."""
-    order = np.argsort(names.to_numpy(dtype=object), kind="stable")
-    return np.sort(order[np.unique(rows[order], return_index=True)[1]])
-
-
-def _reduce(values: Any, rows: np.ndarray, kept: np.ndarray, policy: str) -> Any:
-    if policy == "mean":
-        return replicate_means(values.astype(np.float32), pd.Index(rows[kept]).get_indexer(rows))
-    return (values.tocsr() if sp.issparse(values) else values)[kept]
-
-
 def changes(data: MuData, before: Mapping[str, Any], samples: pd.Index) -> dict[str, Any]:
-    """The results that are new since `uns` was `before`, with their columns and arrays over `samples`."""
+    """The results that are new since `uns` was `before`, with their columns and arrays.
+
+    `rows` gives the row in those of each of `samples`, from 1, and NA for one that is in no omic.
+    """
     results = {key: new for key, new in slots.entries(data).items() if new is not before.get(key)}
-    rows = data.obs_names.get_indexer(samples)
+    rows = data.obs_names.get_indexer(samples) + 1
     return {
+        "rows": pd.arrays.IntegerArray(rows, rows == 0),
         "uns": {key: _with_features(data, result) for key, result in results.items()},
         "removed": np.array([key for key in before if key not in data.uns], dtype=object),
-        "obs": data.obs.filter(items=_owned(results, "obs")).iloc[rows].reset_index(drop=True),
+        "obs": data.obs.filter(items=_owned(results, "obs")).reset_index(drop=True),
         "obsm": {
-            name: data.obsm[name][rows].astype(float) for name in _owned(results, "obsm") if name in data.obsm
+            name: data.obsm[name].astype(float) for name in _owned(results, "obsm") if name in data.obsm
         },
     }
 

@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from .._runtime.messages import logger
 from . import r_memory, tasks, wire
-from .wording import in_r_terms
+from .glossary import with_r_names
 
 Message = tuple[str, list[bytearray]]
 RFunction = Callable[[Message], Any]
@@ -62,7 +62,7 @@ def answer(tree: wire.Node, buffers: Sequence[Any], weighting: RFunction | None 
         return _packed({"interrupted": True})
     except Exception as error:
         failure = {
-            "message": in_r_terms(str(error) or type(error).__name__),
+            "message": with_r_names(str(error) or type(error).__name__),
             "type": type(error).__name__,
             "traceback": traceback.format_exc(),
         }
@@ -99,7 +99,7 @@ class _Listener(logging.Handler):
         self.note("warning" if record.levelno >= logging.WARNING else "message", record.getMessage())
 
     def note(self, kind: str, text: str) -> None:
-        if (entry := {"kind": kind, "text": in_r_terms(text)}) not in self.said:
+        if (entry := {"kind": kind, "text": with_r_names(text)}) not in self.said:
             self.said.append(entry)
 
 

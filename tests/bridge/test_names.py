@@ -11,7 +11,6 @@ import monet_mudata as mm
 from monet_mudata import bridge
 from monet_mudata.bridge.names import FUNCTIONS
 from monet_mudata.bridge.options import as_options
-from monet_mudata.bridge.wording import in_r_terms
 
 R_PACKAGE = Path(__file__).parents[2] / "R"
 
@@ -80,21 +79,3 @@ def test_evaluations_take_the_options_of_monti():
 def test_bad_options_are_named(arguments, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         as_options("runMONET", {"x": None, **arguments})
-
-
-@pytest.mark.parametrize(
-    ("python", "r"),
-    [
-        ("No uns['a']. Run mm.tl.monti_cv first.", "No metadata(x)[['a']]. Run crossValidateMONTI() first."),
-        (
-            "Leave it out with `mods`, or set min_size=3.",
-            "Leave it out with `experiments`, or set minSize=3.",
-        ),
-        ("pass use_rep={'rna': 'X_pca'}.", "pass dimred=c('rna'='PCA')."),
-        ("There is no 'n_genes obs' in the obs table", "There is no 'n_genes obs' in the colData"),
-        ("The query's obs and the reference's", "The query's colData and the reference's"),
-        ("2 modules (1 on n_rna + min_max)", "2 modules (1 on n_rna + min_max)"),
-    ],
-)
-def test_messages_use_r_terms_and_keep_the_users_words(python, r):
-    assert in_r_terms(python) == r

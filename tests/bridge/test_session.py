@@ -50,9 +50,13 @@ def test_a_result_is_pythons_own_and_classifies_after_the_journey(cells):
         arguments={"reference": {"uns": changes["uns"]}},
     )["value"]
     mm.tl.monet(cells, rng=3)
-    np.testing.assert_array_equal(changes["obsm"]["monet_scores"], cells.obsm["monet_scores"])
+    np.testing.assert_array_equal(
+        changes["obsm"]["monet_scores"][changes["rows"] - 1], cells.obsm["monet_scores"]
+    )
     mm.tl.classify(cells, cells, key_added="again")
-    np.testing.assert_array_equal(placed["obsm"]["monet_scores"], cells.obsm["again_scores"])
+    np.testing.assert_array_equal(
+        placed["obsm"]["monet_scores"][placed["rows"] - 1], cells.obsm["again_scores"]
+    )
 
 
 @pytest.mark.parametrize(("policy", "expected"), [("first", [3, 2]), ("mean", [2, 2])])
@@ -81,7 +85,7 @@ def test_what_is_said_before_a_failure_arrives_with_it(monkeypatch, capsys):
     reply = ask("describe")
     assert reply["said"] == [
         {"kind": "message", "text": "Started."},
-        {"kind": "warning", "text": "Odd `nModules`."},
+        {"kind": "warning", "text": "Odd `n_modules`.\nIn R, n_modules is nModules."},
     ]
     assert reply["error"]["message"] == "MemoryError"
     assert len(ask("describe", verbose=False)["said"]) == 1

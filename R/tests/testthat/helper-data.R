@@ -76,6 +76,13 @@ inNewProcess <- function(code, ..., env = character()) {
     callr::r(code, list(...), env = c(callr::rcmd_safe_env(), env))
 }
 
+fakePython <- function(script) {
+    path <- withr::local_tempfile(.local_envir = parent.frame())
+    writeLines(c("#!/bin/sh", script), path)
+    Sys.chmod(path, "755")
+    path
+}
+
 plantedFit <- local({
     cached <- NULL
     function() {

@@ -121,7 +121,7 @@ test_that("a SingleCellExperiment brings its altExps and reducedDims", {
     expect_equal(metadata(x)$monet$params$use_rep, list(main = "X_pca"))
     expect_equal(
         as.matrix(getScores(x[, 5:1], omic = "adt")),
-        SingleCellExperiment::reducedDim(x, "monet_scores_adt")[5:1, ],
+        sampleMatrices(x)$monet_scores_adt[5:1, ],
         ignore_attr = TRUE
     )
     expectAgreement(classifySamples(cells[, 1:20], x)$monet, x$monet[1:20])
@@ -129,16 +129,16 @@ test_that("a SingleCellExperiment brings its altExps and reducedDims", {
     colnames(x) <- NULL
     x <- runMONET(x, dimred = "X", experiments = "main")
     expect_length(metadata(x)$monet$params$use_rep, 0)
+    expect_identical(
+        SingleCellExperiment::reducedDimNames(x), c("PCA", "X_monet")
+    )
     expect_setequal(
-        SingleCellExperiment::reducedDimNames(x),
-        c(
-            "PCA", "X_monet", "monet_scores", "monet_scores_main",
-            "monet_calls", "mm_monet_cluster"
-        )
+        names(sampleMatrices(x)),
+        c("X_monet", "monet_scores", "monet_scores_main", "monet_calls")
     )
 
     SingleCellExperiment::reducedDim(cells, "PCA") <- pca$x
-    expect_error(classifySamples(cells, runMONET(cells)), "dimred=c\\('main'")
+    expect_error(classifySamples(cells, runMONET(cells)), "use_rep is dimred")
 })
 
 test_that("unusual columns of colData do no harm", {
@@ -148,8 +148,46 @@ test_that("unusual columns of colData do no harm", {
     x$seen <- as.Date("2020-01-01") + 1:60
     x$weeks <- as.difftime(x$days / 7, units = "weeks")
     x$cluster <- S4Vectors::Rle(as.double(x$truth))
+    x$os <- survival::Surv(x$days, x$dead)
+    x$town <- "Z\xfcrich"
     x <- testSurvival(x, "cluster", "weeks", "dead", nPermutations = 100)
     curves <- getKaplanMeier(x, "cluster")
     expect_setequal(as.character(curves$group), c("1", "2"))
     expect_equal(max(curves$time), max(x$days))
+    x <- testSurvival(x, "cluster", "os.time", "os.status", nPermutations = 100)
+    expect_equal(getKaplanMeier(x, "cluster"), curves)
+})
+
+test_that("TCGA's normal tissue is neither averaged in nor a module", {
+    tumours <- plantedMatrices()$rna
+    patients <- sprintf("TCGA-AA-%04d", 1:70)
+    colnames(tumours) <- paste0(patients[1:60], "-01A")
+    normals <- tumours[30:1, 1:20] * 3
+    colnames(normals) <- paste0(patients[51:70], "-11A")
+    modulesOf <- function(values, ...) {
+        links <- DataFrame(
+            assay = factor("rna"), primary = substr(colnames(values), 1, 12),
+            colname = colnames(values)
+        )
+        people <- DataFrame(row.names = rev(unique(links$primary)))
+        x <- MultiAssayExperiment(list(rna = values), people, links)
+        colData(runMONET(x, ...))[patients[1:60], "monet_score"]
+    }
+    for (policy in c("error", "mean")) {
+        expect_warning(
+            found <- modulesOf(cbind(normals, tumours), replicates = policy),
+            "normal tissue.*0051-11A"
+        )
+        expect_equal(found, modulesOf(tumours))
+    }
+    expect_warning(x <- runMONET(list(rna = cbind(normals, tumours))), "normal")
+    expect_true(all(is.na(colData(x)[colnames(normals), "monet"])))
+})
+
+test_that("new samples without row names are not matched by position", {
+    values <- `rownames<-`(plantedMatrices()$rna, NULL)
+    x <- runMONET(list(rna = values))
+    expect_error(classifySamples(list(rna = values), x), "no row names in 'rna")
+    rownames(values) <- 1:30
+    expectAgreement(classifySamples(list(rna = values), x)$monet, x$monet)
 })

@@ -20,6 +20,17 @@ test_that("the core is required by its location, never by name alone", {
 test_that("a failed installation is an error, and is never used", {
     skip_on_os("windows")
     withr::local_envvar(R_USER_CACHE_DIR = withr::local_tempdir())
-    expect_error(installCore(base = Sys.which("false")), "command failed")
+    expect_error(installCore(base = Sys.which("false")), "not run as a Python")
+    failing <- fakePython("[ \"$1\" = -c ] && echo 3.11")
+    expect_error(installCore(base = failing), "command failed")
     expect_false(file.exists(.completionMark()))
+})
+
+test_that("what is wrong with a Python is named", {
+    skip_on_os("windows")
+    expect_null(.whyUnusable(coreInfo()$python))
+    expect_match(.whyUnusable(tempfile()), "does not exist")
+    expect_match(.whyUnusable(fakePython("echo 3.9")), "3.9, .* needs 3.11")
+    skip_if(.startsNewPythons())
+    expect_match(.whyUnusable(fakePython("echo 3.12")), "reticulate .* cannot")
 })

@@ -98,7 +98,7 @@ test_that("levels are nested, and modules are found within modules", {
     expect_equal(as.character(found[[own]]), as.character(cells$monet))
     expect_true(all(rowSums(table(found[[ncol(found)]], found$L1) > 0) == 1))
     expect_equal(nlevels(useLevel(cells, "L1")$monet_L1), nlevels(found$L1))
-    expect_true("X_monet" %in% names(metadata(cells)$monet$matrices))
+    expect_true("X_monet" %in% names(sampleMatrices(cells)))
     expect_s3_class(getLabels(cells), "factor")
     inner <- runMONET(cells, restrictTo = c("monet", "M1", "M2"), seed = 0)
     expect_equal(!is.na(inner$monet_R), cells$monet %in% c("M1", "M2"))

@@ -10,7 +10,8 @@ test_that("an object returns from h5mu with its values, links and results", {
     path <- withr::local_tempfile(fileext = ".h5mu")
     exportH5MU(x, path)
     back <- importH5MU(path)
-    expect_identical(colData(back), colData(x))
+    expect_identical(.sampleTable(back, TRUE), .sampleTable(x, TRUE))
+    expect_mapequal(sampleMatrices(back), sampleMatrices(x))
     expect_identical(assay(back[["rna"]]), x[["rna"]])
     expect_identical(assay(back[["protein"]]), x[["protein"]])
     links <- function(x) sort(do.call(paste, as.list(sampleMap(x))))
@@ -82,4 +83,22 @@ test_that("what h5mu cannot hold is named, and a bad file is an error", {
     expect_warning(exportH5MU(x, path), "metadata model")
     writeLines("text", path)
     expect_error(importH5MU(path), "Cannot read")
+})
+
+test_that("rowRanges return with their genome, and a list of them is named", {
+    values <- plantedMatrices()$rna
+    ranges <- GenomicRanges::GRanges(
+        sprintf("chr%d:%d-%d:%s", 2:1, 1:30 * 10, 1:30 * 20, c("+", "-", "*")),
+        seqlengths = c(chr1 = 1000, chr2 = 900, chrM = NA), symbol = "gene"
+    )
+    names(ranges) <- rownames(values)
+    path <- withr::local_tempfile(fileext = ".h5mu")
+    for (genome in c(NA, "hg38")) {
+        genome(ranges) <- genome
+        x <- SummarizedExperiment(list(counts = values), rowRanges = ranges)
+        exportH5MU(x, path, overwrite = TRUE)
+        expect_identical(rowRanges(importH5MU(path)[[1]]), ranges)
+    }
+    rowRanges(x) <- as(ranges, "GRangesList")
+    expect_warning(exportH5MU(x, path, overwrite = TRUE), "rowRanges of main")
 })

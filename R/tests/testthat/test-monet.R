@@ -28,15 +28,17 @@ test_that("the same seed gives Python's modules and scores on miniACC", {
     expect_equal(sum(!is.na(x$monet_score_protein)), 46)
 })
 
-test_that("set.seed() makes a run reproducible, and a seed leaves R's alone", {
-    run <- function(seed) withr::with_seed(seed, runMONET(plantedMatrices()))
-    seedOf <- function(x) metadata(x)$monet$params$rng
-    expect_identical(run(1), run(1))
-    expect_false(seedOf(run(1)) == seedOf(run(2)))
+test_that("the seed is Python's, unless it is NULL and comes from R", {
+    seedOf <- function(...) {
+        metadata(runMONET(plantedMatrices(), ...))$monet$params$rng
+    }
     withr::local_seed(1)
     before <- .Random.seed
-    expect_equal(seedOf(runMONET(plantedMatrices(), seed = 0)), 0)
+    expect_equal(seedOf(), 0)
     expect_identical(.Random.seed, before)
+    drawn <- function(seed) withr::with_seed(seed, seedOf(seed = NULL))
+    expect_identical(drawn(1), drawn(1))
+    expect_false(drawn(1) == drawn(2))
 })
 
 test_that("a lonely sample is NA, with precomputed weights in either place", {
@@ -82,10 +84,11 @@ test_that("a rerun replaces all that the last one wrote, and nothing else", {
         names(colData(x))[-(1:3)],
         c(
             "monet", "monet_score", "monet_probability", "monet_conflict",
-            "monet_score_rna", "mm_monet_labels"
+            "monet_score_rna", "mm_matrices"
         )
     )
     expect_named(metadata(x), c("monet", "notes"))
+    expect_false("monet_scores_protein" %in% names(.hidden(x)))
     expect_error(runMONET(x, keyAdded = "notes"), "holds something else")
     expect_error(runMONET(x, keyAdded = "truth"), "would be lost")
 })
@@ -106,7 +109,7 @@ test_that("modules of features are kept and read back", {
     expect_equal(max(getEnrichment(x)$overlap), length(members))
 })
 
-test_that("messages, warnings and errors are R conditions in R's words", {
+test_that("messages, warnings and errors are R conditions with R's names", {
     withr::local_options(monetMuData.verbose = TRUE)
     x <- plantedFit()
     expect_match(capture_messages(runMONET(x)), "2 modules", all = FALSE)
@@ -114,10 +117,10 @@ test_that("messages, warnings and errors are R conditions in R's words", {
     expect_silent(runMONET(x))
     noise <- withr::with_seed(1, matrix(rnorm(3000), 50))
     expect_warning(runMONET(list(noise = noise)), "No modules")
-    expect_error(runMONET(x, nModules = 1.5), "`nModules`",
+    expect_error(runMONET(x, nModules = 1.5), "n_modules is nModules",
         class = "monetMuDataError"
     )
-    expect_error(getSurvival(x), "Run testSurvival()", fixed = TRUE)
+    expect_error(getSurvival(x), "is testSurvival()", fixed = TRUE)
     expect_error(testSurvival(x), "needs `time` and `event`")
     expect_error(plotScores(x, colour = 1), "no option 'colour'")
 })

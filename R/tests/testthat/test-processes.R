@@ -57,3 +57,15 @@ test_that("a chosen Python without the core is named, with the remedy", {
     expect_match(conditionMessage(error), "installCore\\(python = \".*python")
     expect_match(conditionMessage(error), basename(home), fixed = TRUE)
 })
+
+test_that("a chosen Python that cannot be started is the cause", {
+    skip_on_os("windows")
+    python <- fakePython("[ \"$1\" = -c ] && echo 3.8")
+    error <- inNewProcess(
+        function() tryCatch(monetMuData::coreInfo(), error = identity),
+        env = c(RETICULATE_PYTHON = python)
+    )
+    expect_s3_class(error, "monetMuDataSetUpError")
+    expect_match(conditionMessage(error), "is Python 3.8.*Choose another")
+    expect_no_match(conditionMessage(error), "python = ")
+})

@@ -30,3 +30,32 @@ test_that("follow-up follows a subset, and changed groups are refused", {
     x$monet[2] <- NA
     expect_error(getSurvival(x), "have changed")
 })
+
+test_that("a subset carries nothing of the samples that were removed", {
+    x <- runMONTI(plantedFit(), "truth", rank = 4)
+    x <- runMONET(x, weighting = "gmm", keyAdded = "paper")
+    kept <- x[, 1:10]
+    bytes <- serialize(list(metadata(kept), colData(kept)), NULL, xdr = FALSE)
+    holds <- function(part) length(grepRaw(part, bytes, fixed = TRUE)) > 0
+    hasName <- vapply(rownames(colData(x)), function(name) {
+        holds(c(writeBin(nchar(name), raw()), charToRaw(name)))
+    }, TRUE)
+    expect_equal(unname(which(hasName)), 1:10)
+    hasValue <- vapply(sampleMatrices(x)$X_monet[, 1], function(value) {
+        holds(writeBin(value, raw()))
+    }, TRUE)
+    expect_equal(unname(which(hasValue)), 1:10)
+    expect_equal(ncol(as.data.frame(colData(x))), ncol(colData(x)))
+    colData(x) <- DataFrame(as.data.frame(colData(x)))
+    expect_warning(sampleMatrices(x), "went through a data.frame")
+})
+
+test_that("matrices that release 0.1.0 kept in the result are read", {
+    x <- plantedFit()
+    earlier <- x
+    metadata(earlier)$monet$matrices <- lapply(
+        .hidden(x), `rownames<-`, rownames(colData(x))
+    )
+    earlier$mm_matrices <- NULL
+    expect_identical(getScores(earlier[, 9:1]), getScores(x[, 9:1]))
+})
