@@ -1,20 +1,20 @@
-"""CITE-seq-like counts with known cell types, at any size."""
+"""Single cells of known types: CITE-seq at any size, multiome, and a study of several donors."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 from mudata import MuData
 
 from .._runtime.memory import require_memory
 from .._runtime.seeds import Seed
 from ..io.assembly import assemble, named_omic
+from ._counts import antibody_profiles, marker_profiles, numbered, sequenced, stained, type_shares
 
-CHUNK_MOLECULES = 2**22
-DEPTH_SPREAD = 0.4  # standard deviation of the log depth
-MARKER_SHARE = 0.05
-ANTIBODY_BACKGROUND = 10.0
-ANTIBODY_BOUND = 150.0
-ANTIBODY_SHAPE = 5.0  # of the gamma noise that makes antibody counts negative binomial
+# Standard deviations of the log of a feature's factor.
+RUN_SPREAD = 0.5
+DONOR_SPREAD = 0.15
 
 
 def simulated_cells(
@@ -61,57 +61,103 @@ def simulated_cells(
         n * (16 * min(depth, n_genes) + 24 * n_antibodies), f"Simulating {n:,} cells", "Lower `n` or `depth`."
     )
     generator = np.random.default_rng(rng)
-    frequencies = np.geomspace(10, 1, n_types)
-    types = generator.choice(n_types, size=n, p=frequencies / frequencies.sum())
-    expression = _expression(n_types, n_genes, generator)
-    binding = np.where(generator.random((n_types, n_antibodies)) < 0.3, ANTIBODY_BOUND, ANTIBODY_BACKGROUND)
+    types = generator.choice(n_types, size=n, p=type_shares(n_types))
+    expression = marker_profiles(n_types, n_genes, generator)
+    binding = antibody_profiles(n_types, n_antibodies, generator)
     if n_types >= 4:
         expression[1], binding[3] = expression[0], binding[2]
-
-    depths = np.ceil(depth * generator.lognormal(sigma=DEPTH_SPREAD, size=n)).astype(np.int64)
-    step = max(1, int(CHUNK_MOLECULES / depth))
-    chunks = [
-        _sequenced(expression, types[start : start + step], depths[start : start + step], generator)
-        for start in range(0, n, step)
-    ]
-    bound = binding[types] * generator.lognormal(sigma=DEPTH_SPREAD, size=(n, 1))
-    antibodies = generator.poisson(generator.gamma(ANTIBODY_SHAPE, bound / ANTIBODY_SHAPE))
-
-    cells = _names("cell", n)
     omics = {
-        "rna": named_omic(sp.vstack(chunks, format="csr"), cells, _names("gene", n_genes)),
-        "adt": named_omic(antibodies.astype(np.float32), cells, _names("antibody", n_antibodies)),
+        "rna": (sequenced(expression, types, depth, generator), numbered("gene", n_genes)),
+        "adt": (stained(binding[types], generator), numbered("antibody", n_antibodies)),
     }
-    cell_type = pd.Categorical.from_codes(types, _names("type", n_types))
-    return assemble(omics, pd.DataFrame({"cell_type": cell_type}, index=cells))
+    return _as_cells(omics, types, n_types)
 
 
-def _expression(n_types: int, n_genes: int, generator: np.random.Generator) -> np.ndarray:
-    """Each type's share of molecules in each gene."""
-    is_marker = generator.random((n_types, n_genes)) < MARKER_SHARE
-    fold = np.where(is_marker, generator.lognormal(np.log(4), 0.3, size=is_marker.shape), 1)
-    levels = generator.lognormal(sigma=1.5, size=n_genes) * fold
-    return levels / levels.sum(axis=1, keepdims=True)
+def simulated_multiome(rng: Seed = 0) -> MuData:
+    """Raw RNA and ATAC counts of 2,000 cells of six types.
+
+    Types 1 and 2 differ only in chromatin, and types 3 and 4 only in RNA.
+
+    Parameters
+    ----------
+    rng
+        Seed or generator.
+
+    Returns
+    -------
+    MuData
+        Sparse omics ``rna`` (2,000 genes) and ``atac`` (10,000 peaks), and the type in ``obs["cell_type"]``.
+    """
+    generator, n_types, n_genes, n_peaks = np.random.default_rng(rng), 6, 2_000, 10_000
+    types = generator.choice(n_types, size=2_000, p=type_shares(n_types))
+    expression, openness = (marker_profiles(n_types, width, generator) for width in (n_genes, n_peaks))
+    expression[1], openness[3] = expression[0], openness[2]
+    peaks = [f"chr1:{start}-{start + 500}" for start in 10_000 * np.arange(1, n_peaks + 1)]
+    omics = {
+        "rna": (sequenced(expression, types, 1_500, generator), numbered("gene", n_genes)),
+        "atac": (sequenced(openness, types, 1_000, generator), peaks),
+    }
+    return _as_cells(omics, types, n_types)
 
 
-def _sequenced(
-    expression: np.ndarray, types: np.ndarray, depths: np.ndarray, generator: np.random.Generator
-) -> sp.csr_matrix:
-    """Multinomial counts, drawn molecule by molecule so that the zeros cost nothing."""
-    n_genes = expression.shape[1]
-    type_of_molecule = np.repeat(types, depths)
-    genes = np.empty(len(type_of_molecule), dtype=np.int64)
-    for cell_type, shares in enumerate(expression):
-        own = type_of_molecule == cell_type
-        totals = generator.multinomial(own.sum(), shares)
-        genes[own] = generator.permutation(np.repeat(np.arange(n_genes), totals))
-    first_entry = np.arange(len(types) + 1) * n_genes
-    entries, counts = np.unique(np.repeat(first_entry[:-1], depths) + genes, return_counts=True)
-    return sp.csr_matrix(
-        (counts.astype(np.float32), entries % n_genes, np.searchsorted(entries, first_entry)),
-        shape=(len(types), n_genes),
+def simulated_donors(rng: Seed = 0) -> MuData:
+    """Raw CITE-seq counts of twelve donors, half of them patients, measured in three runs.
+
+    Each donor gives 250 cells of five types, and each run holds two patients and two controls. Runs shift
+    every gene and antibody strongly, and donors slightly. The disease does two things: type 5 is four times
+    as common, and 20 genes are doubled in type 1.
+
+    Parameters
+    ----------
+    rng
+        Seed or generator.
+
+    Returns
+    -------
+    MuData
+        Omics ``rna`` (1,000 genes) and ``adt`` (30 antibodies). ``obs`` has ``cell_type``, ``donor``,
+        ``run`` and ``condition``, and ``mdata["rna"].var["responds"]`` marks the 20 genes.
+    """
+    generator, n_types, n_donors, n_genes, n_antibodies = np.random.default_rng(rng), 5, 12, 1_000, 30
+    runs, is_patient = np.arange(n_donors) // 4, np.arange(n_donors) % 2
+
+    def by_donor(profiles: np.ndarray) -> np.ndarray:
+        """Donors x types x features."""
+        of_runs = generator.lognormal(sigma=RUN_SPREAD, size=(runs.max() + 1, 1, profiles.shape[1]))
+        of_donors = generator.lognormal(sigma=DONOR_SPREAD, size=(n_donors, 1, profiles.shape[1]))
+        return profiles * of_runs[runs] * of_donors
+
+    shares = type_shares(n_types) * generator.lognormal(sigma=DONOR_SPREAD, size=(n_donors, n_types))
+    shares[is_patient == 1, -1] *= 4
+    types = np.concatenate([generator.choice(n_types, size=250, p=own / own.sum()) for own in shares])
+    donors = np.arange(n_donors).repeat(250)
+    expression = by_donor(marker_profiles(n_types, n_genes, generator))
+    # Well expressed, so that 250 cells a donor can show the change, but too few molecules to shift the rest.
+    responds = np.isin(np.arange(n_genes), np.argsort(-expression[:, 0].mean(axis=0))[100:120])
+    expression[is_patient == 1, 0] *= 1 + responds
+    binding = by_donor(antibody_profiles(n_types, n_antibodies, generator))
+    counts = sequenced(expression.reshape(-1, n_genes), donors * n_types + types, 1_500, generator)
+    omics = {
+        "rna": (counts, numbered("gene", n_genes)),
+        "adt": (stained(binding[donors, types], generator), numbered("antibody", n_antibodies)),
+    }
+    mdata = _as_cells(
+        omics,
+        types,
+        n_types,
+        donor=pd.Categorical.from_codes(donors, numbered("donor", n_donors)),
+        run=pd.Categorical.from_codes(runs[donors], numbered("run", runs.max() + 1)),
+        condition=pd.Categorical.from_codes(is_patient[donors], ["control", "disease"]),
     )
+    mdata["rna"].var["responds"] = responds
+    return mdata
 
 
-def _names(stem: str, count: int) -> list[str]:
-    return [f"{stem}{number}" for number in range(1, count + 1)]
+def _as_cells(
+    omics: Mapping[str, tuple[Any, list[str]]], types: np.ndarray, n_types: int, **columns: pd.Categorical
+) -> MuData:
+    """`omics` holds each one's counts and feature names."""
+    cells = numbered("cell", len(types))
+    cell_type = pd.Categorical.from_codes(types, numbered("type", n_types))
+    named = {name: named_omic(counts, cells, features) for name, (counts, features) in omics.items()}
+    return assemble(named, pd.DataFrame({"cell_type": cell_type, **columns}, index=cells))

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -58,8 +59,16 @@ def test_nested_modules_differ_by_their_raised_features():
     assert distance(mdata, "omic1", "truth", "1", "3") - noise == pytest.approx(200, abs=25)
 
 
+def assert_only_one_parts(mdata, alike, unlike, pair):
+    relative = {
+        omic: distance(mdata, omic, "cell_type", *pair) / distance(mdata, omic, "cell_type", "type1", "type5")
+        for omic in mdata.mod
+    }
+    assert relative[alike] < 0.05 < relative[unlike]
+
+
 def test_cells_are_counts_with_twin_types(monkeypatch):
-    monkeypatch.setattr("monet_mudata.datasets._cells.CHUNK_MOLECULES", 100_000)
+    monkeypatch.setattr("monet_mudata.datasets._counts.CHUNK_MOLECULES", 100_000)
     mdata = mm.datasets.simulated_cells(2000, n_genes=400, n_types=5, depth=500)
     counts = mdata["rna"].X
     assert sp.issparse(counts)
@@ -69,12 +78,7 @@ def test_cells_are_counts_with_twin_types(monkeypatch):
     assert np.median(depths) == pytest.approx(500, rel=0.05)
     assert np.log(depths).std() == pytest.approx(0.4, rel=0.1)
     for alike, unlike, pair in [("rna", "adt", ("type1", "type2")), ("adt", "rna", ("type3", "type4"))]:
-        relative = {
-            omic: distance(mdata, omic, "cell_type", *pair)
-            / distance(mdata, omic, "cell_type", "type1", "type5")
-            for omic in mdata.mod
-        }
-        assert relative[alike] < 0.05 < relative[unlike]
+        assert_only_one_parts(mdata, alike, unlike, pair)
 
 
 def test_cells_follow_the_seed():
@@ -88,3 +92,23 @@ def test_impossible_sizes_are_refused():
         mm.datasets.simulated_cells(10, n_types=0)
     with pytest.raises(MemoryError, match="GiB"):
         mm.datasets.simulated_cells(10**12)
+
+
+def test_multiome_has_a_pair_of_types_for_each_omic_to_part():
+    mdata = mm.datasets.simulated_multiome()
+    for alike, unlike, pair in [("rna", "atac", ("type1", "type2")), ("atac", "rna", ("type3", "type4"))]:
+        assert_only_one_parts(mdata, alike, unlike, pair)
+
+
+def test_donors_carry_the_planted_disease():
+    mdata = mm.datasets.simulated_donors()
+    obs, rna = mdata.obs, mdata["rna"]
+    assert (obs.groupby(["run", "condition"], observed=True)["donor"].nunique() == 2).all()
+    shares = pd.crosstab(obs["condition"], obs["cell_type"], normalize="index")
+    odds = shares["type5"] / (1 - shares["type5"])
+    assert odds["disease"] / odds["control"] == pytest.approx(4, rel=0.25)
+    for cell_type, fold in {"type1": 2, "type2": 1}.items():
+        totals = rna.to_df()[obs["cell_type"] == cell_type].groupby(obs["condition"], observed=True).sum()
+        ratios = totals.loc["disease"] / totals.loc["control"]
+        responds = rna.var["responds"]
+        assert ratios[responds].median() / ratios[~responds].median() == pytest.approx(fold, rel=0.1)

@@ -1,0 +1,76 @@
+"""Floors under the default answers on the bundled and simulated data, a little below what they reach."""
+
+import mudata as md
+import numpy as np
+import pandas as pd
+import pytest
+import scanpy as sc
+from planted_groups import ari
+
+import monet_mudata as mm
+
+
+def agreement(data, truth, **options):
+    """The ARI of a run, over the samples whose truth is known."""
+    mm.tl.monet(data, **options)
+    known = truth.dropna()
+    return ari(known, data.obs["monet"][known.index])
+
+
+@pytest.fixture(scope="module")
+def digits():
+    return mm.datasets.digits()
+
+
+def test_digits_without_their_number(digits):
+    assert agreement(digits, digits.obs["digit"]) > 0.9
+
+
+def test_ten_digits_with_a_fifth_of_each_omic_missing(digits):
+    rng = np.random.default_rng(0)
+    partial = md.MuData({name: x[rng.permutation(2000)[:1600]].copy() for name, x in digits.mod.items()})
+    assert agreement(partial, digits.obs["digit"][partial.obs_names], n_modules=10) > 0.9
+
+
+def test_miniacc_partly_agrees_with_the_studys_subtypes():
+    mdata = mm.datasets.miniacc()
+    assert agreement(mdata, mdata.obs["subtype"], n_modules=3) > 0.22
+
+
+def test_miniaccs_default_modules_differ_in_survival():
+    mdata = mm.datasets.miniacc()
+    mm.tl.monet(mdata)
+    mm.tl.survival(mdata, time="os_time", event="os_event")
+    assert mm.get.survival(mdata)["p_value"].iloc[0] < 0.001
+    assert mdata.obs["monet"].isna().mean() < 0.1
+
+
+def test_real_blood_cells():
+    cells = sc.datasets.pbmc68k_reduced()
+    assert agreement(cells, cells.obs["bulk_labels"]) > 0.42
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("simulation", ["simulated_partial_modules", "simulated_nested_modules"])
+def test_the_papers_simulations(simulation, seed):
+    mdata = getattr(mm.datasets, simulation)(seed)
+    assert agreement(mdata, mdata.obs["truth"]) > 0.95
+
+
+def test_shallow_cite_seq_counts():
+    mdata = mm.datasets.simulated_cells(1500, n_genes=500, depth=300)
+    assert agreement(mdata, mdata.obs["cell_type"]) > 0.95
+
+
+def test_multiome_counts():
+    mdata = mm.datasets.simulated_multiome()
+    assert agreement(mdata, mdata.obs["cell_type"]) > 0.98
+
+
+def test_a_study_of_donors_gives_the_types_and_the_one_that_grows():
+    mdata = mm.datasets.simulated_donors()
+    assert agreement(mdata, mdata.obs["cell_type"], batch_key="run") > 0.98
+    mm.tl.abundance(mdata, sample_key="donor", condition="condition")
+    grown = mm.get.abundance(mdata).query("q_value < 0.01")["group"]
+    commonest = pd.crosstab(mdata.obs["monet"], mdata.obs["cell_type"]).idxmax(axis=1)
+    assert commonest[grown].tolist() == ["type5"]
