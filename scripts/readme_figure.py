@@ -1,13 +1,9 @@
 """Draw docs/images/miniacc.png: a default run on the bundled cohort."""
 
-from pathlib import Path
-
 import matplotlib.pyplot as plt
-from PIL import Image
+from pictures import save
 
 import monet_mudata as mm
-
-OUTPUT = Path(__file__).resolve().parent.parent / "docs" / "images" / "miniacc.png"
 
 
 def main() -> None:
@@ -16,7 +12,7 @@ def main() -> None:
     mm.tl.survival(mdata, time="os_time", event="os_event")
 
     figure, (left, middle, right) = plt.subplots(
-        1, 3, figsize=(10.5, 3.4), width_ratios=(1.15, 0.85, 1.15), dpi=160, layout="constrained"
+        1, 3, figsize=(10.5, 3.4), width_ratios=(1.15, 0.85, 1.15), layout="constrained"
     )
     figure.get_layout_engine().set(wspace=0.06)
     mm.pl.coverage(mdata, ax=left)
@@ -25,10 +21,7 @@ def main() -> None:
     middle.set_title("Patients by copy number", fontsize="medium")
     mm.pl.survival(mdata, ax=right)
     right.set(xlabel="Days", ylabel="Share alive")
-
-    # A palette of 256 colours looks the same at a third of the size.
-    figure.savefig(OUTPUT)
-    Image.open(OUTPUT).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(OUTPUT, optimize=True)
+    save(figure, "miniacc.png", dpi=160)
 
 
 if __name__ == "__main__":
