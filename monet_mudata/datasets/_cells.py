@@ -118,12 +118,13 @@ def simulated_donors(rng: Seed = 0) -> MuData:
         Omics ``rna`` (1,000 genes) and ``adt`` (30 antibodies). ``obs`` has ``cell_type``, ``donor``,
         ``run`` and ``condition``, and ``mdata["rna"].var["responds"]`` marks the 20 genes.
     """
-    generator, n_types, n_donors, n_genes, n_antibodies = np.random.default_rng(rng), 5, 12, 1_000, 30
-    runs, is_patient = np.arange(n_donors) // 4, np.arange(n_donors) % 2
+    generator = np.random.default_rng(rng)
+    n_types, n_donors, n_runs, n_genes, n_antibodies = 5, 12, 3, 1_000, 30
+    runs, is_patient = np.arange(n_donors) * n_runs // n_donors, np.arange(n_donors) % 2
 
     def by_donor(profiles: np.ndarray) -> np.ndarray:
         """Donors x types x features."""
-        of_runs = generator.lognormal(sigma=RUN_SPREAD, size=(runs.max() + 1, 1, profiles.shape[1]))
+        of_runs = generator.lognormal(sigma=RUN_SPREAD, size=(n_runs, 1, profiles.shape[1]))
         of_donors = generator.lognormal(sigma=DONOR_SPREAD, size=(n_donors, 1, profiles.shape[1]))
         return profiles * of_runs[runs] * of_donors
 
@@ -146,7 +147,7 @@ def simulated_donors(rng: Seed = 0) -> MuData:
         types,
         n_types,
         donor=pd.Categorical.from_codes(donors, numbered("donor", n_donors)),
-        run=pd.Categorical.from_codes(runs[donors], numbered("run", runs.max() + 1)),
+        run=pd.Categorical.from_codes(runs[donors], numbered("run", n_runs)),
         condition=pd.Categorical.from_codes(is_patient[donors], ["control", "disease"]),
     )
     mdata["rna"].var["responds"] = responds
