@@ -1,22 +1,27 @@
 """Nested levels around a run's modules, each with its evidence. docs/levels.md describes them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .._runtime.messages import progress
+from .._runtime.parallel import run_tasks
 from .._runtime.sampling import draw_evenly
+from .._runtime.seeds import draw_seeds
 from ..search.state import LONELY
 from ..stats.stability import agreement, match_modules
 from ..weighting.clusters import Clustering
 from ..weighting.communities import renumber
 from ..weighting.discriminant import fit_calibrated, fit_each, most_likely
 from ..weighting.landmarks import draw_landmarks
+from ..weighting.louvain import Network
+from ..weighting.network import Networks
 from ..weighting.scheme import Settings
 from ..weighting.space import Space
+from .dendrogram import cut_tree
 from .evidence import Assessor
 
 MOST_LEVELS = 8
@@ -24,7 +29,6 @@ MOST_COARSER = 3
 STEP = 4 / 3  # the ratio of neighbouring levels' numbers of modules
 FEWEST_LANDMARKS = 30  # of a module, however rare
 RESAMPLED_SHARE = 0.8
-MOST_RESAMPLED = 2000
 
 
 class Level(NamedTuple):
@@ -62,8 +66,8 @@ class Hierarchy:
         space, start = self._heard[landmarks], labels[landmarks]
         # Lonely samples count with their nearest module: those between two would leave a false gap.
         start = np.where(start == LONELY, most_likely(fit_each(space, start, count), space, start), start)
-        clustering = self._clustering(landmarks, self.settings.n_restarts)
-        cuts = _nested(clustering, start, ladder(count))
+        clustering = self._clustering(landmarks)
+        cuts = cut_tree(clustering, start, ladder(count))
         coarser = [_parents(start, cut) for cut in cuts if cut.max() < start.max()]
         whole = labels.copy()
         whole[landmarks] = start
@@ -72,17 +76,16 @@ class Hierarchy:
             finer = self._extend(found[-1], landmarks, cut, labels != LONELY)
             if finer.max() > found[-1].max():
                 found.append(finer)
-        levels = self._judge(landmarks, [each[landmarks] for each in found], len(coarser), n_resamples)
+        levels = self._judge(landmarks, [each[landmarks] for each in found], clustering, n_resamples)
         return np.where(labels == LONELY, LONELY, found[-1]), levels
 
     @property
     def _heard(self) -> Space:
         return self.space.only(np.flatnonzero(self.says))
 
-    def _clustering(self, samples: np.ndarray, n_restarts: int) -> Clustering:
-        settings = replace(self.settings, n_restarts=n_restarts)
-        share = len(samples) / self.space.measured.any(axis=1).sum()
-        return Clustering.of(self._heard[samples], self.says[self.says > 0], settings, share, self.rng)
+    def _clustering(self, samples: np.ndarray) -> Clustering:
+        share, says = len(samples) / self.space.measured.any(axis=1).sum(), self.says[self.says > 0]
+        return Clustering.of(self._heard[samples], says, self.settings, share, self.rng)
 
     def _extend(
         self, parents: np.ndarray, landmarks: np.ndarray, cut: np.ndarray, is_grouped: np.ndarray
@@ -104,47 +107,53 @@ class Hierarchy:
         return labels
 
     def _judge(
-        self, landmarks: np.ndarray, cuts: Sequence[np.ndarray], default: int, n_resamples: int
+        self, landmarks: np.ndarray, cuts: Sequence[np.ndarray], clustering: Clustering, n_resamples: int
     ) -> list[Level]:
-        counts, levels = [cut.max() + 1 for cut in cuts], []
-        pool = draw_evenly(np.zeros(len(landmarks), int), MOST_RESAMPLED, int(self.rng.integers(2**31)))
-        reruns = []
-        for _ in progress(range(n_resamples), "Resamples"):
-            drawn = np.sort(self.rng.permutation(pool)[: round(RESAMPLED_SHARE * len(pool))])
-            clustering = self._clustering(landmarks[drawn], 1)
-            reruns.append(
-                (drawn, _nested(clustering, clustering.recount(clustering.find(), counts[default]), counts))
-            )
-        space = self.space[landmarks]
-        for at, (cut, count) in enumerate(zip(cuts, counts, strict=True)):
+        counts, space = [cut.max() + 1 for cut in cuts], self.space[landmarks]
+        spread = partial(run_tasks, n_jobs=self.settings.n_jobs, local=True)
+        reruns = spread(_rerun, draw_seeds(self.rng, n_resamples), clustering, counts, label="Resamples")
+
+        def judge(at: int) -> Level:
+            cut, count = cuts[at], counts[at]
             pairs = [(cut[drawn], again[at]) for drawn, again in reruns]
             models = fit_calibrated(space, cut, count, np.flatnonzero(self.says))
             evidence = Assessor(models, np.bincount(cut) / len(cut)).assess_modules(space, cut)
             parents = _parents(cut, cuts[at - 1]) if at else np.zeros(count, int)
             siblings = (parents[:, None] == parents) & ~np.eye(count, dtype=bool) & ~np.isnan(evidence.aucs)
+            jaccards = np.array([match_modules(*pair, count)[0] for pair in pairs])
             modules = {
                 "parent": parents,
-                "stability": pd.DataFrame(match_modules(*pair, count)[0] for pair in pairs).mean(),
+                "stability": _ratio(np.nansum(jaccards, axis=0), np.isfinite(jaccards).sum(axis=0)),
                 "separation": evidence.separation,
                 "p_value": evidence.p_gap,
             }
             aucs = _ratio(np.where(siblings, evidence.aucs, 0).sum(axis=2), siblings.sum(axis=2)).T
             consensus = _consensus([(cuts[-1][drawn], again[at]) for drawn, again in reruns], counts[-1])
             stability = float(np.mean([agreement(*pair) for pair in pairs]))
-            levels.append(Level(pd.DataFrame(modules), aucs, stability, consensus))
-        return levels
+            return Level(pd.DataFrame(modules), aucs, stability, consensus)
+
+        return spread(judge, range(len(cuts)))
 
 
-def _nested(clustering: Clustering, start: np.ndarray, counts: Sequence[int]) -> list[np.ndarray]:
-    """Labels for each count, each level made from its neighbour on the side of `start`."""
-    cuts = [start]
-    for count in reversed([count for count in counts if count <= start.max()]):
-        cuts.insert(0, clustering.recount(cuts[0], count))
-    is_exhausted = False
-    for count in counts[len(cuts) :]:
-        cuts.append(cuts[-1] if is_exhausted else clustering.recount(cuts[-1], count))
-        is_exhausted = cuts[-1].max() + 1 < count
-    return cuts
+@dataclass(frozen=True)
+class _Resample(Clustering):
+    """Some samples with the links that they had, since looking for neighbours again would cost most."""
+
+    kept: Networks
+
+    @cached_property
+    def networks(self) -> Networks:
+        return self.kept
+
+
+def _rerun(seed: int, whole: Clustering, counts: Sequence[int]) -> tuple[np.ndarray, list[np.ndarray]]:
+    """A draw of the samples, and the levels that are found among them."""
+    rng, n = np.random.default_rng(seed), len(whole.space)
+    drawn = np.sort(rng.permutation(n)[: round(RESAMPLED_SHARE * n)])
+    networks = Networks(*(Network.of(each.adjacency()[drawn][:, drawn]) for each in whole.networks))
+    min_size = round(RESAMPLED_SHARE * whole.min_size)
+    again = _Resample(whole.space[drawn], whole.weights, whole.lift, min_size, 1, rng, whole.n_jobs, networks)
+    return drawn, cut_tree(again, again.find(), counts)
 
 
 def _parents(children: np.ndarray, parents: np.ndarray) -> np.ndarray:

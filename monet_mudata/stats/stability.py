@@ -4,13 +4,13 @@ Labels are 0, 1, ..., and -1 for a lonely sample. `estimator` is cloned for each
 `fit(cohort)`, `labels_` and `predict(cohort)`.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
-from sklearn.metrics import adjusted_rand_score
 
 from .._runtime.messages import progress
 from .._runtime.seeds import draw_seeds
@@ -25,8 +25,19 @@ def agreement(first: np.ndarray, second: np.ndarray) -> float:
     """The adjusted Rand index, with each lonely sample a cluster of its own."""
     if len(first) < 2:
         return np.nan
-    own_clusters = -1 - np.arange(len(first))
-    return adjusted_rand_score(*(np.where(labels < 0, own_clusters, labels) for labels in (first, second)))
+    # scikit-learn takes 3 ms to check its input, which was half the time of mm.tl.levels.
+    both = (first >= 0) & (second >= 0)
+    shared = _pairs(first[both].astype(np.int64) * (second.max() + 1) + second[both])
+    one, other = _pairs(first[first >= 0]), _pairs(second[second >= 0])
+    if shared == one == other:
+        return 1.0
+    expected = one * other / math.comb(len(first), 2)
+    return (shared - expected) / ((one + other) / 2 - expected)
+
+
+def _pairs(labels: np.ndarray) -> int:
+    sizes = np.unique(labels, return_counts=True)[1]
+    return int(sizes @ (sizes - 1)) // 2
 
 
 def _accuracy(truth: np.ndarray, labels: np.ndarray) -> float:

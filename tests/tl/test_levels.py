@@ -54,8 +54,17 @@ def test_evidence_tells_gaps_from_cuts_and_names_the_omic(run):
     ]
 
 
+def test_levels_do_not_depend_on_threads_or_the_order_of_rows(run):
+    mdata = mm.tl.monet(subset(lineages(), run.obs_names[::-1]), n_modules=4, copy=True)
+    mm.tl.levels(mdata, n_resamples=4, n_jobs=1)
+    pd.testing.assert_frame_equal(
+        mm.get.levels(mdata).loc[run.obs_names.rename("sample")], mm.get.levels(run)
+    )
+    pd.testing.assert_frame_equal(mm.get.level_evidence(mdata), mm.get.level_evidence(run))
+
+
 def test_samples_beyond_the_landmarks_stay_in_their_module(run, monkeypatch):
-    monkeypatch.setattr(landmarks, "MOST_LANDMARKS", 100)
+    monkeypatch.setattr(landmarks, "MOST_LANDMARKS", 220)  # more of each type than a sample has neighbours
     table = mm.get.levels(mm.tl.levels(run, n_resamples=1, copy=True))
     assert (run.obs["monet"].groupby(table.iloc[:, -1], observed=False).nunique() == 1).all()
     assert max(ari(TYPES, table[level]) for level in table) > 0.85
@@ -124,11 +133,8 @@ def test_paga_takes_the_labels_of_lonely_cells(run):
     cells.obs["module"] = mm.get.labels(mdata)
     sc.pp.neighbors(cells, use_rep="X_monet", method="gauss")
     assert (cells.obs["module"] == "lonely").sum() == 5 and cells.obs["module"].notna().all()
-    pytest.importorskip("igraph")
     sc.tl.paga(cells, "module")
-    assert (
-        cells.uns["paga"]["connectivities"].shape == (5, 5) and (cells.obs["module"] == "lonely").sum() == 5
-    )
+    assert cells.uns["paga"]["connectivities"].shape == (5, 5)
 
 
 def test_the_command_writes_levels_to_the_table_and_the_report(tmp_path, monkeypatch):
