@@ -8,11 +8,12 @@
             stop("The samples need names: set colnames(x).", call. = FALSE)
         }
         x
-    } else if (is.list(x) && !is.data.frame(x)) {
-        .listAsContainer(x)
+    } else if (is(x, "list_OR_List") && length(dim(x)) != 2) {
+        .listAsContainer(as.list(x))
     } else {
         stop("Expected a MultiAssayExperiment, a SingleCellExperiment or a ",
             "named list of matrices, not a ", class(x)[1], ".",
+            if (length(dim(x)) == 2) " For one omic, pass list(rna = x).",
             call. = FALSE
         )
     }

@@ -20,7 +20,8 @@
 #' plot(sampleMatrices(cells)$X_monet, col = cells$monet)
 #' @export
 sampleMatrices <- function(x) {
-    samples <- .sampleNames(.asContainer(x))
+    x <- .asContainer(x)
+    samples <- .sampleNames(x)
     matrices <- .ownedMatrices(x, samples)
     lapply(matrices[!startsWith(rlang::names2(matrices), "mm_")],
         `rownames<-`, samples
@@ -75,9 +76,10 @@ sampleMatrices <- function(x) {
 }
 
 .hidden <- function(x) {
-    if (is(x, "SingleCellExperiment")) {
-        return(as.list(SingleCellExperiment::int_colData(x)[[.hiddenName]]))
+    internal <- if (is(x, "SingleCellExperiment")) {
+        SingleCellExperiment::int_colData(x)[[.hiddenName]]
     }
+    if (!is.null(internal)) return(as.list(internal))
     carrier <- colData(x)[[.hiddenName]]
     if (is(carrier, "Rle")) return(as.list(S4Vectors::mcols(carrier)))
     if (!is.null(carrier)) {

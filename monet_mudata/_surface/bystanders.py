@@ -44,7 +44,8 @@ def default_samples(data: Data, mods: str | Sequence[str] | None, axis: Axis) ->
         return None
     is_normal = np.zeros(data.n_obs, bool)
     for omic in modalities(data, mods).values():
-        is_normal |= data.obs_names.isin(omic.obs_names[are_normal(own_names(omic))])
+        if (found := are_normal(own_names(omic))).any():
+            is_normal |= data.obs_names.isin(omic.obs_names[found])
     if is_normal.all() or not is_normal.any():
         return None
     logger.warning(

@@ -10,6 +10,8 @@ TERMS = {
     "obsp": "metadata",
     "varp": "metadata",
     "uns": "metadata",
+    "rng": "seed",
+    "n_folds": "nFolds",
     "layer": "assay",
     "layers": "assays",
     "var_names_make_unique": "make.unique() on the row names",

@@ -57,14 +57,18 @@ def _as_option(value: Any, parameter: inspect.Parameter) -> Any:
         value = as_mapping(list(value.index), list(value)) if Mapping in kinds else value.to_numpy()
     if isinstance(value, np.ndarray) and len(value) == 1 and Sequence not in kinds:
         value = value[0]
+    if name == "key_added" and isinstance(value, int | float):  # R completes `k = 3` to it
+        raise ValueError(f"keyAdded takes a name, not {value:g}. The number of modules is nModules.")
     if name == "sample_key" and isinstance(value, bool | np.bool_):
         return bool(value)
     value = _plain(value, as_text=str in kinds and kinds.isdisjoint({int, float, bool, Any}))
     if isinstance(value, str) and Sequence in kinds and str not in get_args(parameter.annotation):
         value = [value]
     if isinstance(value, list) and Sequence not in kinds:
-        wanted = "one value, or values named by experiment" if Mapping in kinds else "one value"
-        raise ValueError(f"`{name}` takes {'a named list' if name.startswith('gene_') else wanted}.")
+        one = "one name" if kinds.isdisjoint({int, float, bool, Any}) else "one value"
+        wanted = f"{one}, or values named by experiment" if Mapping in kinds else one
+        wanted = "a named list" if name.startswith("gene_") else wanted
+        raise ValueError(f"{r_option(name)} takes {wanted}, but is {len(value):,} unnamed values.")
     if name == "axis":
         if value not in AXES:
             raise ValueError(f"`axis` must be 'samples' or 'features', not {value!r}.")

@@ -18,7 +18,7 @@ def _call(name: str, arguments: Mapping[str, Any]) -> Any:
 
 def _options(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     chosen = options.as_options(name, arguments)
-    if chosen.get("reference") is not None and name in ("classifySamples", "geneTensor"):
+    if isinstance(chosen.get("reference"), dict) and name in ("classifySamples", "geneTensor"):
         chosen["reference"] = AnnData(**arguments["reference"])  # its results, without its omics
     return chosen
 

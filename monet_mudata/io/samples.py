@@ -1,7 +1,7 @@
 """Sample names across files: TCGA barcodes, replicates and spellings that nearly agree."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
@@ -33,8 +33,11 @@ def is_normal(name: str) -> bool:
     return bool(barcode and barcode[3] and int(barcode[3]) >= FIRST_NORMAL_TYPE)
 
 
-def are_normal(names: Iterable[str]) -> np.ndarray:
-    return np.array([is_normal(str(name)) for name in names], dtype=bool)
+def are_normal(names: pd.Index) -> np.ndarray:
+    # The prefix spares a million cells the pattern.
+    found = np.isin(names.to_numpy(dtype=object).astype("U4"), ["TCGA", "Tcga", "tcga"])
+    found[found] = [is_normal(name) for name in names[found]]
+    return found
 
 
 def own_names(omic: AnnData) -> pd.Index:
@@ -44,6 +47,8 @@ def own_names(omic: AnnData) -> pd.Index:
 
 def first_replicates(samples: pd.Index, own: pd.Index) -> np.ndarray:
     """The row of each sample whose `own` name sorts first: a primary tumour before its metastasis."""
+    if samples.is_unique:
+        return np.arange(len(samples))
     order = np.argsort([re.sub(r"[._]", "-", name).upper() for name in own], kind="stable")
     return np.sort(order[~samples[order].duplicated()])
 

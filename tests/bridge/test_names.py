@@ -72,6 +72,8 @@ def test_evaluations_take_the_options_of_monti():
     [
         ({"n_modules": 2}, "no option 'n_modules'.*nModules"),
         ({"minSize": np.array([1, 2])}, "takes one value"),
+        ({"init": np.array([1, 2])}, "takes one name"),
+        ({"keyAdded": 3.0}, "not 3.*nModules"),
         ({"layer": "a"}, "no option 'layer'.*assay"),
         ({"axis": "var"}, "'samples' or 'features'"),
     ],

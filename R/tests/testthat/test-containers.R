@@ -43,7 +43,7 @@ test_that("a list is matched by column name, and any sample may lack an omic", {
     matrices <- plantedMatrices()
     matrices$rna <- matrices$rna[, 50:1]
     matrices$protein <- as.data.frame(matrices$protein[, -(1:5)])
-    x <- runMONET(matrices)
+    x <- runMONET(S4Vectors::SimpleList(matrices))
     expectSameGroups(x$monet, substr(rownames(colData(x)), 1, 1))
     expect_equal(sum(is.na(x$monet_score_rna)), 10)
 })
