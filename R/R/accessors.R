@@ -77,6 +77,10 @@ getSeparation <- function(x, key = "monet") {
 #' @param groupby The column of groups that was tested.
 #' @param perGroup Give rows for each group against the rest, in place of rows
 #'   for all groups together.
+#' @param pairwise Give a row for each pair of groups, tested without the
+#'   others.
+#' @param tidy Give numbers, with a row for each variable, level and group, in
+#'   place of the table to print.
 #' @param key The result's `keyAdded`, if one was given.
 #' @param groups,experiments Keep only these groups, or these experiments.
 #' @param maxQ Keep only rows with at most this q-value.
@@ -89,7 +93,12 @@ getSeparation <- function(x, key = "monet") {
 #'     model's test of the groups given the covariates.
 #'   * `getKaplanMeier()`: for each `group` and `time`, the numbers `at_risk`
 #'     and `survival` with its interval, `low` to `high`.
+#'   * `getFollowUp()`: each compared sample's `group`, `time` and `event`.
 #'   * `getCox()`: each term's `hazard_ratio`, its interval and its `p_value`.
+#'   * `getProportionalHazards()`: the test of `survival::cox.zph()` for each
+#'     `variable`, and last for all together.
+#'   * `getCharacteristics()`: the variables of [testClinical()] described by
+#'     group, as a paper's "Table 1".
 #'   * `getClinical()`: the tests of [testClinical()], with each `effect`
 #'     (Cramer's V or epsilon) and `q_value`.
 #'   * `getAbundance()`: each `group`'s mean `share` in a `condition` of
@@ -115,7 +124,8 @@ getSeparation <- function(x, key = "monet") {
 #' head(getKaplanMeier(acc, "COC"))
 #' getCox(acc, "COC")
 #' @export
-getSurvival <- function(x, groupby = "monet", perGroup = FALSE, key = NULL) {
+getSurvival <- function(
+        x, groupby = "monet", perGroup = FALSE, key = NULL, pairwise = FALSE) {
     .read("getSurvival", environment())
 }
 
@@ -129,6 +139,24 @@ getKaplanMeier <- function(x, groupby = "monet", key = NULL) {
 #' @export
 getCox <- function(x, groupby = "monet", key = NULL) {
     .read("getCox", environment())
+}
+
+#' @rdname getSurvival
+#' @export
+getFollowUp <- function(x, groupby = "monet", key = NULL) {
+    .read("getFollowUp", environment())
+}
+
+#' @rdname getSurvival
+#' @export
+getProportionalHazards <- function(x, groupby = "monet", key = NULL) {
+    .read("getProportionalHazards", environment())
+}
+
+#' @rdname getSurvival
+#' @export
+getCharacteristics <- function(x, groupby = "monet", tidy = FALSE, key = NULL) {
+    .read("getCharacteristics", environment())
 }
 
 #' @rdname getSurvival

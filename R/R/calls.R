@@ -62,7 +62,10 @@
     results <- .results(if (isS4(reference)) reference else x)
     wanted <- switch(reads,
         all = given[["experiments"]],
-        fitted = c(character(), .fitted(results), given[["experiments"]]),
+        fitted = c(
+            character(), .fitted(results), given[["experiments"]],
+            given[["mutations"]]
+        ),
         none = c(character(), given[["mutations"]])
     )
     # A lone experiment takes the place of the reference's, whatever its name.

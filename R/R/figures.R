@@ -10,9 +10,12 @@
 #'   grouping. Lonely samples are grey.
 #'
 #' A figure keeps its proportions and fills the current graphics device, or the
-#' next panel of `par(mfrow)`. Groups take their colours from
-#' `metadata(x)$<groupby>_colors` if it has one for each level, by name or in
-#' order.
+#' next panel of `par(mfrow)`, as vector graphics. If `figsize` is the device's
+#' size, text has its true size. `pdf()` cannot embed a font, so there letters
+#' are outlines; `cairo_pdf()` and `file = "figure.pdf"` embed TrueType fonts.
+#'
+#' Groups take their colours from `metadata(x)$<groupby>_colors` if it has one
+#' for each level, by name or in order.
 #'
 #' @param x An object with a result of [runMONET()].
 #' @param groupby The name of that result or, for `plotEmbedding()`, any column
@@ -23,10 +26,17 @@
 #'   `"pca"` to compute one. By default its `UMAP` or `TSNE`, and otherwise
 #'   `"tsne"`.
 #' @param legend Whether to add a legend.
-#' @param ... `file`, to write a `.pdf`, `.svg` or `.png` in place of drawing;
-#'   `overwrite`, to let it replace a file; and `replicates`, as in
-#'   [runMONET()].
-#' @return `NULL`, invisibly.
+#' @param ... The options of every figure:
+#'
+#'   * `figsize`: its width and height in inches.
+#'   * `title`, `xlab`, `ylab`: one text, or one for each panel.
+#'   * `labels`: words for the names of experiments, columns, features or
+#'     groups, as in `c(years_to_birth = "Age")`.
+#'   * `file`: a `.pdf`, `.svg` or `.png` to write in place of drawing, and
+#'     `overwrite` to let it replace a file.
+#'   * `asTable`: `TRUE` to draw nothing and return the figure's data.
+#'   * `replicates`, as in [runMONET()].
+#' @return `NULL`, invisibly; with `asTable`, a data frame.
 #' @examples
 #' cells <- runMONET(simulateCells(150))
 #' plotCoverage(cells)
@@ -70,7 +80,9 @@ plotEmbedding <- function(
 #'
 #' * `plotSurvival()`: the Kaplan-Meier curves of [testSurvival()], with the
 #'   numbers at risk and the permutation p-value.
-#' * `plotMarkerHeatmap()`: each group's most raised markers of [testMarkers()].
+#' * `plotForest()`: the hazard ratios of its Cox model.
+#' * `plotMarkerHeatmap()`: each group's most raised markers of [testMarkers()],
+#'   under any tracks of clinical columns and mutations.
 #' * `plotMarkerDots()`: the same markers as a dot plot.
 #' * `plotVolcano()`: one group's features by difference and p-value.
 #' * `plotStability()`: the stored results of [testStability()],
@@ -82,21 +94,27 @@ plotEmbedding <- function(
 #' @param interval Whether to shade the 95% intervals.
 #' @param nTop The number of markers for each group.
 #' @param maxQ The largest q-value of a marker.
+#' @param columns Columns of `colData` to draw as tracks. With tracks, all
+#'   panels have the same samples, and grey is missing.
+#' @param categorical Those of them whose numbers are labels, not amounts.
+#' @param mutations An experiment of mutations to draw as tracks.
+#' @param genes Its genes to draw. By default the five most often mutated.
 #' @param group The group to draw. By default the first.
 #' @param nLabels The most markers to name in a panel.
 #' @param x An object with the result of the matching test.
 #' @param groupby The column of groups that was tested.
-#' @return `NULL`, invisibly.
+#' @return `NULL`, invisibly; with `asTable`, a data frame.
 #' @examples
 #' data(miniACC)
 #' miniACC$days <- with(colData(miniACC),
 #'     ifelse(vital_status == 1, days_to_death, days_to_last_followup))
 #' acc <- testSurvival(miniACC, "COC", time = "days", event = "vital_status",
 #'     nPermutations = 1000)
-#' plotSurvival(acc, "COC")
+#' plotSurvival(acc, "COC", title = "Overall survival")
+#' plotForest(acc, "COC")
 #'
 #' acc <- testMarkers(acc, "COC", experiments = "RNASeq2GeneNorm")
-#' plotMarkerHeatmap(acc, "COC")
+#' plotMarkerHeatmap(acc, "COC", columns = "gender", mutations = "Mutations")
 #' plotMarkerDots(acc, "COC")
 #' plotVolcano(acc, "COC", group = "COC3")
 #' @export
@@ -108,9 +126,16 @@ plotSurvival <- function(
 
 #' @rdname plotSurvival
 #' @export
+plotForest <- function(x, groupby = "monet", key = NULL, ...) {
+    .draw("plotForest", environment())
+}
+
+#' @rdname plotSurvival
+#' @export
 plotMarkerHeatmap <- function(
         x, groupby = "monet", experiments = NULL, nTop = NULL, maxQ = 0.05,
-        maxSamples = 1000, key = NULL, ...) {
+        maxSamples = 1000, key = NULL, columns = NULL, categorical = NULL,
+        mutations = NULL, genes = NULL, ...) {
     .draw("plotMarkerHeatmap", environment(), reads = "fitted")
 }
 
@@ -155,7 +180,7 @@ plotStability <- function(x, groupby = "monet", key = NULL, ...) {
 #' @param selected Use only the selected features. They were chosen to tell the
 #'   groups apart, so with `FALSE` the picture is the fairer one.
 #' @param gene Any gene of the tensor.
-#' @return `NULL`, invisibly.
+#' @return `NULL`, invisibly; with `asTable`, a data frame.
 #' @examples
 #' data(miniACC)
 #' acc <- runMONTI(miniACC, "COC", rank = 6,
@@ -200,7 +225,7 @@ plotMONTIGeneOverlap <- function(x, key = "monti", ...) {
 #' @inheritParams plotCoverage
 #' @param x An object with the result of that evaluation.
 #' @param key The name of the result.
-#' @return `NULL`, invisibly.
+#' @return `NULL`, invisibly; with `asTable`, a data frame.
 #' @examples
 #' data(miniACC)
 #' acc <- miniACC[, , c("RNASeq2GeneNorm", "gistict")]

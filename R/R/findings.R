@@ -1,8 +1,8 @@
 #' Compare survival between groups
 #'
 #' Kaplan-Meier curves, permutation log-rank tests and a Cox model. Samples
-#' without a group, a time or an event are left out. Those that lack a covariate
-#' are left out of the Cox model alone.
+#' without a group, a time, an event or a stratum are left out. Those that lack
+#' a covariate are left out of the Cox model alone.
 #'
 #' @inheritParams runMONET
 #' @param x An object that [runMONET()] takes.
@@ -16,6 +16,10 @@
 #' @param covariates Columns for the Cox model to adjust for.
 #' @param categorical Those of the columns whose numbers are labels, not
 #'   amounts.
+#' @param strata Columns of labels, such as stage or hospital. The log-rank
+#'   tests and the Cox model compare the groups only within each combination.
+#' @param maxTime End the follow-up at this time: anyone followed for longer is
+#'   censored there.
 #' @param sampleKey The column of donors, whose columns are not independent, so
 #'   that each donor counts once. By default a column named like `donor`,
 #'   `patient` or `sample`, if what is tested is constant within it. `FALSE`
@@ -25,7 +29,8 @@
 #' @param keyAdded The name of the result in `metadata(x)`. By default `groupby`
 #'   followed by the analysis, such as `"monet_survival"`.
 #' @return `x`, with the result that [getSurvival()], [getKaplanMeier()],
-#'   [getCox()] and [plotSurvival()] read.
+#'   [getFollowUp()], [getCox()], [getProportionalHazards()], [plotSurvival()]
+#'   and [plotForest()] read.
 #' @examples
 #' data(miniACC)
 #' miniACC$days <- with(colData(miniACC),
@@ -37,7 +42,8 @@
 testSurvival <- function(
         x, groupby = "monet", time, event, eventValue = NULL,
         covariates = NULL, categorical = NULL, sampleKey = NULL,
-        nPermutations = NULL, seed = NULL, keyAdded = NULL) {
+        nPermutations = NULL, seed = NULL, keyAdded = NULL, strata = NULL,
+        maxTime = NULL) {
     .compute("testSurvival", environment(), reads = "none")
 }
 
@@ -54,7 +60,8 @@ testSurvival <- function(
 #' @param mutations The name of an experiment that holds 0 for no mutation, and
 #'   1 or a count for a mutation.
 #' @param minMutated Genes mutated in fewer grouped samples are not tested.
-#' @return `x`, with the result that [getClinical()] reads.
+#' @return `x`, with the result that [getClinical()] and [getCharacteristics()]
+#'   read.
 #' @examples
 #' data(miniACC)
 #' acc <- testClinical(miniACC, "C1A.C1B", c("gender", "years_to_birth"),

@@ -17,6 +17,8 @@
 #'   compared: see [testAbundance()].
 #' @param nResamples The number of reruns of MONET that measure stability.
 #' @param title The page's heading.
+#' @param workbook An `.xlsx` file to write too, with the tables behind the
+#'   page: see [writeWorkbook()].
 #' @param overwrite Whether an existing file may be replaced.
 #' @return `path`, invisibly.
 #' @examples
@@ -29,8 +31,31 @@ writeReport <- function(
         covariates = NULL, clinical = NULL, categorical = NULL,
         mutations = NULL, sampleKey = NULL, condition = NULL, geneSets = NULL,
         nResamples = NULL, title = NULL, seed = NULL, nJobs = NULL,
-        overwrite = FALSE, replicates = NULL) {
+        overwrite = FALSE, replicates = NULL, strata = NULL, maxTime = NULL,
+        workbook = NULL) {
     path <- path.expand(path)
     .read("writeReport", environment(), reads = "all")
+    invisible(path)
+}
+
+#' Write all tables to one Excel workbook
+#'
+#' A sheet for each table of each result that `x` holds, and a first sheet that
+#' says what they are. Results whose groups have changed are left out. Text
+#' stays text: `SEPT2` is no date, and `=1+1` no formula. Unlike the report, the
+#' workbook names the samples.
+#'
+#' @inheritParams writeReport
+#' @param x An object with results.
+#' @param path The `.xlsx` file to write.
+#' @param maxQ The largest q-value of a marker or gene set; `NULL` for all.
+#' @return `path`, invisibly.
+#' @examples
+#' cells <- testMarkers(runMONET(simulateCells(100)))
+#' writeWorkbook(cells, tempfile(fileext = ".xlsx"))
+#' @export
+writeWorkbook <- function(x, path, maxQ = 0.05, overwrite = FALSE) {
+    path <- path.expand(path)
+    .read("writeWorkbook", environment())
     invisible(path)
 }

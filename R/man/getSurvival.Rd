@@ -4,6 +4,9 @@
 \alias{getSurvival}
 \alias{getKaplanMeier}
 \alias{getCox}
+\alias{getFollowUp}
+\alias{getProportionalHazards}
+\alias{getCharacteristics}
 \alias{getClinical}
 \alias{getAbundance}
 \alias{getMarkers}
@@ -13,11 +16,23 @@
 \alias{getOmicDropping}
 \title{Stored findings as data frames}
 \usage{
-getSurvival(x, groupby = "monet", perGroup = FALSE, key = NULL)
+getSurvival(
+  x,
+  groupby = "monet",
+  perGroup = FALSE,
+  key = NULL,
+  pairwise = FALSE
+)
 
 getKaplanMeier(x, groupby = "monet", key = NULL)
 
 getCox(x, groupby = "monet", key = NULL)
+
+getFollowUp(x, groupby = "monet", key = NULL)
+
+getProportionalHazards(x, groupby = "monet", key = NULL)
+
+getCharacteristics(x, groupby = "monet", tidy = FALSE, key = NULL)
 
 getClinical(x, groupby = "monet", perGroup = FALSE, key = NULL)
 
@@ -51,6 +66,12 @@ for all groups together.}
 
 \item{key}{The result's \code{keyAdded}, if one was given.}
 
+\item{pairwise}{Give a row for each pair of groups, tested without the
+others.}
+
+\item{tidy}{Give numbers, with a row for each variable, level and group, in
+place of the table to print.}
+
 \item{groups, experiments}{Keep only these groups, or these experiments.}
 
 \item{maxQ}{Keep only rows with at most this q-value.}
@@ -66,7 +87,12 @@ A data frame. A permutation \code{p_value} comes with its 95\% interval,
 model's test of the groups given the covariates.
 \item \code{getKaplanMeier()}: for each \code{group} and \code{time}, the numbers \code{at_risk}
 and \code{survival} with its interval, \code{low} to \code{high}.
+\item \code{getFollowUp()}: each compared sample's \code{group}, \code{time} and \code{event}.
 \item \code{getCox()}: each term's \code{hazard_ratio}, its interval and its \code{p_value}.
+\item \code{getProportionalHazards()}: the test of \code{survival::cox.zph()} for each
+\code{variable}, and last for all together.
+\item \code{getCharacteristics()}: the variables of \code{\link[=testClinical]{testClinical()}} described by
+group, as a paper's "Table 1".
 \item \code{getClinical()}: the tests of \code{\link[=testClinical]{testClinical()}}, with each \code{effect}
 (Cramer's V or epsilon) and \code{q_value}.
 \item \code{getAbundance()}: each \code{group}'s mean \code{share} in a \code{condition} of

@@ -32,9 +32,17 @@ plotEmbedding(
 \item{groupby}{The name of that result or, for \code{plotEmbedding()}, any column
 of groups.}
 
-\item{...}{\code{file}, to write a \code{.pdf}, \code{.svg} or \code{.png} in place of drawing;
-\code{overwrite}, to let it replace a file; and \code{replicates}, as in
-\code{\link[=runMONET]{runMONET()}}.}
+\item{...}{The options of every figure:
+\itemize{
+\item \code{figsize}: its width and height in inches.
+\item \code{title}, \code{xlab}, \code{ylab}: one text, or one for each panel.
+\item \code{labels}: words for the names of experiments, columns, features or
+groups, as in \code{c(years_to_birth = "Age")}.
+\item \code{file}: a \code{.pdf}, \code{.svg} or \code{.png} to write in place of drawing, and
+\code{overwrite} to let it replace a file.
+\item \code{asTable}: \code{TRUE} to draw nothing and return the figure's data.
+\item \code{replicates}, as in \code{\link[=runMONET]{runMONET()}}.
+}}
 
 \item{experiments}{The experiments to draw.}
 
@@ -47,7 +55,7 @@ of groups.}
 \item{legend}{Whether to add a legend.}
 }
 \value{
-\code{NULL}, invisibly.
+\code{NULL}, invisibly; with \code{asTable}, a data frame.
 }
 \description{
 \itemize{
@@ -63,9 +71,12 @@ grouping. Lonely samples are grey.
 }
 \details{
 A figure keeps its proportions and fills the current graphics device, or the
-next panel of \code{par(mfrow)}. Groups take their colours from
-\verb{metadata(x)$<groupby>_colors} if it has one for each level, by name or in
-order.
+next panel of \code{par(mfrow)}, as vector graphics. If \code{figsize} is the device's
+size, text has its true size. \code{pdf()} cannot embed a font, so there letters
+are outlines; \code{cairo_pdf()} and \code{file = "figure.pdf"} embed TrueType fonts.
+
+Groups take their colours from \verb{metadata(x)$<groupby>_colors} if it has one
+for each level, by name or in order.
 }
 \examples{
 cells <- runMONET(simulateCells(150))

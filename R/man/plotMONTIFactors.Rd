@@ -42,9 +42,17 @@ first.}
 
 \item{key}{The name of the result.}
 
-\item{...}{\code{file}, to write a \code{.pdf}, \code{.svg} or \code{.png} in place of drawing;
-\code{overwrite}, to let it replace a file; and \code{replicates}, as in
-\code{\link[=runMONET]{runMONET()}}.}
+\item{...}{The options of every figure:
+\itemize{
+\item \code{figsize}: its width and height in inches.
+\item \code{title}, \code{xlab}, \code{ylab}: one text, or one for each panel.
+\item \code{labels}: words for the names of experiments, columns, features or
+groups, as in \code{c(years_to_birth = "Age")}.
+\item \code{file}: a \code{.pdf}, \code{.svg} or \code{.png} to write in place of drawing, and
+\code{overwrite} to let it replace a file.
+\item \code{asTable}: \code{TRUE} to draw nothing and return the figure's data.
+\item \code{replicates}, as in \code{\link[=runMONET]{runMONET()}}.
+}}
 
 \item{basis}{\code{"tsne"} or \code{"pca"}.}
 
@@ -54,7 +62,7 @@ groups apart, so with \code{FALSE} the picture is the fairer one.}
 \item{gene}{Any gene of the tensor.}
 }
 \value{
-\code{NULL}, invisibly.
+\code{NULL}, invisibly; with \code{asTable}, a data frame.
 }
 \description{
 \itemize{

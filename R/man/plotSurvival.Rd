@@ -2,6 +2,7 @@
 % Please edit documentation in R/figures.R
 \name{plotSurvival}
 \alias{plotSurvival}
+\alias{plotForest}
 \alias{plotMarkerHeatmap}
 \alias{plotMarkerDots}
 \alias{plotVolcano}
@@ -17,6 +18,8 @@ plotSurvival(
   ...
 )
 
+plotForest(x, groupby = "monet", key = NULL, ...)
+
 plotMarkerHeatmap(
   x,
   groupby = "monet",
@@ -25,6 +28,10 @@ plotMarkerHeatmap(
   maxQ = 0.05,
   maxSamples = 1000,
   key = NULL,
+  columns = NULL,
+  categorical = NULL,
+  mutations = NULL,
+  genes = NULL,
   ...
 )
 
@@ -62,9 +69,17 @@ plotStability(x, groupby = "monet", key = NULL, ...)
 
 \item{key}{The result's \code{keyAdded}, if one was given.}
 
-\item{...}{\code{file}, to write a \code{.pdf}, \code{.svg} or \code{.png} in place of drawing;
-\code{overwrite}, to let it replace a file; and \code{replicates}, as in
-\code{\link[=runMONET]{runMONET()}}.}
+\item{...}{The options of every figure:
+\itemize{
+\item \code{figsize}: its width and height in inches.
+\item \code{title}, \code{xlab}, \code{ylab}: one text, or one for each panel.
+\item \code{labels}: words for the names of experiments, columns, features or
+groups, as in \code{c(years_to_birth = "Age")}.
+\item \code{file}: a \code{.pdf}, \code{.svg} or \code{.png} to write in place of drawing, and
+\code{overwrite} to let it replace a file.
+\item \code{asTable}: \code{TRUE} to draw nothing and return the figure's data.
+\item \code{replicates}, as in \code{\link[=runMONET]{runMONET()}}.
+}}
 
 \item{experiments}{The experiments to draw.}
 
@@ -74,18 +89,29 @@ plotStability(x, groupby = "monet", key = NULL, ...)
 
 \item{maxSamples}{The most samples to draw. Large groups are thinned first.}
 
+\item{columns}{Columns of \code{colData} to draw as tracks. With tracks, all
+panels have the same samples, and grey is missing.}
+
+\item{categorical}{Those of them whose numbers are labels, not amounts.}
+
+\item{mutations}{An experiment of mutations to draw as tracks.}
+
+\item{genes}{Its genes to draw. By default the five most often mutated.}
+
 \item{group}{The group to draw. By default the first.}
 
 \item{nLabels}{The most markers to name in a panel.}
 }
 \value{
-\code{NULL}, invisibly.
+\code{NULL}, invisibly; with \code{asTable}, a data frame.
 }
 \description{
 \itemize{
 \item \code{plotSurvival()}: the Kaplan-Meier curves of \code{\link[=testSurvival]{testSurvival()}}, with the
 numbers at risk and the permutation p-value.
-\item \code{plotMarkerHeatmap()}: each group's most raised markers of \code{\link[=testMarkers]{testMarkers()}}.
+\item \code{plotForest()}: the hazard ratios of its Cox model.
+\item \code{plotMarkerHeatmap()}: each group's most raised markers of \code{\link[=testMarkers]{testMarkers()}},
+under any tracks of clinical columns and mutations.
 \item \code{plotMarkerDots()}: the same markers as a dot plot.
 \item \code{plotVolcano()}: one group's features by difference and p-value.
 \item \code{plotStability()}: the stored results of \code{\link[=testStability]{testStability()}},
@@ -98,10 +124,11 @@ miniACC$days <- with(colData(miniACC),
     ifelse(vital_status == 1, days_to_death, days_to_last_followup))
 acc <- testSurvival(miniACC, "COC", time = "days", event = "vital_status",
     nPermutations = 1000)
-plotSurvival(acc, "COC")
+plotSurvival(acc, "COC", title = "Overall survival")
+plotForest(acc, "COC")
 
 acc <- testMarkers(acc, "COC", experiments = "RNASeq2GeneNorm")
-plotMarkerHeatmap(acc, "COC")
+plotMarkerHeatmap(acc, "COC", columns = "gender", mutations = "Mutations")
 plotMarkerDots(acc, "COC")
 plotVolcano(acc, "COC", group = "COC3")
 }

@@ -54,7 +54,8 @@ first; or \code{"mean"}. By default the policy of a result that \code{x} already
 holds, and otherwise \code{"error"}.}
 }
 \value{
-\code{x}, with the result that \code{\link[=getClinical]{getClinical()}} reads.
+\code{x}, with the result that \code{\link[=getClinical]{getClinical()}} and \code{\link[=getCharacteristics]{getCharacteristics()}}
+read.
 }
 \description{
 Labels get a chi-square test and numbers a Kruskal-Wallis test, both by

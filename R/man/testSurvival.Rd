@@ -15,7 +15,9 @@ testSurvival(
   sampleKey = NULL,
   nPermutations = NULL,
   seed = NULL,
-  keyAdded = NULL
+  keyAdded = NULL,
+  strata = NULL,
+  maxTime = NULL
 )
 }
 \arguments{
@@ -50,15 +52,22 @@ Python. \code{NULL} draws one from R's generator.}
 
 \item{keyAdded}{The name of the result in \code{metadata(x)}. By default \code{groupby}
 followed by the analysis, such as \code{"monet_survival"}.}
+
+\item{strata}{Columns of labels, such as stage or hospital. The log-rank
+tests and the Cox model compare the groups only within each combination.}
+
+\item{maxTime}{End the follow-up at this time: anyone followed for longer is
+censored there.}
 }
 \value{
 \code{x}, with the result that \code{\link[=getSurvival]{getSurvival()}}, \code{\link[=getKaplanMeier]{getKaplanMeier()}},
-\code{\link[=getCox]{getCox()}} and \code{\link[=plotSurvival]{plotSurvival()}} read.
+\code{\link[=getFollowUp]{getFollowUp()}}, \code{\link[=getCox]{getCox()}}, \code{\link[=getProportionalHazards]{getProportionalHazards()}}, \code{\link[=plotSurvival]{plotSurvival()}}
+and \code{\link[=plotForest]{plotForest()}} read.
 }
 \description{
 Kaplan-Meier curves, permutation log-rank tests and a Cox model. Samples
-without a group, a time or an event are left out. Those that lack a covariate
-are left out of the Cox model alone.
+without a group, a time, an event or a stratum are left out. Those that lack
+a covariate are left out of the Cox model alone.
 }
 \examples{
 data(miniACC)

@@ -23,7 +23,10 @@ writeReport(
   seed = NULL,
   nJobs = NULL,
   overwrite = FALSE,
-  replicates = NULL
+  replicates = NULL,
+  strata = NULL,
+  maxTime = NULL,
+  workbook = NULL
 )
 }
 \arguments{
@@ -79,6 +82,15 @@ the result.}
 patient: \code{"error"}, which names them; \code{"first"}, the one whose name sorts
 first; or \code{"mean"}. By default the policy of a result that \code{x} already
 holds, and otherwise \code{"error"}.}
+
+\item{strata}{Columns of labels, such as stage or hospital. The log-rank
+tests and the Cox model compare the groups only within each combination.}
+
+\item{maxTime}{End the follow-up at this time: anyone followed for longer is
+censored there.}
+
+\item{workbook}{An \code{.xlsx} file to write too, with the tables behind the
+page: see \code{\link[=writeWorkbook]{writeWorkbook()}}.}
 }
 \value{
 \code{path}, invisibly.

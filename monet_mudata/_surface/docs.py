@@ -22,7 +22,6 @@ SHARED = {
     "n_jobs": "The number of threads or workers; by default all cores. It never changes the result.",
     "copy": "Return a copy with the result, and leave `data` as it is.",
     "ax": "The axes to draw on.",
-    "show": "Whether to show the figure; by default, unless `ax` is given.",
     "options": "Those of :class:`monet_mudata.Monti`.",
 }
 

@@ -38,7 +38,10 @@ FUNCTIONS = {
     "getSeparation": "get.separation",
     "getSurvival": "get.survival",
     "getKaplanMeier": "get.kaplan_meier",
+    "getFollowUp": "get.follow_up",
     "getCox": "get.cox",
+    "getProportionalHazards": "get.proportional_hazards",
+    "getCharacteristics": "get.characteristics",
     "getClinical": "get.clinical",
     "getAbundance": "get.abundance",
     "getMarkers": "get.markers",
@@ -59,6 +62,7 @@ FUNCTIONS = {
     "plotGraph": "pl.graph",
     "plotEmbedding": "pl.embedding",
     "plotSurvival": "pl.survival",
+    "plotForest": "pl.forest",
     "plotMarkerHeatmap": "pl.markers",
     "plotMarkerDots": "pl.dotplot",
     "plotVolcano": "pl.volcano",
@@ -76,6 +80,7 @@ FUNCTIONS = {
     "promoterMap": "pp.promoter_map",
     "nonnegativeCP": "nonnegative_cp",
     "writeReport": "write_report",
+    "writeWorkbook": "write_workbook",
 }
 
 RENAMED_OPTIONS = {
@@ -86,6 +91,8 @@ RENAMED_OPTIONS = {
     "use_rep": "dimred",
     "rng": "seed",
     "normalize": "proportions",
+    "xlabel": "xlab",
+    "ylabel": "ylab",
 }
 # R functions always return a copy, and always draw on the current device.
 PYTHON_ONLY_OPTIONS = ("copy", "ax", "show")

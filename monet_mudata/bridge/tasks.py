@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from anndata import AnnData
 
 import monet_mudata as mm
@@ -41,17 +40,11 @@ def read(name: str, parts: Parts | None, arguments: Mapping[str, Any]) -> Any:
     return value
 
 
-def draw(
-    name: str, parts: Parts, arguments: Mapping[str, Any], room: np.ndarray, file: str | None, overwrite: bool
-) -> dict[str, Any] | None:
+def draw(name: str, parts: Parts, arguments: Mapping[str, Any], device: dict[str, Any] | None) -> Any:
     from . import figures  # imports matplotlib
 
     chosen = _options(name, {"x": objects.to_mudata(parts), **arguments})
-    figure = figures.draw(names.python_function(name), chosen)
-    if file is None:
-        return figures.as_pixels(figure, room)
-    figures.save(figure, file, overwrite)
-    return None
+    return figures.draw(names.python_function(name), chosen, device)
 
 
 def export_h5mu(parts: Parts, path: str, overwrite: bool) -> None:

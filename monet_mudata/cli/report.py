@@ -14,7 +14,8 @@ HELP = "Write the findings, figures and methods as one self-contained web page."
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", metavar="IN.h5mu", help="the output of run or monti, or any h5mu file")
     parser.add_argument("--output", "-o", required=True, metavar="REPORT.html", help="the page to write")
-    parser.add_argument("--overwrite", action="store_true", help="replace the page if it exists")
+    parser.add_argument("--workbook", metavar="TABLES.xlsx", help="also write all tables, with sample names")
+    parser.add_argument("--overwrite", action="store_true", help="replace these files if they exist")
     parser.add_argument("--groupby", metavar="COLUMN", help="the groups to report on (default: the modules)")
     parser.add_argument("--title", metavar="TEXT", help="the page's heading")
 
@@ -23,6 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--event", metavar="COLUMN", help="whether the event happened")
     group.add_argument("--event-value", nargs="+", metavar="VALUE", help="the values that mean an event")
     group.add_argument("--covariates", nargs="+", metavar="COLUMN", help="to adjust survival for")
+    group.add_argument("--strata", nargs="+", metavar="COLUMN", help="to compare survival within")
+    group.add_argument("--max-time", type=float, metavar="TIME", help="end the follow-up at this time")
     group.add_argument("--clinical", nargs="+", action="extend", metavar="COLUMN", help="columns to test")
     group.add_argument("--categorical", nargs="+", metavar="COLUMN", help="columns whose numbers are labels")
     group.add_argument("--mutations", metavar="OMIC", help="an omic of mutations to test")
@@ -34,9 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> None:
     mm.io.require_writable(args.output, overwrite=args.overwrite)
-    survival = given(args, "time", "event", "event_value", "covariates")
+    survival = given(args, "time", "event", "event_value", "covariates", "strata", "max_time")
     analyses = given(
         args, "clinical", "categorical", "mutations", "sample_key", "condition", "gene_sets", "n_resamples"
     )
-    others = given(args, "groupby", "title", "rng", "n_jobs", "overwrite")
+    others = given(args, "groupby", "title", "workbook", "rng", "n_jobs", "overwrite")
     mm.write_report(read_h5mu(args.input), args.output, **survival, **analyses, **others)

@@ -1,3 +1,4 @@
+from ._characteristics import characteristics as characteristics
 from ._confounding import confounding as confounding
 from ._evidence import omic_calls as omic_calls
 from ._evidence import separation as separation
@@ -6,9 +7,11 @@ from ._findings import clinical as clinical
 from ._findings import cox as cox
 from ._findings import cross_validation as cross_validation
 from ._findings import enrichment as enrichment
+from ._findings import follow_up as follow_up
 from ._findings import kaplan_meier as kaplan_meier
 from ._findings import markers as markers
 from ._findings import omic_dropping as omic_dropping
+from ._findings import proportional_hazards as proportional_hazards
 from ._findings import stability as stability
 from ._findings import survival as survival
 from ._levels import level_evidence as level_evidence

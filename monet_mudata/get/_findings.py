@@ -21,7 +21,12 @@ def _read(data: Data, groupby: str, key: str | None, kind: type[R]) -> R:
 
 @documented
 def survival(
-    data: Data, groupby: str = "monet", *, per_group: bool = False, key: str | None = None
+    data: Data,
+    groupby: str = "monet",
+    *,
+    per_group: bool = False,
+    pairwise: bool = False,
+    key: str | None = None,
 ) -> pd.DataFrame:
     """The log-rank tests of `mm.tl.survival`.
 
@@ -29,6 +34,8 @@ def survival(
     ----------
     per_group
         A row for each group against the rest, in place of one row for all groups.
+    pairwise
+        A row for each pair of groups, tested without the others.
 
     Returns
     -------
@@ -36,9 +43,13 @@ def survival(
     `n_permutations` and `p_asymptotic`. The overall row adds the Cox model's likelihood-ratio test of the
     groups given the covariates: `cox_n`, `cox_events`, `cox_statistic`, `cox_df` and `cox_p_value`.
     A group's row adds `group`, its `expected` events, its `median` survival and `q_value`. After a subset, a
-    group that has lost samples has no median.
+    group that has lost samples has no median. A pair's row adds `group`, `versus` and `q_value`.
     """
     result = _read(data, groupby, key, results.Survival)
+    if pairwise and per_group:
+        raise ValueError("Choose one of `per_group` and `pairwise`.")
+    if pairwise:
+        return result.part("pairs")
     return (result.by_group() if per_group else result.overall).reset_index(drop=True)
 
 
@@ -55,6 +66,18 @@ def kaplan_meier(data: Data, groupby: str = "monet", *, key: str | None = None) 
 
 
 @documented
+def follow_up(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
+    """The samples that `mm.tl.survival` compared, as it read them, for a model or a figure of your own.
+
+    Returns
+    -------
+    A row for each sample, or for one sample of each donor: `group`, `time` and `event` (1 or 0), after any
+    `max_time`.
+    """
+    return _read(data, groupby, key, results.Survival).samples().rename_axis("sample")
+
+
+@documented
 def cox(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
     """The Cox model of `mm.tl.survival`.
 
@@ -65,6 +88,18 @@ def cox(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.Dat
     A level without events has a hazard ratio of 0, with no interval or p-value.
     """
     return _read(data, groupby, key, results.Survival).cox.reset_index(drop=True)
+
+
+@documented
+def proportional_hazards(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
+    """Whether the hazard ratios of `mm.tl.survival` change with time, as R's `cox.zph` tests it.
+
+    Returns
+    -------
+    A row for each `variable` of the Cox model, and a last one, with an empty name, for all together:
+    `statistic`, `df` and `p_value`. If that is small, the hazard ratio is only an average over time.
+    """
+    return _read(data, groupby, key, results.Survival).part("proportional_hazards")
 
 
 @documented

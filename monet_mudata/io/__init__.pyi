@@ -7,3 +7,4 @@ from ._h5mu import read_h5mu as read_h5mu
 from ._h5mu_writer import write_h5mu as write_h5mu
 from ._obs import add_obs as add_obs
 from ._table_writer import write_table as write_table
+from ._workbook import write_sheets as write_sheets

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from ._atomic import PathLike, atomic_write
+from ._workbook import save_sheets, with_index
 
 DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 EXCEL = ".xlsx"
-EXCEL_SHAPE = (1_048_576, 16_384)
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -30,14 +30,11 @@ def write_table(table: pd.DataFrame, path: PathLike, *, overwrite: bool = False)
         Whether an existing file may be replaced.
     """
     suffix = table_format(path)
-    if not isinstance(table.index, pd.RangeIndex):
-        names = ["name" if name is None else name for name in table.index.names]
-        table = table.reset_index(names=names, allow_duplicates=True)
     with atomic_write(path, overwrite=overwrite) as draft:
         if suffix == EXCEL:
-            _write_excel(table, draft)
+            save_sheets({"Sheet": table}, draft)
         else:
-            _write_text(table, draft, DELIMITERS[suffix])
+            _write_text(with_index(table), draft, DELIMITERS[suffix])
 
 
 def table_format(path: PathLike) -> str:
@@ -60,25 +57,3 @@ def _write_text(table: pd.DataFrame, path: Path, delimiter: str) -> None:
 
 def _defused(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS) else value
-
-
-def _write_excel(table: pd.DataFrame, path: Path) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-
-    if len(table) >= EXCEL_SHAPE[0] or table.shape[1] > EXCEL_SHAPE[1]:
-        raise ValueError(f"An Excel sheet cannot hold {len(table):,} x {table.shape[1]:,} values: use .csv.")
-    workbook = Workbook(write_only=True)
-    sheet = workbook.create_sheet()
-
-    def cell(value: Any) -> Any:
-        if not isinstance(value, str):
-            return None if pd.isna(value) else str(value) if value in (float("inf"), -float("inf")) else value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\N{REPLACEMENT CHARACTER}", value))
-        text.data_type, text.number_format = "s", "@"
-        return text
-
-    sheet.append([cell(str(name)) for name in table.columns])
-    for row in table.astype(object).itertuples(index=False):
-        sheet.append([cell(value) for value in row])
-    workbook.save(path)

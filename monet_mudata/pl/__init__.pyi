@@ -1,10 +1,11 @@
 from ._dotplot import dotplot as dotplot
 from ._embedding import embedding as embedding
+from ._forest import forest as forest
 from ._heatmaps import graph as graph
-from ._heatmaps import markers as markers
 from ._levels import consensus as consensus
 from ._levels import level_evidence as level_evidence
 from ._levels import levels as levels
+from ._markers import markers as markers
 from ._modules import coverage as coverage
 from ._modules import scores as scores
 from ._monti import monti_embedding as monti_embedding

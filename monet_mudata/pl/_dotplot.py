@@ -1,24 +1,38 @@
-"""Markers as scanpy's dot plot."""
+"""Markers as a dot plot."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from .. import results
-from .._surface.docs import documented
 from .._surface.reading import Data
 from ..results.groupings import grouped_members
 from ..stats.permutation import ALPHA
-from ._heatmaps import top_markers
+from ._figure import Drawn, Look, figure
+from ._heatmaps import color_bar, inches_from
+from ._markers import top_markers
 from ._sampling import grouping_of
-from ._style import INK, SEQUENTIAL, SMALL, Panels, finish, new_panels, nothing_to_draw, plain, size_in_inches
+from ._style import (
+    INK,
+    SEQUENTIAL,
+    SMALL,
+    Panels,
+    name_ticks,
+    new_panels,
+    nothing_to_draw,
+    plain,
+    stacked,
+    tidy,
+)
+
+LARGEST_DOT = 110  # square points
 
 
-@documented
+@figure
 def dotplot(
     data: Data,
     groupby: str = "monet",
@@ -28,9 +42,9 @@ def dotplot(
     max_q: float = ALPHA,
     key: str | None = None,
     ax: Panels = None,
-    show: bool | None = None,
-) -> list[Axes] | None:
-    """Draw each group's most raised markers with `scanpy.pl.DotPlot`; a panel for each omic.
+    **look: Unpack[Look],
+) -> Drawn:
+    """Draw each group's most raised markers as a dot plot, like scanpy's; a panel for each omic.
 
     A dot's size is the share of values that are not zero. Its colour is their mean, from the feature's
     lowest group to its highest. Both are those of the marker table, so no matrix is read.
@@ -44,43 +58,34 @@ def dotplot(
     n_top
         The number of markers for each group; by default from 6 down to 1, as the groups allow.
     ax
-        The axes to draw on, one for each omic that has a marker. Their figure's layout engine is turned off.
+        The axes to draw on, one for each omic that has a marker.
 
     Returns
     -------
-    The list of axes, unless the figure is shown.
+    The list of axes, unless the figure is shown. With `as_table`, `omic`, `group`, `feature`, `mean`,
+    `scaled_mean` and the share `nonzero`.
     """
     groupby = grouping_of(data, groupby, results.Markers, key)
     names = grouped_members(data, groupby).cat.categories
     by_omic, reason = top_markers(data, groupby, len(names), mods, n_top, max_q, key)
     if not by_omic:
-        return finish(nothing_to_draw(ax, reason), ax, show)
+        return nothing_to_draw(ax, reason)
     result = results.read(data, results.Markers.key_for(groupby, key), results.Markers)
-    width = 4.2 + 0.25 * max(map(len, by_omic.values()))
-    panels = new_panels(ax, len(by_omic), width, max(2.2 + 0.25 * len(names), 3.8), columns=1)
     longest = [
         max(len(plain(name)) for name in each) for each in (names, pd.concat(by_omic.values())["feature"])
     ]
-    for figure in {panel.figure.figure for panel in panels}:
-        _fix_layout(figure, 0.3 + 0.07 * np.array(longest) if ax is None else None)
+    width = 1.7 + 0.07 * longest[0] + 0.18 * max(8, *map(len, by_omic.values()))
+    height = 0.6 + 0.07 * longest[1] + max(0.18 * len(names), 2.1)
+    panels, tables = new_panels(ax, len(by_omic), width, height, columns=max(1, int(10.5 // width))), {}
     for panel, (omic, best) in zip(panels, by_omic.items(), strict=True):
         rows = result.table[(result.table["omic"] == omic) & result.table["position"].isin(best["position"])]
         means, shares = (
             _by_group(rows, measure, result.params.get("reference"), names)[best["position"]]
             for measure in ("mean", "nonzero")
         )
-        _draw(panel, means, shares, best["feature"])
+        tables[omic] = _draw(panel, means.set_axis(list(best["feature"]), axis=1), shares)
         panel.set_title(plain(omic), color=INK)
-    return finish(panels, ax, show)
-
-
-def _fix_layout(figure: Any, margins: np.ndarray | None) -> None:
-    """scanpy's grid has rows of no height, on which layout engines fail. Margins are in inches."""
-    figure.set_layout_engine(None)
-    if margins is not None:
-        (left, bottom), height = margins / figure.get_size_inches(), figure.get_figheight()
-        between = (margins[1] + 0.4) / (height / len(figure.axes) - margins[1] - 0.4)
-        figure.subplots_adjust(left, bottom, 0.98, 1 - 0.4 / height, hspace=min(between, 2))
+    return panels, stacked(tables)
 
 
 def _by_group(rows: pd.DataFrame, measure: str, reference: str | None, names: pd.Index) -> pd.DataFrame:
@@ -90,20 +95,29 @@ def _by_group(rows: pd.DataFrame, measure: str, reference: str | None, names: pd
     return table.reindex(names).dropna(how="all")
 
 
-def _draw(ax: Axes, means: pd.DataFrame, shares: pd.DataFrame, features: pd.Series) -> None:
-    import scanpy as sc
-
-    # scanpy gets numbers for names, as the user's can repeat or be taken for mathematics.
-    groups, columns = ([str(place) for place in range(size)] for size in means.shape)
+def _draw(ax: Axes, means: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
     scaled = (means - means.min()) / (means.max() - means.min())
-    colors, sizes = (pd.DataFrame(table.fillna(0).to_numpy(), groups, columns) for table in (scaled, shares))
-    obs = pd.DataFrame({"group": pd.Categorical(groups, groups)}, groups)
-    frame = AnnData(np.zeros(means.shape), obs, pd.DataFrame(index=columns))
-    size = tuple(size_in_inches(ax))
-    plot = sc.pl.DotPlot(frame, columns, "group", dot_color_df=colors, dot_size_df=sizes, ax=ax, figsize=size)
-    plot.style(cmap=SEQUENTIAL, largest_dot=130).legend(
-        size_title="Not zero (%)", colorbar_title="Scaled mean"
+    table = tidy(means, "group", "feature", "mean")
+    table = table.assign(scaled_mean=scaled.to_numpy().ravel(), nonzero=shares.to_numpy().ravel())
+    down, across = np.indices(means.shape).reshape(2, -1)
+    sizes, shades = LARGEST_DOT * table["nonzero"].fillna(0), table["scaled_mean"].fillna(0)
+    dots = ax.scatter(across, down, sizes, shades, cmap=SEQUENTIAL, vmin=0, vmax=1, edgecolors=INK, lw=0.2)
+    ax.set(xlim=(-0.7, means.shape[1] - 0.3), ylim=(len(means) - 0.3, -0.7))
+    name_ticks(ax, "x", means.columns)
+    name_ticks(ax, "y", means.index)
+    color_bar(ax, dots, "Scaled mean")
+    steps = (0.2, 0.6, 1)
+    ax.legend(
+        [Line2D([], [], marker="o", ls="", color="grey", ms=np.sqrt(LARGEST_DOT * step)) for step in steps],
+        [f"{step:.0%}" for step in steps],
+        title="Not zero",
+        title_fontsize=SMALL,
+        fontsize=SMALL - 1,
+        loc="upper left",
+        bbox_to_anchor=(0, -1.0),
+        bbox_transform=inches_from(ax, 1, 1),
+        frameon=False,
+        labelspacing=0.8,
+        handlelength=1,
     )
-    dots = plot.get_axes()["mainplot_ax"]
-    dots.set_xticklabels([plain(name) for name in features], size=SMALL)
-    dots.set_yticklabels([plain(name) for name in means.index], size=SMALL)
+    return table

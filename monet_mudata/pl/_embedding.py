@@ -1,7 +1,7 @@
 """Each omic's samples on a plane, coloured by group."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,33 +12,35 @@ from .. import results
 from .._runtime.options import as_list
 from .._runtime.sampling import draw_evenly
 from .._surface.design import with_design
-from .._surface.docs import documented
 from .._surface.embeddings import default_embedding
 from .._surface.reading import Axis, Data, entry, has_features, modalities
 from ..omics.cohort import require_known
 from ..results.colors import LONELY, colored_groups
 from ..results.groupings import grouping_axis, ungrouped_name
 from ..results.inputs import Source
+from ._figure import Drawn, Look, figure
+from ._labels import PointNames
 from ._style import (
     INK,
     SMALL,
     Panels,
     dot_size,
-    finish,
     group_legend,
-    name_points,
+    in_words,
     new_panels,
     plain,
     say_empty,
+    stacked,
 )
 
+BASES = {"X_umap": "UMAP", "X_tsne": "t-SNE", "X_pca": "PCA", "X_lsi": "LSI"}
 LANDMARKS = 1200
 FEWEST_FOR_TSNE = 10
 MOST_IN_LEGEND = 16
 MOST_IN_LEGEND_ALONE = 6
 
 
-@documented
+@figure
 def embedding(
     data: Data,
     groupby: str = "monet",
@@ -48,8 +50,8 @@ def embedding(
     max_samples: int = 20_000,
     legend: bool = True,
     ax: Panels = None,
-    show: bool | None = None,
-) -> list[Axes] | None:
+    **look: Unpack[Look],
+) -> Drawn:
     """Draw the samples of each omic on a plane, coloured by group; lonely samples are grey.
 
     Parameters
@@ -67,25 +69,27 @@ def embedding(
 
     Returns
     -------
-    The list of axes, unless the figure is shown.
+    The list of axes, unless the figure is shown. With `as_table`, `omic`, `sample`, `group`, `x` and `y`.
     """
     groups, colors = colored_groups(data, groupby)
     drawn = groups.iloc[draw_evenly(groups.cat.codes.to_numpy(), max_samples)]
     planes = _planes(data, groupby, drawn, mods, basis)
     side = 3.3 if len(colors) <= MOST_IN_LEGEND_ALONE and len(drawn) <= 2000 else 5.0
     panels = new_panels(ax, len(planes), side, side - 0.2, columns=int(10 // side))
+    tables = dict.fromkeys(planes, pd.DataFrame())
     for panel, (omic, (points, method)) in zip(panels, planes.items(), strict=True):
         panel.set_title(plain(omic), color=INK)
         if len(points) < 2:
             say_empty(panel, "Nothing to draw.")
             continue
-        scatter(panel, points.to_numpy(), drawn[points.index], colors)
-        panel.set_xlabel(f"{plain(method)}, {len(points):,} shown", fontsize=SMALL)
+        tables[omic] = scatter(panel, points.to_numpy(), drawn[points.index], colors)
+        thinned = f" ({len(points):,} shown)" if len(drawn) < len(groups) else ""
+        name_axes(panel, method, thinned)
     entries = colors | ({ungrouped_name(data, groupby): LONELY} if groups.hasnans else {})
     if legend and len(colors) <= MOST_IN_LEGEND:
         rightmost = max(panels, key=lambda panel: round(panel.get_position().x1, 3))
         group_legend(rightmost, entries, rows=MOST_IN_LEGEND + 1)
-    return finish(panels, ax, show)
+    return panels, stacked(tables)
 
 
 def _planes(
@@ -167,10 +171,17 @@ def _tsne(values: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     return points
 
 
-def scatter(ax: Axes, points: np.ndarray, groups: pd.Series, colors: dict[str, str]) -> None:
+def name_axes(ax: Axes, basis: str, note: str = "") -> None:
+    name = in_words(basis, BASES.get(basis, basis.removeprefix("X_")))
+    ax.set_xlabel(f"{name} 1{note}", fontsize=SMALL)
+    ax.set_ylabel(f"{name} 2", fontsize=SMALL)
+
+
+def scatter(ax: Axes, points: np.ndarray, groups: pd.Series, colors: dict[str, str]) -> pd.DataFrame:
+    """Draw the samples, and return them as a table."""
     codes = groups.cat.codes.to_numpy()
     # Lonely samples lie underneath, and no group hides another by coming later.
-    order = np.lexsort((np.random.default_rng(0).random(len(codes)), codes >= 0))
+    order = np.lexsort((np.random.default_rng(0).permutation(len(codes)), codes >= 0))
     fills = to_rgba_array([*colors.values(), LONELY])[codes[order]]
     ax.scatter(
         points[order, 0],
@@ -182,12 +193,11 @@ def scatter(ax: Axes, points: np.ndarray, groups: pd.Series, colors: dict[str, s
     )
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set_color(LONELY)
-    if len(colors) <= MOST_IN_LEGEND_ALONE:
-        return
-    # Colour alone cannot tell this many groups apart.
-    present, middles = np.unique(codes[codes >= 0]), []
-    for code in present:
-        members = points[codes == code]
-        middles.append(members[np.abs(members - np.median(members, axis=0)).sum(axis=1).argmin()])
-    ax.autoscale_view()
-    name_points(ax, list(groups.cat.categories[present]), np.reshape(middles, (-1, 2)), len(present))
+    if len(colors) > MOST_IN_LEGEND_ALONE:  # colour alone cannot tell this many groups apart
+        present, middles = np.unique(codes[codes >= 0]), []
+        for code in present:
+            members = points[codes == code]
+            middles.append(members[np.abs(members - np.median(members, axis=0)).sum(axis=1).argmin()])
+        ax.margins(0.08)
+        ax.add_artist(PointNames(ax, list(groups.cat.categories[present]), np.reshape(middles, (-1, 2))))
+    return pd.DataFrame({"sample": groups.index, "group": groups.array, "x": points[:, 0], "y": points[:, 1]})

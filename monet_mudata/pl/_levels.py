@@ -1,15 +1,17 @@
 """Nested levels: their tree, their evidence and their consensus."""
 
+from typing import Unpack
+
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from .. import results
-from .._surface.docs import documented
+from .. import get, results
 from .._surface.reading import Data
 from ..results.colors import LONELY, colored_groups
 from ..stats.permutation import ALPHA
+from ._figure import Drawn, Look, figure
 from ._style import (
     INK,
     NO_MODULES,
@@ -17,15 +19,16 @@ from ._style import (
     SEQUENTIAL,
     SMALL,
     Panels,
-    finish,
     name_ticks,
     new_axes,
     new_panels,
+    nothing_on_one,
     nothing_to_draw,
     plain,
-    say_empty,
+    tidy,
 )
 
+LEVELS = "Level and its modules; * is the run's own"
 MEASURES = {
     "stability": "Stability (adjusted Rand index)",
     "separation": "Median separation",
@@ -46,10 +49,8 @@ def _means(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.bincount(groups, values) / np.bincount(groups)
 
 
-@documented
-def levels(
-    data: Data, groupby: str = "monet", *, ax: Axes | None = None, show: bool | None = None
-) -> Axes | None:
+@figure
+def levels(data: Data, groupby: str = "monet", *, ax: Axes | None = None, **look: Unpack[Look]) -> Drawn:
     """Draw the tree of `mm.tl.levels`, with the omic that best tells each split's pieces apart.
 
     A dot is a module, with an area that grows with its size. It is filled if a gap parts it from every other.
@@ -61,14 +62,13 @@ def levels(
 
     Returns
     -------
-    The axes, unless the figure is shown.
+    The axes, unless the figure is shown. With `as_table`, that of `mm.get.level_evidence(per_module=True)`.
     """
     result = _read(data, groupby)
     rows = np.argsort(_leaf_order(result))
-    panel = new_axes(ax, 2.2 + 0.85 * len(result.table), 1.2 + 0.2 * max(len(rows), 6))
     if not len(rows):
-        say_empty(panel, NO_MODULES)
-        return finish(panel, ax, show)
+        return nothing_on_one(ax, NO_MODULES)
+    panel = new_axes(ax, 2.2 + 0.85 * len(result.table), 1.2 + 0.17 * max(len(rows), 7))
     colors, default = list(colored_groups(data, groupby)[1].values()), result.ancestors(result.default)
     above, largest = np.array([rows.mean()]), result.modules["size"].max()
     for at, (level, modules) in enumerate(result.modules.groupby("level", sort=False)):
@@ -101,20 +101,19 @@ def levels(
     name_ticks(panel, "y", list(result.names.values())[-1], rows)
     panel.set(xlim=(-1, len(result.table) - 0.8), ylim=(len(rows) - 0.4, -0.8))
     panel.set_xticks(range(len(result.table)), _level_labels(result.table))
+    panel.set_xlabel(LEVELS, fontsize=SMALL)
     panel.yaxis.tick_right()
     panel.tick_params(length=0, labelsize=SMALL)
     panel.spines[:].set_visible(False)
-    return finish(panel, ax, show)
+    return panel, get.level_evidence(data, groupby, per_module=True)
 
 
 def _level_labels(table: pd.DataFrame) -> list[str]:
     return [f"{row.level}{'*' * row.is_default}\n{row.n_modules}" for row in table.itertuples()]
 
 
-@documented
-def level_evidence(
-    data: Data, groupby: str = "monet", *, ax: Panels = None, show: bool | None = None
-) -> list[Axes] | None:
+@figure
+def level_evidence(data: Data, groupby: str = "monet", *, ax: Panels = None, **look: Unpack[Look]) -> Drawn:
     """Draw the stability, the separation and the share of gaps across the levels of `mm.tl.levels`.
 
     Parameters
@@ -126,30 +125,30 @@ def level_evidence(
 
     Returns
     -------
-    The list of axes, unless the figure is shown.
+    The list of axes, unless the figure is shown. With `as_table`, that of `mm.get.level_evidence`.
     """
     result = _read(data, groupby)
     if result.modules.empty:
-        return finish(nothing_to_draw(ax, NO_MODULES), ax, show)
+        return nothing_to_draw(ax, NO_MODULES)
     panels, table = new_panels(ax, len(MEASURES), 3.2, 2.6), result.table
     for panel, (measure, title) in zip(panels, MEASURES.items(), strict=True):
         panel.plot(table[measure].to_numpy(), "o-", color=INK, markersize=4, clip_on=False)
         panel.set_xticks(range(len(table)), _level_labels(table))
         panel.set_ylim(min(0, table[measure].min()), None if measure == "separation" else 1)
         panel.set_title(title, fontsize=10, color=INK)
-        panel.set_xlabel("Level and its modules; * is the run's own", fontsize=SMALL)
-    return finish(panels, ax, show)
+        panel.set_xlabel(LEVELS, fontsize=SMALL)
+    return panels, table
 
 
-@documented
+@figure
 def consensus(
     data: Data,
     groupby: str = "monet",
     *,
     level: str | None = None,
     ax: Axes | None = None,
-    show: bool | None = None,
-) -> Axes | None:
+    **look: Unpack[Look],
+) -> Drawn:
     """Draw how often two samples were clustered together in the resamples of `mm.tl.levels`.
 
     A tile is the mean over two modules of the finest level, and is as wide as they are large.
@@ -163,15 +162,16 @@ def consensus(
 
     Returns
     -------
-    The axes, unless the figure is shown.
+    The axes, unless the figure is shown. With `as_table`, the `share` for each `module` and `other` of the
+    finest level.
     """
     result = _read(data, groupby)
     level = result.default if level is None else level
-    order, panel = _leaf_order(result), new_axes(ax, 5.2, 4.4)
+    order = _leaf_order(result)
     held = result.ancestors(level)[order]
     if not len(order):
-        say_empty(panel, NO_MODULES)
-        return finish(panel, ax, show)
+        return nothing_on_one(ax, NO_MODULES)
+    panel = new_axes(ax, 5.2, 4.4)
     edges = np.r_[0, np.cumsum(result.modules["size"].to_numpy()[-len(order) :][order])]
     colors = colormaps[SEQUENTIAL].with_extremes(bad=NOT_MEASURED)
     shares = np.asarray(result.consensus[level])[np.ix_(order, order)]
@@ -181,11 +181,11 @@ def consensus(
     for lines in (panel.hlines, panel.vlines):
         lines(bounds, 0, edges[-1], INK, linewidth=0.5)
     panel.set(xlim=(0, edges[-1]), ylim=(edges[-1], 0), xticks=[])
-    is_wide = np.diff(bounds) > edges[-1] / 40
     names = np.array(result.names[level], dtype=object)[held[starts]]
-    name_ticks(panel, "y", names[is_wide], ((bounds[1:] + bounds[:-1]) / 2)[is_wide])
+    name_ticks(panel, "y", names, (bounds[1:] + bounds[:-1]) / 2)
     bar = panel.figure.colorbar(mesh, ax=panel, shrink=0.6)
     bar.set_label("Share of resamples together", fontsize=SMALL)
     bar.ax.tick_params(labelsize=SMALL)
     panel.set_title(f"Consensus at {level}", fontsize=10, color=INK)
-    return finish(panel, ax, show)
+    finest = np.array(list(result.names.values())[-1], dtype=object)[order]
+    return panel, tidy(pd.DataFrame(shares, finest, finest), "module", "other", "share")

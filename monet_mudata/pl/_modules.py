@@ -1,19 +1,21 @@
 """Which omics each module covers, and how strongly."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from .. import results
 from .._runtime.options import as_list
-from .._surface.docs import documented
 from .._surface.reading import Data
 from ..omics.cohort import require_known
 from ..results import slots
 from ..results.colors import LONELY, colored_modules
+from ._figure import Drawn, Look, figure
 from ._sampling import member_values
 from ._style import (
     INK,
@@ -22,19 +24,19 @@ from ._style import (
     SMALL,
     Panels,
     boxes,
-    finish,
     name_ticks,
     new_axes,
     new_panels,
+    nothing_on_one,
     nothing_to_draw,
     plain,
+    stacked,
+    tidy,
 )
 
 
-@documented
-def coverage(
-    data: Data, groupby: str = "monet", *, ax: Axes | None = None, show: bool | None = None
-) -> Axes | None:
+@figure
+def coverage(data: Data, groupby: str = "monet", *, ax: Axes | None = None, **look: Unpack[Look]) -> Drawn:
     """Draw modules by omics: a tile is filled where the module covers the omic.
 
     Each tile gives the mean edge weight within the module in that omic.
@@ -48,12 +50,13 @@ def coverage(
 
     Returns
     -------
-    The axes, unless the figure is shown.
+    The axes, unless the figure is shown. With `as_table`, a row for each `module` and `omic`: the mean
+    `weight`, and whether it is `covered`.
     """
     result = results.read(data, groupby, results.MonetResult)
     groups, colors = colored_modules(data, groupby, result)
     if not colors:
-        return finish(nothing_to_draw(ax, NO_MODULES)[0], ax, show)
+        return nothing_on_one(ax, NO_MODULES)
     covered, strength = result.coverage.loc[list(colors)], result.scores.loc[list(colors)]
     n_modules, n_omics = covered.shape
     axes = new_axes(ax, 1.7 + 0.85 * max(n_omics, 3), 1.0 + n_modules * (0.34 if n_modules <= 12 else 0.22))
@@ -69,24 +72,25 @@ def coverage(
     axes.scatter(np.full(n_modules, -0.62), range(n_modules), s=45, c=list(colors.values()), clip_on=False)
     axes.set(xlim=(-0.72, n_omics - 0.5), ylim=(n_modules - 0.5, -0.5))
     sizes = groups.value_counts()
-    name_ticks(axes, "y", [f"{name} ({sizes[name]:,})" for name in colors])
+    axes.set_yticks(range(n_modules), [f"{plain(name)} ({sizes[name]:,})" for name in colors])
     name_ticks(axes, "x", covered.columns)
     axes.xaxis.tick_top()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     axes.set_xlabel("Mean edge weight; filled where covered", fontsize=SMALL)
-    return finish(axes, ax, show)
+    table = tidy(strength, "module", "omic", "weight").assign(covered=covered.to_numpy().ravel())
+    return axes, table
 
 
-@documented
+@figure
 def scores(
     data: Data,
     groupby: str = "monet",
     *,
     mods: str | Sequence[str] | None = None,
     ax: Panels = None,
-    show: bool | None = None,
-) -> list[Axes] | None:
+    **look: Unpack[Look],
+) -> Drawn:
     """Draw each module's association scores, a panel for each omic; boxes are filled where it is covered.
 
     A score is divided by the number of other members measured in the omic, so that modules of any
@@ -105,32 +109,30 @@ def scores(
 
     Returns
     -------
-    The list of axes, unless the figure is shown.
+    The list of axes, unless the figure is shown. With `as_table`, `omic`, `sample`, `module`, `score` and
+    `covered`.
     """
     result = results.read(data, groupby, results.MonetResult)
     covered = result.coverage
     groups, colors = colored_modules(data, groupby, result)
     if not colors:
-        return finish(nothing_to_draw(ax, NO_MODULES), ax, show)
+        return nothing_to_draw(ax, NO_MODULES)
     omics = as_list(mods) or list(covered.columns)
     require_known(omics, covered.columns, "mods")
     width = max(2.6, 0.8 + 0.24 * len(colors))
     panels = new_panels(ax, len(omics), width, 2.4, columns=max(1, int(10 // width)))
+    tables = {}
     for panel, omic in zip(panels, omics, strict=True):
-        by_module = member_values(data, groupby, slots.score_column(groupby, omic)).groupby(
-            groups, observed=False
-        )
-        members = [values.dropna().to_numpy() for _, values in by_module]
+        totals = member_values(data, groupby, slots.score_column(groupby, omic))
+        table = pd.DataFrame({"sample": groups.index, "module": groups.array, "score": totals.array}).dropna()
+        table["score"] /= np.maximum(table.groupby("module", observed=True)["score"].transform("size") - 1, 1)
+        tables[omic] = table.assign(covered=covered[omic][table["module"].astype(object)].to_numpy())
+        members = [values.to_numpy() for _, values in table.groupby("module", observed=False)["score"]]
         panel.axhline(0, color=LONELY, linewidth=0.8)
-        boxes(
-            panel,
-            [values / max(len(values) - 1, 1) for values in members],
-            colors,
-            covered[omic][list(colors)],
-        )
+        boxes(panel, members, colors, covered[omic][list(colors)])
         panel.set_title(plain(omic), color=INK)
         panel.set_ylabel("Score per fellow member", fontsize=SMALL)
         if panel is not panels[0]:
             panel.sharey(panels[0])
     panels[0].autoscale(axis="y")
-    return finish(panels, ax, show)
+    return panels, stacked(tables)

@@ -1,7 +1,7 @@
 """Figures of a MONTI result: its factors, samples and genes."""
 
 import difflib
-from typing import Literal
+from typing import Literal, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,14 +13,14 @@ from .. import get, results
 from .._runtime.messages import examples
 from .._runtime.options import one_of, whole_number
 from .._runtime.sampling import draw_evenly
-from .._surface.docs import documented
 from .._surface.reading import Data
 from ..monti.feature_genes import feature_names
 from ..results.colors import LONELY, colored_groups
 from ..results.corrected import corrected_like_run
 from ..results.groupings import ungrouped_name
 from ..results.inputs import read_like
-from ._embedding import MOST_IN_LEGEND, flatten, scatter
+from ._embedding import MOST_IN_LEGEND, flatten, name_axes, scatter
+from ._figure import Drawn, Look, figure
 from ._heatmaps import LARGEST_Z, group_strip, heatmap
 from ._monti_evaluation import count_grid
 from ._sampling import sorted_by_group
@@ -30,13 +30,14 @@ from ._style import (
     SMALL,
     Panels,
     boxes,
-    finish,
     group_legend,
     name_ticks,
     new_axes,
     new_panels,
     plain,
     say_empty,
+    stacked,
+    tidy,
 )
 
 MOST_FEATURES = 30
@@ -51,7 +52,7 @@ def _groups(
     return *colored_groups(data, column), ungrouped_name(data, column)
 
 
-@documented
+@figure
 def monti_factors(
     data: Data,
     groupby: str | None = None,
@@ -60,8 +61,8 @@ def monti_factors(
     max_samples: int = 1000,
     key: str = "monti",
     ax: Panels = None,
-    show: bool | None = None,
-) -> list[Axes] | None:
+    **look: Unpack[Look],
+) -> Drawn:
     """Draw the selected features over samples and genes, with their weights for groups and omics.
 
     Parameters
@@ -77,7 +78,8 @@ def monti_factors(
 
     Returns
     -------
-    The list of axes, unless the figure is shown.
+    The list of axes, unless the figure is shown. With `as_table`, each `value` with its `panel`, `feature`
+    and the `name` of its sample, group, gene or omic.
     """
     result = results.read(data, key, results.MontiResult)
     groups, colors, ungrouped = _groups(data, result, groupby)
@@ -97,12 +99,21 @@ def monti_factors(
     _shares(panels[2], loadings.to_numpy().T, "Relative loading")
     panels[2].set_xticks([])
     panels[2].set_xlabel(f"{len(loadings):,} genes, by feature", fontsize=SMALL)
-    _shares(panels[3], _omic_shares(result)[features].to_numpy().T, "Share")
+    shares = _omic_shares(result)[features].set_axis(result.omics)
+    _shares(panels[3], shares.to_numpy().T, "Share")
     name_ticks(panels[3], "x", result.omics)
-    for panel, title in zip(panels, ("Samples", "Selected for", "Feature genes", "Omics"), strict=True):
+    drawn = {
+        "Samples": z_scores,
+        "Selected for": weights[features],
+        "Feature genes": loadings,
+        "Omics": shares,
+    }
+    for panel, title in zip(panels, drawn, strict=True):
         name_ticks(panel, "y", features)
         panel.set_title(title, color=INK)
-    return finish(panels, ax, show)
+    return panels, stacked(
+        {title: tidy(t, "name", "feature", "value") for title, t in drawn.items()}, "panel"
+    )
 
 
 def _leading_features(weights: pd.DataFrame, most: int) -> pd.Index:
@@ -137,7 +148,7 @@ def _shares(ax: Axes, values: np.ndarray, label: str) -> None:
     ax.images[-1].set(cmap=colormaps[SEQUENTIAL], clim=(0, 1))
 
 
-@documented
+@figure
 def monti_embedding(
     data: Data,
     groupby: str | None = None,
@@ -147,8 +158,8 @@ def monti_embedding(
     max_samples: int = 20_000,
     key: str = "monti",
     ax: Axes | None = None,
-    show: bool | None = None,
-) -> Axes | None:
+    **look: Unpack[Look],
+) -> Drawn:
     """Draw the samples on a plane by their MONTI factors; unlabelled and lonely samples are grey.
 
     Parameters
@@ -165,7 +176,7 @@ def monti_embedding(
 
     Returns
     -------
-    The axes, unless the figure is shown.
+    The axes, unless the figure is shown. With `as_table`, `sample`, `group`, `x` and `y`.
     """
     one_of(basis, "basis", ("tsne", "pca"))
     groups, colors, ungrouped = _groups(data, results.read(data, key, results.MontiResult), groupby)
@@ -175,19 +186,15 @@ def monti_embedding(
     left, lengths, _ = np.linalg.svd(factors - factors.mean(), full_matrices=False)
     points, method = flatten(pd.DataFrame(left * lengths, factors.index), drawn.cat.codes.to_numpy(), basis)
     panel = new_axes(ax, 5.2, 4.0)
-    scatter(panel, points.to_numpy(), drawn, colors)
-    panel.set_xlabel(
-        f"{method} of {factors.shape[1]} features, {len(points):,} samples shown", fontsize=SMALL
-    )
+    table = scatter(panel, points.to_numpy(), drawn, colors)
+    name_axes(panel, method, f" ({factors.shape[1]} features, {len(points):,} samples shown)")
     if len(colors) <= MOST_IN_LEGEND:
         group_legend(panel, colors | ({ungrouped: LONELY} if drawn.hasnans else {}), rows=MOST_IN_LEGEND + 1)
-    return finish(panel, ax, show)
+    return panel, table
 
 
-@documented
-def monti_gene_overlap(
-    data: Data, *, key: str = "monti", ax: Panels = None, show: bool | None = None
-) -> list[Axes] | None:
+@figure
+def monti_gene_overlap(data: Data, *, key: str = "monti", ax: Panels = None, **look: Unpack[Look]) -> Drawn:
     """Draw how many feature genes each group has to itself, and how many each pair of groups shares.
 
     Parameters
@@ -199,7 +206,8 @@ def monti_gene_overlap(
 
     Returns
     -------
-    The list of axes, unless the figure is shown.
+    The list of axes, unless the figure is shown. With `as_table`, the number of `genes` that each `group`
+    shares with each `other`; with itself, those that are its own.
     """
     table = get.feature_genes(data, key=key)
     groups = list(results.read(data, key, results.MontiResult).groups)
@@ -217,10 +225,10 @@ def monti_gene_overlap(
     shared = (member.T @ member).mask(np.eye(len(groups), dtype=bool))
     count_grid(grid, shared, shared, max(shared.max(axis=None), 1), "Genes")
     grid.set_title("Shared by two groups", color=INK, fontsize=SMALL + 1)
-    return finish(panels, ax, show)
+    return panels, tidy(shared.fillna(pd.DataFrame(np.diag(own), groups, groups)), "group", "other", "genes")
 
 
-@documented
+@figure
 def monti_gene(
     data: Data,
     gene: str,
@@ -229,8 +237,8 @@ def monti_gene(
     max_samples: int = 20_000,
     key: str = "monti",
     ax: Panels = None,
-    show: bool | None = None,
-) -> list[Axes] | None:
+    **look: Unpack[Look],
+) -> Drawn:
     """Draw one gene's tensor values by group, with a panel for each omic.
 
     Parameters
@@ -248,7 +256,7 @@ def monti_gene(
 
     Returns
     -------
-    The list of axes, unless the figure is shown.
+    The list of axes, unless the figure is shown. With `as_table`, `omic`, `sample`, `value` and `group`.
     """
     result = results.read(data, key, results.MontiResult)
     scaler = result.fitted().scaler
@@ -263,6 +271,8 @@ def monti_gene(
         [scaler.transform(cohort, part)[:, :, is_gene][..., 0] for part in scaler.chunks(drawn)]
     )
     codes = groups.cat.codes.to_numpy()[drawn]
+    table = tidy(pd.DataFrame(values, scaler.omics, groups.index[drawn]), "omic", "sample", "value")
+    table["group"] = groups.array[np.tile(drawn, len(values))]
     width = max(2.6, 0.9 + 0.22 * len(colors))
     panels = new_panels(ax, len(values), width, 2.8, columns=max(1, int(11 // width)))
     for panel, omic, own in zip(panels, scaler.omics, values, strict=True):
@@ -273,4 +283,4 @@ def monti_gene(
         boxes(panel, [own[(codes == code) & ~np.isnan(own)] for code in range(len(colors))], colors)
         panel.set_ylim(-0.04, 1.04)
         panel.set_ylabel("Scaled value", fontsize=SMALL)
-    return finish(panels, ax, show)
+    return panels, table.dropna()

@@ -1,6 +1,7 @@
 """Figures of MONTI's evaluations."""
 
 from itertools import cycle
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .. import get, results
-from .._surface.docs import documented
 from .._surface.reading import Data
 from ..results.colors import LONELY, PALETTE
+from ._figure import Drawn, Look, figure
 from ._heatmaps import heatmap
 from ._style import (
     INK,
@@ -19,11 +20,11 @@ from ._style import (
     SEQUENTIAL,
     SMALL,
     Panels,
-    finish,
     name_ticks,
     new_axes,
     new_panels,
     plain,
+    tidy,
 )
 
 MOST_ANNOTATED = 20
@@ -48,10 +49,10 @@ def count_grid(ax: Axes, shades: pd.DataFrame, counts: pd.DataFrame, darkest: fl
         )
 
 
-@documented
+@figure
 def monti_confusion(
-    data: Data, *, key: str = "monti_cv", ax: Axes | None = None, show: bool | None = None
-) -> Axes | None:
+    data: Data, *, key: str = "monti_cv", ax: Axes | None = None, **look: Unpack[Look]
+) -> Drawn:
     """Draw how each group's held-out samples were called.
 
     Parameters
@@ -61,23 +62,25 @@ def monti_confusion(
 
     Returns
     -------
-    The axes, unless the figure is shown.
+    The axes, unless the figure is shown. With `as_table`, the `count` and `share` for each `true` group and
+    what it was `called`.
     """
     counts, summary = get.monti_confusion(data, key), results.read(data, key, results.MontiCV).summary
     side = float(np.clip(2 + 0.36 * len(counts), 3.2, 7.5))
     panel = new_axes(ax, side + 0.9, side)
-    count_grid(panel, get.monti_confusion(data, key, normalize=True), counts, 1, "Share of group")
+    shares = get.monti_confusion(data, key, normalize=True)
+    count_grid(panel, shares, counts, 1, "Share of group")
     panel.set_xlabel("Called", fontsize=SMALL)
     panel.set_ylabel("True group", fontsize=SMALL)
     title = f"F1: weighted {summary['weighted_f1']:.2f}, macro {summary['macro_f1']:.2f}"
     panel.set_title(title, color=INK, fontsize=SMALL + 2)
-    return finish(panel, ax, show)
+    return panel, tidy(counts, "true", "called", "count").assign(share=shares.to_numpy().ravel())
 
 
-@documented
+@figure
 def monti_omic_subsets(
-    data: Data, *, key: str = "monti_omic_subsets", ax: Axes | None = None, show: bool | None = None
-) -> Axes | None:
+    data: Data, *, key: str = "monti_omic_subsets", ax: Axes | None = None, **look: Unpack[Look]
+) -> Drawn:
     """Draw each subset of omics' held-out F1, with its standard deviation between folds.
 
     Parameters
@@ -87,17 +90,17 @@ def monti_omic_subsets(
 
     Returns
     -------
-    The axes, unless the figure is shown.
+    The axes, unless the figure is shown. With `as_table`, that of `mm.get.monti_scores`.
     """
     table = results.read(data, key, results.MontiOmicSubsets).scores
     table = table.sort_values(["n_omics", "weighted_f1"], ascending=False)
-    return finish(_f1_bars(ax, table, "omics"), ax, show)
+    return _f1_bars(ax, table, "omics"), table
 
 
-@documented
+@figure
 def monti_screen(
-    data: Data, *, key: str = "monti_screen", ax: Axes | None = None, show: bool | None = None
-) -> Axes | None:
+    data: Data, *, key: str = "monti_screen", ax: Axes | None = None, **look: Unpack[Look]
+) -> Drawn:
     """Draw each clinical attribute's held-out F1, against that of calls by chance.
 
     Parameters
@@ -107,13 +110,13 @@ def monti_screen(
 
     Returns
     -------
-    The axes, unless the figure is shown.
+    The axes, unless the figure is shown. With `as_table`, that of `mm.get.monti_scores`.
     """
     table = results.read(data, key, results.MontiScreen).scores
     panel = _f1_bars(ax, table, "attribute")
     panel.barh(range(len(table)), table["chance"], 0.3, color=LONELY, label="by chance")
     panel.legend(loc="lower left", bbox_to_anchor=(0, 1), fontsize=SMALL, frameon=False, borderaxespad=0)
-    return finish(panel, ax, show)
+    return panel, table
 
 
 def _f1_bars(ax: Axes | None, table: pd.DataFrame, name: str) -> Axes:
@@ -130,10 +133,8 @@ def _f1_bars(ax: Axes | None, table: pd.DataFrame, name: str) -> Axes:
     return panel
 
 
-@documented
-def monti_rank(
-    data: Data, *, key: str = "monti_rank", ax: Panels = None, show: bool | None = None
-) -> list[Axes] | None:
+@figure
+def monti_rank(data: Data, *, key: str = "monti_rank", ax: Panels = None, **look: Unpack[Look]) -> Drawn:
     """Draw each measure of `mm.tl.monti_rank` against the rank, with the rank that it suggests.
 
     Parameters
@@ -145,7 +146,7 @@ def monti_rank(
 
     Returns
     -------
-    The list of axes, unless the figure is shown.
+    The list of axes, unless the figure is shown. With `as_table`, that of `mm.get.monti_scores`.
     """
     result = results.read(data, key, results.MontiRank)
     table = result.scores.astype({"measure": str, "omics": str})
@@ -158,13 +159,13 @@ def monti_rank(
             "all omics" if name == whole else name: rows.set_index("rank")["value"] for name, rows in by_omic
         }
         _rank_curves(panel, curves, [*PALETTE[: len(curves) - 1], INK], measure, result.best[measure])
-    return finish(panels, ax, show)
+    return panels, table
 
 
-@documented
+@figure
 def monti_search(
-    data: Data, *, key: str = "monti_search", ax: Axes | None = None, show: bool | None = None
-) -> Axes | None:
+    data: Data, *, key: str = "monti_search", ax: Axes | None = None, **look: Unpack[Look]
+) -> Drawn:
     """Draw the held-out F1 against the rank, with a line for each penalty and alpha.
 
     Parameters
@@ -174,7 +175,7 @@ def monti_search(
 
     Returns
     -------
-    The axes, unless the figure is shown.
+    The axes, unless the figure is shown. With `as_table`, that of `mm.get.monti_scores`.
     """
     result = results.read(data, key, results.MontiSearch)
     curves = {
@@ -183,7 +184,7 @@ def monti_search(
     }
     panel = new_axes(ax, 5, 3.4)
     _rank_curves(panel, curves, PALETTE, "weighted_f1", result.best["rank"])
-    return finish(panel, ax, show)
+    return panel, result.scores
 
 
 def _rank_curves(ax: Axes, curves: dict[str, pd.Series], colors: list[str], measure: str, best: int) -> None:

@@ -1,17 +1,18 @@
 """Which omic tells which modules apart."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
-from matplotlib.axes import Axes
 
 from .. import results
 from .._runtime.options import as_list
-from .._surface.docs import documented
 from .._surface.reading import Data
 from ..omics.cohort import require_known
 from ..results.monet import require_evidence
+from ._figure import Drawn, Look, figure
 from ._style import (
     INK,
     NO_MODULES,
@@ -19,25 +20,26 @@ from ._style import (
     SEQUENTIAL,
     SMALL,
     Panels,
-    finish,
     name_ticks,
     new_panels,
     nothing_to_draw,
     plain,
+    stacked,
+    tidy,
 )
 
 MOST_LABELLED = 8
 
 
-@documented
+@figure
 def separation(
     data: Data,
     groupby: str = "monet",
     *,
     mods: str | Sequence[str] | None = None,
     ax: Panels = None,
-    show: bool | None = None,
-) -> list[Axes] | None:
+    **look: Unpack[Look],
+) -> Drawn:
     """Draw how well each omic alone tells each module from each other one, and from all the rest.
 
     A tile is the held-out AUC of `mm.get.separation`: white at 0.5, where the omic cannot tell, dark at 1,
@@ -56,11 +58,11 @@ def separation(
 
     Returns
     -------
-    The list of axes, unless the figure is shown.
+    The list of axes, unless the figure is shown. With `as_table`, `omic`, `module`, `versus` and `auc`.
     """
     result = results.read(data, groupby, results.MonetResult)
     if result.modules.empty:
-        return finish(nothing_to_draw(ax, NO_MODULES), ax, show)
+        return nothing_to_draw(ax, NO_MODULES)
     require_evidence(groupby, result.aucs is not None)
     assert result.aucs is not None
     names, omics = list(result.modules.index), as_list(mods) or list(result.coverage.columns)
@@ -70,14 +72,17 @@ def separation(
     width = max(side + 0.6, 2.2) + 0.7 * (not is_labelled)
     panels = new_panels(ax, len(omics), width, max(side + 0.4, 1.7), columns=max(1, int(10 // width)))
     colors = colormaps[SEQUENTIAL].with_extremes(bad=NOT_MEASURED)
+    tables = {}
     for panel, omic in zip(panels, omics, strict=True):
         aucs = np.asarray(result.aucs[omic], float)
         tiles = np.column_stack([aucs, aucs.diagonal()])
         shown = np.eye(len(names), len(names) + 1) == 0
-        image = panel.imshow(np.where(shown, tiles, np.nan), colors, vmin=0.5, vmax=1, aspect="auto")
+        tiles = np.where(shown, tiles, np.nan)
+        tables[omic] = tidy(pd.DataFrame(tiles, names, [*names, "Rest"]), "module", "versus", "auc")
+        image = panel.imshow(tiles, colors, vmin=0.5, vmax=1, aspect="auto")
         panel.scatter(*np.diag_indices(len(names)), marker="x", s=10, c="#999999", linewidths=0.6)
         panel.axvline(len(names) - 0.5, color="white", linewidth=3)
-        for row, column in np.argwhere(shown & np.isfinite(tiles) & is_labelled):
+        for row, column in np.argwhere(np.isfinite(tiles) & is_labelled):
             ink = "white" if tiles[row, column] > 0.8 else "black"
             panel.text(column, row, f"{tiles[row, column]:.2f}", ha="center", va="center", c=ink, size=SMALL)
         if not is_labelled:
@@ -88,4 +93,4 @@ def separation(
         panel.spines[:].set_visible(False)
         panel.set_title(plain(omic), color=INK)
         panel.set_xlabel("Held-out AUC", fontsize=SMALL)
-    return finish(panels, ax, show)
+    return panels, stacked(tables)

@@ -1,29 +1,45 @@
 """The stability experiments that have been run."""
 
+from typing import Unpack
+
+import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from .. import results
-from .._surface.docs import documented
 from .._surface.reading import Data
 from ..results.colors import LONELY, colored_groups
 from ..results.groupings import ungrouped_name
 from ..stats.stability import RECOVERED
+from ._figure import Drawn, Look, figure
 from ._sampling import grouping_of, member_values
-from ._style import INK, NO_MODULES, SMALL, Panels, boxes, finish, new_panels, nothing_to_draw
+from ._style import (
+    INK,
+    NO_MODULES,
+    SMALL,
+    Panels,
+    boxes,
+    new_panels,
+    nothing_to_draw,
+    stacked,
+)
 
 EXPERIMENTS = (results.Stability, results.CrossValidation, results.OmicDropping)
-FOLD_SCORES = {"stability": "stability", "rfc": "RFC", "pre_accuracy": "preCA", "post_accuracy": "postCA"}
+FOLD_SCORES = {
+    "stability": "without the fold",
+    "rfc": "fold classified",
+    "pre_accuracy": "truth, without",
+    "post_accuracy": "truth, classified",
+}
 NEUTRAL = "#5b7183"
 
 # A panel's title, the label of its axis, the values of each box, and the colours of those that have one.
 Panel = tuple[str, str, dict[str, pd.Series], dict[str, str]]
 
 
-@documented
+@figure
 def stability(
-    data: Data, groupby: str = "monet", *, key: str | None = None, ax: Panels = None, show: bool | None = None
-) -> list[Axes] | None:
+    data: Data, groupby: str = "monet", *, key: str | None = None, ax: Panels = None, **look: Unpack[Look]
+) -> Drawn:
     """Draw the results of `mm.tl.stability`, `mm.tl.cross_validate` and `mm.tl.drop_omics` that are stored.
 
     Parameters
@@ -39,25 +55,29 @@ def stability(
 
     Returns
     -------
-    The list of axes, unless the figure is shown.
+    The list of axes, unless the figure is shown. With `as_table`, each `value` with its `panel`, `box` and
+    `measure`.
     """
     kinds = [kind for kind in EXPERIMENTS if kind.key_for(groupby, key) in results.keys_of(data, kind)]
     groupby = grouping_of(data, groupby, results.Experiment, key)
     colors = colored_groups(data, groupby)[1]
     if not colors:
-        return finish(nothing_to_draw(ax, NO_MODULES), ax, show)
+        return nothing_to_draw(ax, NO_MODULES)
     contents = [panel for kind in kinds or EXPERIMENTS[:1] for panel in _panels(data, groupby, kind, key)]
     width = max(3.6, 0.8 + 0.24 * len(colors))
     panels = new_panels(ax, len(contents), width, 2.8, columns=2 if width < 5 else 1)
+    tables = {}
     for panel, (title, label, values, own_colors) in zip(panels, contents, strict=True):
         samples = [series.dropna().to_numpy() for series in values.values()]
+        names = np.repeat(list(values), [len(sample) for sample in samples])
+        tables[title] = pd.DataFrame({"box": names, "measure": label, "value": np.concatenate(samples)})
         boxes(panel, samples, {name: own_colors.get(name, NEUTRAL) for name in values})
         panel.set_ylim(min(0, *(sample.min(initial=0) for sample in samples)) - 0.03, 1.03)
         panel.set_title(title, fontsize=10, color=INK)
         panel.set_ylabel(label, fontsize=SMALL)
     if kinds[0] is results.Stability:
         panels[0].axhline(RECOVERED, color=LONELY, linewidth=0.8, linestyle="--", zorder=0)
-    return finish(panels, ax, show)
+    return panels, stacked(tables, "panel")
 
 
 def _panels(data: Data, groupby: str, kind: type[results.Experiment], key: str | None) -> list[Panel]:

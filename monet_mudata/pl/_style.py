@@ -1,22 +1,19 @@
-"""What all figures share: the `ax` and `show` convention, and plain text.
-
-A figure function takes `ax=None, show=None`, draws on `new_axes(...)` or `new_panels(...)`,
-passes every name that came from the user through `plain`, and ends with `return finish(...)`.
-"""
+"""The parts that figures are built from. Every name that came from the user passes through `plain`."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeVar
+from contextvars import ContextVar
+from typing import Any
 
+import matplotlib
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patheffects import withStroke
 
 from .._surface.offscreen import are_panels_apart, is_offscreen
 
-Drawn = TypeVar("Drawn")
 Panels = Axes | Sequence[Axes] | np.ndarray | None
 
 NOT_MEASURED = "#e4e4e4"
@@ -27,24 +24,57 @@ SMALL = 8  # points, for tick labels and legends
 LABELS_HEIGHT = 0.7  # inches that a title and tick labels take
 NO_MODULES = "No modules were found."
 NO_COMPARISON = "There are fewer than two groups to compare."
+PRINT_DPI = 300
+
+# The `figsize` and `labels` of the figure being drawn.
+chosen_size: ContextVar[Sequence[float] | None] = ContextVar("chosen_size", default=None)
+chosen_labels: ContextVar[Mapping[str, str] | None] = ContextVar("chosen_labels", default=None)
+
+
+class PrintableFigure(Figure):
+    """Saved as journals ask: with TrueType fonts rather than Type 3, and images at the density of print."""
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        settings: Any = {"pdf.fonttype": 42, "ps.fonttype": 42}
+        if matplotlib.rcParams["savefig.dpi"] == "figure":
+            settings["savefig.dpi"] = PRINT_DPI
+        with matplotlib.rc_context(settings):
+            Figure.savefig(self, *args, **options)
+
+
+def literal(text: object) -> str:
+    """Text that matplotlib does not parse as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def in_words(column: str, default: str | None = None) -> str:
+    """The user's words for a column, or else `default`, or else its name as words: "T stage" for t_stage."""
+    if column in (chosen_labels.get() or {}):
+        return plain(column)
+    words = default or column.replace("_", " ")
+    return plain(words.capitalize() if words.islower() else words)
 
 
 def plain(text: object, longest: int = 32) -> str:
-    """A user's text as a label that matplotlib neither parses as mathematics nor hides from a legend."""
+    """A name as `labels` has it, or else cut short, so that matplotlib neither parses nor hides it."""
+    if str(text) in (labels := chosen_labels.get() or {}):
+        return literal(labels[str(text)])
     label = " ".join("".join(char if char.isprintable() else " " for char in str(text)).split())
     if len(label) > longest:
         # Names often differ only at their end.
         tail = longest // 3
         label = f"{label[: longest - tail - 1]}…{label[-tail:]}"
-    return (" " if label.startswith("_") else "") + label.replace("$", r"\$")
+    return (" " if label.startswith("_") else "") + literal(label)
 
 
 def new_figure(width: float, height: float) -> Figure:
+    if (size := chosen_size.get()) is not None:
+        width, height = size
     if is_offscreen.get():
-        return Figure(figsize=(width, height), layout="constrained")
+        return PrintableFigure(figsize=(width, height), layout="constrained")
     import matplotlib.pyplot as plt
 
-    return plt.figure(figsize=(width, height), layout="constrained")
+    return plt.figure(figsize=(width, height), layout="constrained", FigureClass=PrintableFigure)
 
 
 def new_axes(ax: Axes | None, width: float, height: float) -> Axes:
@@ -53,16 +83,22 @@ def new_axes(ax: Axes | None, width: float, height: float) -> Axes:
 
 
 def new_panels(
-    ax: Panels, count: int, width: float, height: float | Sequence[float], columns: int = 3
+    ax: Panels, count: int, width: float, height: float | Sequence[float], columns: int = 3, extra: float = 0
 ) -> list[Axes]:
-    """`count` axes: the user's, or a grid on a new figure. Sizes are a panel's, in inches; heights by row."""
+    """`count` axes: the user's, or a grid on a new figure. Sizes are a panel's, in inches; heights by row.
+
+    `extra` is the height of what stands above the first panel.
+    """
     if ax is None:
         rows = math.ceil(count / columns)
         columns = math.ceil(count / rows)
         heights = np.broadcast_to(height, rows)
         if are_panels_apart.get():
-            return [new_axes(None, width, heights[place // columns]) for place in range(count)]
-        figure = new_figure(width * columns, heights.sum())
+            return [
+                new_axes(None, width, heights[place // columns] + extra * (place == 0))
+                for place in range(count)
+            ]
+        figure = new_figure(width * columns, heights.sum() + extra)
         grid = figure.add_gridspec(rows, columns, height_ratios=np.maximum(heights - LABELS_HEIGHT, 0.1))
         return [_tidy(figure.add_subplot(grid[place])) for place in range(count)]
     given = [ax] if isinstance(ax, Axes) else list(np.ravel(np.asarray(ax, dtype=object)))
@@ -76,19 +112,6 @@ def _tidy(ax: Axes) -> Axes:
     ax.tick_params(labelsize=SMALL)
     ax.grid(False)
     return ax
-
-
-def finish(drawn: Drawn, ax: Panels, show: bool | None) -> Drawn | None:
-    """As in scanpy: show the figure, or else return its axes. `ax` is the user's own argument.
-
-    By default a figure is shown unless it was drawn on the user's axes.
-    """
-    if not (ax is None and not is_offscreen.get() if show is None else show):
-        return drawn
-    import matplotlib.pyplot as plt
-
-    plt.show()
-    return None
 
 
 def say_empty(ax: Axes, message: str) -> None:
@@ -136,12 +159,30 @@ def dot_size(n_samples: int) -> float:
     return float(np.clip(9000 / max(n_samples, 1), 1.0, 22.0))
 
 
-def nothing_to_draw(ax: Panels, message: str) -> list[Axes]:
-    """The message, on however many axes the user gave."""
+def nothing_to_draw(ax: Panels, message: str) -> tuple[list[Axes], pd.DataFrame]:
+    """The message, on however many axes the user gave, and an empty table."""
     panels = new_panels(ax, 1 if ax is None else np.size(np.asarray(ax, dtype=object)), 4, 1.2)
     for panel in panels:
         say_empty(panel, message)
-    return panels
+    return panels, pd.DataFrame()
+
+
+def nothing_on_one(ax: Axes | None, message: str) -> tuple[Axes, pd.DataFrame]:
+    """The same for a figure of one panel."""
+    (panel,), table = nothing_to_draw(ax, message)
+    return panel, table
+
+
+def tidy(table: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataFrame:
+    """A matrix with a row for each entry. The names are categories in the order in which they are drawn."""
+    sides = [pd.Categorical(names, names.unique()) for names in (table.index, table.columns)]
+    down, across = np.indices(table.shape).reshape(2, -1)
+    return pd.DataFrame({rows: sides[0][down], columns: sides[1][across], values: table.to_numpy().ravel()})
+
+
+def stacked(tables: Mapping[str, pd.DataFrame], name: str = "omic") -> pd.DataFrame:
+    """The panels' tables as one, with a first column that names the panel."""
+    return pd.concat(tables, names=[name]).reset_index(name)
 
 
 def boxes(
@@ -164,33 +205,3 @@ def boxes(
             ax.scatter(place + spread, values, s=4, color=INK, alpha=0.55, linewidths=0, zorder=3)
     ax.set_xlim(-0.6, len(colors) - 0.4)
     name_ticks(ax, "x", colors)
-
-
-def name_points(
-    ax: Axes, names: Sequence[object], points: np.ndarray, most: int, sides: np.ndarray | None = None
-) -> None:
-    """Write up to `most` names at their points, or just above or below, skipping any that finds no room.
-
-    `sides` is -1 or 1 to put a name to the left or right of its point. The axes' limits must be final.
-    """
-    width, height = size_in_inches(ax)
-    line, halo = 0.11 / height, [withStroke(linewidth=3, foreground="white")]
-    taken: list[tuple[float, float, float]] = []
-    for at, (across, up) in enumerate(ax.transLimits.transform(points)):
-        label = plain(names[at], 18)
-        half = (0.034 * len(label) + 0.02) / width
-        across = float(np.clip(across + (0 if sides is None else sides[at] * half), half, 1 - half))
-        for level in (up, up + 1.01 * line, up - 1.01 * line):
-            if len(taken) < most and all(
-                abs(across - x) > half + h or abs(level - y) > line for x, y, h in taken
-            ):
-                taken.append((across, level, half))
-                look = {
-                    "ha": "center",
-                    "va": "center",
-                    "size": SMALL - 1,
-                    "path_effects": halo,
-                    "in_layout": False,
-                }
-                ax.annotate(label, (across, level), xycoords="axes fraction").update(look)
-                break

@@ -1,6 +1,8 @@
 """Kaplan-Meier curves with numbers at risk."""
 
+import re
 from collections.abc import Sequence
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -10,19 +12,28 @@ from matplotlib.ticker import MaxNLocator
 from .. import results
 from .._runtime.messages import examples
 from .._runtime.options import as_list
-from .._surface.docs import documented
 from .._surface.reading import Data
 from ..results.colors import colored_groups
 from ..stats.permutation import describe_p
+from ._figure import Drawn, Look, figure
 from ._sampling import grouping_of
-from ._style import INK, NO_COMPARISON, SMALL, finish, new_axes, nothing_to_draw, plain
+from ._style import (
+    INK,
+    NO_COMPARISON,
+    SMALL,
+    in_words,
+    new_axes,
+    nothing_on_one,
+    plain,
+)
 
 MOST_CURVES = 10
 MOST_CENSOR_MARKS = 300
 LINE_POINTS = 12
+TEST: dict[str, Any] = {"ha": "right", "va": "bottom", "size": SMALL + 1, "color": INK}
 
 
-@documented
+@figure
 def survival(
     data: Data,
     groupby: str = "monet",
@@ -31,8 +42,8 @@ def survival(
     interval: bool = False,
     key: str | None = None,
     ax: Axes | None = None,
-    show: bool | None = None,
-) -> Axes | None:
+    **look: Unpack[Look],
+) -> Drawn:
     """Draw Kaplan-Meier curves, with the numbers at risk and the permutation p-value of all groups.
 
     Parameters
@@ -49,17 +60,17 @@ def survival(
 
     Returns
     -------
-    The axes, unless the figure is shown.
+    The axes, unless the figure is shown. With `as_table`, that of `mm.get.kaplan_meier`.
     """
     groupby = grouping_of(data, groupby, results.Survival, key)
     colors = colored_groups(data, groupby)[1]
     if len(colors) < 2:
-        return finish(nothing_to_draw(ax, NO_COMPARISON)[0], ax, show)
+        return nothing_on_one(ax, NO_COMPARISON)
     result = results.read(data, results.Survival.key_for(groupby, key), results.Survival)
     table = result.kaplan_meier()
     curves = {name: curve for name, curve in table.groupby("group", sort=False) if name in colors}
     if not curves:
-        return finish(nothing_to_draw(ax, "None of the samples that were tested is left.")[0], ax, show)
+        return nothing_on_one(ax, "None of the samples that were tested is left.")
     chosen = [str(name) for name in as_list(groups)] or list(curves)
     if unknown := [name for name in chosen if name not in curves]:
         raise ValueError(f"There is no curve for {examples(unknown)}, only for {examples(curves, 20)}.")
@@ -73,15 +84,19 @@ def survival(
     last = table["time"].max() or 1
     times = np.array([time for time in MaxNLocator(6).tick_values(0, last) if 0 <= time <= last])
     axes.set(xticks=times, xlim=(-0.03 * last, 1.02 * last), ylim=(0, 1.03))
-    axes.set_xlabel(plain(result.params["time"]))
+    unit = re.search(r"(?:^|[^a-z])(day|week|month|year)s(?![a-z])", result.params["time"].lower())
+    axes.set_xlabel(in_words(result.params["time"], f"Time ({unit[1]}s)" if unit else "Time"))
     axes.set_ylabel("Share without an event")
     test = result.overall.iloc[0]
     among = "" if len(chosen) == len(result.groups) else f", all {len(result.groups)} groups"
     if not result.grouping.is_whole:
         among = f", in all {int(test['n']):,} samples that were tested"
-    axes.set_title(f"Log-rank {describe_p(test)} by permutation{among}", fontsize=10, color=INK)
+    kind = "Stratified log-rank" if "strata" in result.params else "Log-rank"
+    # Apart from the title, which is left to the user.
+    axes.text(1, 1, f"{kind} {describe_p(test)} by permutation{among}", transform=axes.transAxes, **TEST)
+    axes.set_title("", pad=16)
     _numbers_at_risk(axes, {name: curves[name] for name in chosen}, colors, times)
-    return finish(axes, ax, show)
+    return axes, table
 
 
 def _curve(ax: Axes, curve: pd.DataFrame, color: str, in_full: bool, interval: bool) -> None:

@@ -1,15 +1,16 @@
 """A group's features by effect and significance."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from .. import get, results
-from .._surface.docs import documented
 from .._surface.reading import Data
 from ..results.colors import LONELY, colored_groups
 from ..stats.permutation import ALPHA
+from ._figure import Drawn, Look, figure
+from ._labels import PointNames
 from ._sampling import grouping_of
 from ._style import (
     INK,
@@ -17,8 +18,6 @@ from ._style import (
     SMALL,
     Panels,
     dot_size,
-    finish,
-    name_points,
     new_panels,
     nothing_to_draw,
     plain,
@@ -27,7 +26,7 @@ from ._style import (
 SMALLEST_P = 1e-300
 
 
-@documented
+@figure
 def volcano(
     data: Data,
     groupby: str = "monet",
@@ -38,8 +37,8 @@ def volcano(
     n_labels: int = 8,
     key: str | None = None,
     ax: Panels = None,
-    show: bool | None = None,
-) -> list[Axes] | None:
+    **look: Unpack[Look],
+) -> Drawn:
     """Draw one group's features by difference and p-value, a panel for each omic.
 
     Markers have the group's colour. A p-value below 1e-300 is drawn there, as a triangle.
@@ -59,27 +58,29 @@ def volcano(
 
     Returns
     -------
-    The list of axes, unless the figure is shown.
+    The list of axes, unless the figure is shown. With `as_table`, the group's rows of `mm.get.markers`, and
+    `is_marker`.
     """
     groupby = grouping_of(data, groupby, results.Markers, key)
     colors = colored_groups(data, groupby)[1]
     if len(colors) < 2:
-        return finish(nothing_to_draw(ax, NO_COMPARISON), ax, show)
+        return nothing_to_draw(ax, NO_COMPARISON)
     group = str(
         results.read(data, results.Markers.key_for(groupby, key), results.Markers).table["group"].iloc[0]
         if group is None
         else group
     )
-    by_omic = get.markers(data, groupby, groups=group, mods=mods, key=key).groupby("omic", observed=True)
+    tested = get.markers(data, groupby, groups=group, mods=mods, key=key)
+    tested["is_marker"] = tested["q_value"] <= max_q
+    by_omic = tested.groupby("omic", observed=True)
     if not len(by_omic):
-        return finish(nothing_to_draw(ax, f"No feature was tested for {plain(group)}."), ax, show)
+        return nothing_to_draw(ax, f"No feature was tested for {plain(group)}.")
     panels = new_panels(ax, len(by_omic), 3.6, 3.3)
     for panel, (omic, table) in zip(panels, by_omic, strict=True):
         widest = table["difference"].abs().max() or 1
         points = table.assign(
             x=table["difference"],
             y=-np.log10(table["p_value"].clip(lower=SMALLEST_P)),
-            is_marker=table["q_value"] <= max_q,
         )
         for (is_marker, is_capped), part in points.groupby(["is_marker", table["p_value"] < SMALLEST_P]):
             panel.scatter(
@@ -95,12 +96,6 @@ def volcano(
         panel.set_title(f"{plain(group, 20)}: {plain(omic, 20)}", color=INK)
         panel.set_xlabel("Difference of normalised means", fontsize=SMALL)
         panel.set_ylabel("\N{MINUS SIGN}log₁₀ p", fontsize=SMALL)
-        named = points.assign(size=points["x"].abs()).query("is_marker").nlargest(5 * n_labels, ["y", "size"])
-        name_points(
-            panel,
-            list(named["feature"]),
-            named[["x", "y"]].to_numpy(),
-            n_labels,
-            np.sign(named["x"].to_numpy()),
-        )
-    return finish(panels, ax, show)
+        named = points.assign(size=points["x"].abs()).query("is_marker").nlargest(n_labels, ["y", "size"])
+        panel.add_artist(PointNames(panel, list(named["feature"]), named[["x", "y"]].to_numpy()))
+    return panels, tested

@@ -12,11 +12,15 @@ import numpy as np
 import pandas as pd
 
 from .._surface.offscreen import offscreen
-from ..stats.permutation import describe_p
+from ..stats.numerals import number as number
+from ..stats.numerals import p_value as p_value
+from ..stats.numerals import percent as percent
+from ..stats.numerals import permutation_p
+from ..stats.numerals import two_places as two_places
 
 # Text stays text, so that the browser draws any script, and the same data give the same file.
 SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "monet", "axes.titlesize": 11, "font.size": 9}
-PIXELS_AN_INCH = 100
+PIXELS_AN_INCH = 90  # a row of 10.5 inches then fits a window of 1,000 pixels
 NO_VALUE = "\N{EN DASH}"
 
 
@@ -102,26 +106,6 @@ def count(value: float) -> str:
     return f"{int(value):,}"
 
 
-def number(value: float) -> str:
-    """Three significant digits, and all digits of a large number."""
-    if np.isinf(value):
-        return "∞" if value > 0 else "-∞"
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
-
-
-def two_places(value: float) -> str:
-    return f"{value:z.2f}"
-
-
-def percent(share: float) -> str:
-    """Never 0% for some, nor 100% for nearly all."""
-    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
-
-
-def p_value(value: float) -> str:
-    return "<1e-300" if value < 1e-300 else f"{value:.2g}"
-
-
 def plural(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
@@ -136,8 +120,7 @@ def listing(names: Iterable[object], most: int = 8) -> str:
 
 def with_p(tests: pd.DataFrame) -> pd.DataFrame:
     """With a column "p" that shows a bound as a bound."""
-    words = ["" if pd.isna(test["p_value"]) else describe_p(test) for _, test in tests.iterrows()]
-    return tests.assign(p=[text.removeprefix("p ").removeprefix("= ") for text in words])
+    return tests.assign(p=["" if pd.isna(t["p_value"]) else permutation_p(t) for _, t in tests.iterrows()])
 
 
 Q_VALUE = Column("q", "q_value", p_value)

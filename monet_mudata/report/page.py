@@ -22,6 +22,7 @@ from .analysis import Analysis
 from .blocks import Column, Section, Table, listing, plural
 from .methods import methods
 from .study import Request, Study, default_grouping
+from .workbook import require_workbook, write_workbook
 
 
 @documented
@@ -34,6 +35,8 @@ def write_report(
     event: str | None = None,
     event_value: EventValue = None,
     covariates: str | Sequence[str] | None = None,
+    strata: str | Sequence[str] | None = None,
+    max_time: float | None = None,
     clinical: str | Sequence[str] | None = None,
     categorical: str | Sequence[str] | None = None,
     mutations: str | None = None,
@@ -42,6 +45,7 @@ def write_report(
     gene_sets: GeneSets | None = None,
     n_resamples: int | None = None,
     title: str | None = None,
+    workbook: str | os.PathLike[str] | None = None,
     rng: Seed = 0,
     n_jobs: int | None = None,
     overwrite: bool = False,
@@ -59,12 +63,12 @@ def write_report(
         The `.html` file to write.
     groupby
         The column of groups. By default MONET's modules, or else the groups that MONTI was given.
-    time, event, event_value, covariates
+    time, event, event_value, covariates, strata, max_time
         For survival: see `mm.tl.survival`.
     clinical
         The `obs` columns to test against the groups: see `mm.tl.clinical`.
     categorical
-        Those of `clinical` and `covariates` whose numbers are labels, not amounts.
+        Those of `clinical`, `covariates` and `strata` whose numbers are labels, not amounts.
     mutations
         An omic of mutations to test.
     condition
@@ -76,19 +80,22 @@ def write_report(
         result is shown, or else there are 10 reruns for adaptive modules of up to 1,000 samples.
     title
         The page's heading.
+    workbook
+        An `.xlsx` file to write too, with the tables behind the page: see `mm.write_workbook`.
     overwrite
         Whether an existing file may be replaced.
 
     Returns
     -------
-    None. Only the file is written.
+    None. Only the files are written.
     """
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"The report is a web page, so its name must end in .html: {path}")
     io.require_writable(path, overwrite=overwrite)
-    if (time is None) != (event is None) or (
-        time is None and (as_list(covariates) or event_value is not None)
-    ):
+    if workbook is not None:
+        require_workbook(workbook, overwrite)
+    has_details = as_list(covariates) or as_list(strata) or event_value is not None or max_time is not None
+    if (time is None) != (event is None) or (time is None and has_details):
         raise ValueError("Survival needs both `time` and `event`.")
     if condition is not None and not sample_key:
         raise ValueError("Shares are compared between donors, so `condition` needs `sample_key`.")
@@ -99,6 +106,8 @@ def write_report(
         event=event,
         event_value=event_value,
         covariates=as_list(covariates),
+        strata=as_list(strata),
+        max_time=max_time,
         clinical=as_list(clinical),
         categorical=as_list(categorical),
         mutations=mutations,
@@ -113,6 +122,7 @@ def write_report(
     for column in [
         *filter(None, [time, event, sample_key or None, condition]),
         *request.covariates,
+        *request.strata,
         *request.clinical,
     ]:
         read_column(data, column)
@@ -124,6 +134,8 @@ def write_report(
     page = _render(study, title)
     with io.atomic_write(path, overwrite=overwrite) as draft:
         draft.write_text(page, encoding="utf-8")
+        if workbook is not None:
+            write_workbook(data, workbook, overwrite=overwrite)
     logger.info(f"Wrote {path}")
 
 

@@ -17,6 +17,8 @@ from ..stats.enrichment import GeneSets
 
 R = TypeVar("R", bound=results.Record)
 
+MANY_SAMPLES, MANY_GROUPS = 2000, 10
+
 
 def default_grouping(data: Data) -> str:
     """MONET's modules, or else the groups that MONTI was given."""
@@ -46,6 +48,8 @@ class Request:
     event: str | None
     event_value: EventValue
     covariates: list[str]
+    strata: list[str]
+    max_time: float | None
     clinical: list[str]
     categorical: list[str]
     mutations: str | None
@@ -94,6 +98,11 @@ class Study:
     @property
     def is_comparable(self) -> bool:
         return self.of_samples and len(self.colors) >= 2
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether, as with cells, a figure of single samples could show only a few of each group."""
+        return len(self.groups) > MANY_SAMPLES or len(self.colors) > MANY_GROUPS
 
     @property
     def group(self) -> str:

@@ -13,16 +13,27 @@ from .staleness import StaleResult, relabel
 GROUP = ["group"]
 
 
+class Extended(Record):
+    """A record with tables that format 1 did not have."""
+
+    def part(self, name: str) -> pd.DataFrame:
+        if (table := getattr(self, name)) is None:
+            raise StaleResult(f"The result is too old to hold {name!r}. Run mm.tl.{self.METHOD} again.")
+        return table.reset_index(drop=True)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Survival(Record):
+class Survival(Extended):
     """Curves and medians give away single patients' times, so they are derived from `follow_up`."""
 
     METHOD = "survival"
-    NAMED: ClassVar = {"groups": GROUP, "curves": GROUP}
+    NAMED: ClassVar = {"groups": GROUP, "curves": GROUP, "pairs": ["group", "versus"]}
 
     overall: pd.DataFrame
     groups: pd.DataFrame
     cox: pd.DataFrame
+    pairs: pd.DataFrame | None = None  # this and the next are not in format 1
+    proportional_hazards: pd.DataFrame | None = None
     follow_up: np.ndarray | None = None  # each sample's time and event, NaN if it was left out
     curves: pd.DataFrame | None = None  # from format 1, if the samples' own times could not be recovered
 
@@ -46,9 +57,16 @@ class Survival(Record):
 
         if self.curves is not None:
             return self.curves.copy()
+        table = self.samples()
+        return curves_by_group(table["time"].to_numpy(), table["event"].to_numpy(), table["group"].array)
+
+    def samples(self) -> pd.DataFrame:
+        """The group, time and event of each tested sample that is still there."""
         if self.follow_up is None or self.grouping.members is None:
-            raise StaleResult("The samples' follow-up has been deleted from obsm. Run mm.tl.survival again.")
-        return curves_by_group(self.follow_up[:, 0], self.follow_up[:, 1], self.grouping.members.array)
+            raise StaleResult("The samples' follow-up is not in obsm. Run mm.tl.survival again.")
+        table = self.grouping.members.to_frame("group")
+        table[["time", "event"]] = self.follow_up
+        return table.dropna().astype({"event": int})
 
     def by_group(self) -> pd.DataFrame:
         """`groups` with each median, which is missing if some of the group's samples are gone."""
@@ -63,12 +81,13 @@ class Survival(Record):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Clinical(Record):
+class Clinical(Extended):
     METHOD = "clinical"
-    NAMED: ClassVar = {"groups": GROUP}
+    NAMED: ClassVar = {"groups": GROUP, "characteristics": GROUP}
 
     overall: pd.DataFrame
     groups: pd.DataFrame
+    characteristics: pd.DataFrame | None = None  # not in format 1
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,27 +1,37 @@
 """Cox's proportional hazards model of groups and covariates, with Efron's rule for ties."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy import optimize, special
 
+from .proportional_hazards import trend_tests
 from .survival import Z_95
 
 # On standardised columns, a standard error this large marks a coefficient on its way to infinity.
 UNBOUNDED_ERROR = 50
 
 
-def cox_model(time: np.ndarray, event: np.ndarray, variables: pd.DataFrame) -> tuple[pd.DataFrame, dict]:
-    """The table of terms, and the likelihood-ratio test of the first variable given the others.
+class CoxModel(NamedTuple):
+    terms: pd.DataFrame
+    test: dict[str, float]  # the likelihood-ratio test of the first variable, given the others
+    proportional_hazards: pd.DataFrame
 
-    `variables` holds floats and categoricals, none missing.
-    """
+
+def cox_model(
+    time: np.ndarray, event: np.ndarray, variables: pd.DataFrame, strata: np.ndarray | None = None
+) -> CoxModel:
+    """`variables` holds floats and categoricals, none missing. Each stratum has a baseline of its own."""
+    strata = np.zeros(len(time), dtype=int) if strata is None else strata
     terms, design = _design(variables, event)
     spread = design.std(axis=0)
-    design = (design - design.mean(axis=0)) / spread
+    design = (design - pd.DataFrame(design).groupby(strata).transform("mean").to_numpy()) / spread
     _require_independent(design, terms)
-    coefficients, information, log_likelihood = _fit(time, event, design)
+    coefficients, information, log_likelihood = _fit(time, event, design, strata)
     tested = (terms["variable"] == variables.columns[0]).to_numpy()
-    statistic = max(0.0, 2 * (log_likelihood - _fit(time, event, design[:, ~tested])[2]))
+    statistic = max(0.0, 2 * (log_likelihood - _fit(time, event, design[:, ~tested], strata)[2]))
+    trends = trend_tests(time, event, strata, design, design @ coefficients, terms["variable"])
 
     errors = np.sqrt(np.diag(np.linalg.inv(information + 1e-10 * np.eye(len(information)))))
     unbounded = ~(errors < UNBOUNDED_ERROR)
@@ -38,13 +48,14 @@ def cox_model(time: np.ndarray, event: np.ndarray, variables: pd.DataFrame) -> t
             high=np.exp(coefficients + Z_95 * errors),
             p_value=2 * special.ndtr(-np.abs(coefficients / errors)),
         )
-    return table, {
+    test = {
         "cox_n": len(time),
         "cox_events": int(event.sum()),
         "cox_statistic": statistic,
         "cox_df": int(tested.sum()),
         "cox_p_value": float(special.chdtrc(tested.sum(), statistic)),
     }
+    return CoxModel(table, test, trends)
 
 
 def _design(variables: pd.DataFrame, event: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
@@ -76,18 +87,21 @@ def _require_independent(design: np.ndarray, terms: pd.DataFrame) -> None:
         name, level, _ = terms.iloc[redundant.argmax()]
         raise ValueError(
             f"Covariate {name!r}{f' (its value {level!r})' if level else ''} follows entirely from the "
-            "groups and the covariates before it, so their effects cannot be told apart. Leave it out."
+            "groups, any strata and the covariates before it, so their effects cannot be told apart. "
+            "Leave it out."
         )
 
 
-def _fit(time: np.ndarray, event: np.ndarray, design: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+def _fit(
+    time: np.ndarray, event: np.ndarray, design: np.ndarray, strata: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
     """The coefficients, information matrix and log partial likelihood at the maximum."""
     from statsmodels.duration.hazard_regression import PHReg
 
     # Only the order of times matters, and ranks keep an event at time 0 in the model.
     ranks = np.unique(time, return_inverse=True)[1] + 1.0
     start = np.zeros(design.shape[1])
-    model = PHReg(ranks, design if len(start) else ranks[:, None], status=event, ties="efron")
+    model = PHReg(ranks, design if len(start) else ranks[:, None], status=event, strata=strata, ties="efron")
     if not len(start):
         return start, np.empty((0, 0)), float(model.loglike(np.zeros(1)))
     # PHReg's own Newton steps diverge when a group has no events; a trust region does not.

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import special
 
 from .._runtime.compiled import kernel
+from .numerals import ALPHA, p_value
 
-ALPHA = 0.05
 # With this many permutations as extreme as the data, p is known to within a tenth of itself.
 ENOUGH_HITS = 400
 BATCH_VALUES = 2**20
@@ -45,13 +45,13 @@ def permutation_test(
         low, high = binomial_interval(hits, done)
         if done == limit or np.all((hits >= ENOUGH_HITS) & ((low > ALPHA) | (high < ALPHA))):
             # The data count as one arrangement, so that p is never 0.
-            p_value = (hits + 1) / (done + 1)
-            return pd.DataFrame({"p_value": p_value, "p_low": low, "p_high": high, "n_permutations": done})
+            p = (hits + 1) / (done + 1)
+            return pd.DataFrame({"p_value": p, "p_low": low, "p_high": high, "n_permutations": done})
 
 
 def describe_p(test: pd.Series) -> str:
     """A row of `permutation_test` in words. If no permutation was as extreme, p may be smaller still."""
-    return f"p {'≤' if test['p_low'] == 0 else '='} {test['p_value']:.2g}"
+    return f"p {'≤' if test['p_low'] == 0 else '='} {p_value(test['p_value'])}"
 
 
 def binomial_interval(hits: np.ndarray, trials: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,11 +1,13 @@
-"""Kaplan-Meier curves and the permutation log-rank test."""
+"""Kaplan-Meier curves and permutation log-rank tests."""
+
+from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from .._runtime.compiled import kernel
-from .permutation import permutation_limit, permutation_test, shuffles
+from .permutation import benjamini_hochberg, permutation_limit, permutation_test, shuffles
 
 Z_95 = float(special.ndtri(0.975))
 
@@ -55,29 +57,33 @@ class LogRank:
     """The log-rank statistics of any assignment of fixed follow-up to groups.
 
     Sums over event times are turned into running sums over samples, so that one assignment
-    costs samples x groups. Samples must be in order of time.
+    costs samples x groups. Samples must be in order of stratum, and then of time.
     """
 
-    def __init__(self, time: np.ndarray, event: np.ndarray, n_groups: int) -> None:
-        _, place, at_risk, events = _risk_sets(time, event)
-        variance = events * (at_risk - events) / np.maximum(at_risk - 1, 1)
+    def __init__(self, time: np.ndarray, event: np.ndarray, strata: np.ndarray, n_groups: int) -> None:
         self.n_groups = n_groups
-        self.excess = event - np.cumsum(events / at_risk)[place]
-        self.linear = np.cumsum(variance / at_risk)[place]
-        self.quadratic = np.cumsum(variance / at_risk / at_risk)[place]
+        self.bounds = np.r_[np.unique(strata, return_index=True)[1], len(strata)]
+        self.spans = [slice(start, stop) for start, stop in pairwise(self.bounds)]
+        self.excess, self.linear, self.quadratic = np.empty((3, len(time)))
+        for span in self.spans:
+            _, place, at_risk, events = _risk_sets(time[span], event[span])
+            variance = events * (at_risk - events) / np.maximum(at_risk - 1, 1)
+            self.excess[span] = event[span] - np.cumsum(events / at_risk)[place]
+            self.linear[span] = np.cumsum(variance / at_risk)[place]
+            self.quadratic[span] = np.cumsum(variance / at_risk / at_risk)[place]
 
     def moments(self, assignments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Observed less expected events by group, and their covariance, for each row of group codes."""
-        excess, later = np.zeros((2, len(assignments), self.n_groups))
+        excess = np.zeros((len(assignments), self.n_groups))
         half = np.zeros((len(assignments), self.n_groups, self.n_groups))
-        _accumulate(assignments, self.excess, self.linear, self.quadratic, excess, half, later)
+        _accumulate(assignments, self.bounds, self.excess, self.linear, self.quadratic, excess, half)
         return excess, half + half.transpose(0, 2, 1)
 
     def statistics(self, assignments: np.ndarray) -> np.ndarray:
         """The chi-square of all groups, then that of each group against the rest."""
         excess, covariance = self.moments(assignments)
         # The covariance is singular, but the excess lies in its range: a tiny ridge gives the pseudo-inverse.
-        covariance += 1e-11 * (1 + self.linear[-1] * len(self.linear)) * np.eye(self.n_groups)
+        covariance += 1e-11 * (1 + self.linear.max() * len(self.linear)) * np.eye(self.n_groups)
         overall = (excess * np.linalg.solve(covariance, excess[..., None])[..., 0]).sum(axis=1)
         return np.column_stack([overall, excess**2 / np.diagonal(covariance, axis1=1, axis2=2)])
 
@@ -85,22 +91,25 @@ class LogRank:
 @kernel
 def _accumulate(
     assignments: np.ndarray,
+    bounds: np.ndarray,
     sample_excess: np.ndarray,
     linear: np.ndarray,
     quadratic: np.ndarray,
     excess: np.ndarray,
     half: np.ndarray,
-    later: np.ndarray,
 ) -> None:
+    later = np.zeros(excess.shape[1])
     for row in range(len(assignments)):
-        for sample in range(len(linear) - 1, -1, -1):
-            group = assignments[row, sample]
-            excess[row, group] += sample_excess[sample]
-            half[row, group, group] += (linear[sample] - quadratic[sample]) / 2
-            # Two samples are at risk together until the earlier one leaves.
-            for other in range(later.shape[1]):
-                half[row, group, other] -= quadratic[sample] * later[row, other]
-            later[row, group] += 1
+        for stratum in range(len(bounds) - 1):
+            later[:] = 0
+            for sample in range(bounds[stratum + 1] - 1, bounds[stratum] - 1, -1):
+                group = assignments[row, sample]
+                excess[row, group] += sample_excess[sample]
+                half[row, group, group] += (linear[sample] - quadratic[sample]) / 2
+                # Two samples are at risk together until the earlier one leaves.
+                for other in range(len(later)):
+                    half[row, group, other] -= quadratic[sample] * later[other]
+                later[group] += 1
 
 
 def log_rank_test(
@@ -109,17 +118,20 @@ def log_rank_test(
     codes: np.ndarray,
     n_permutations: int | None,
     rng: np.random.Generator,
+    strata: np.ndarray | None = None,
 ) -> pd.DataFrame:
     """One row for all groups together, then one for each group against the rest.
 
     `codes` are 0, 1, ... with no empty group. Each permutation gets its own variance, which
-    keeps the test close to its level when groups are censored differently.
+    keeps the test close to its level when groups are censored differently. With `strata`, a code for
+    each sample, groups are compared and permuted within each.
     """
+    strata = np.zeros(len(time), dtype=int) if strata is None else strata
     # A full ordering makes the result independent of the order of the samples.
-    order = np.lexsort((codes, event, time))
+    order = np.lexsort((codes, event, time, strata))
     time, event, codes = time[order], event[order], codes[order].astype(np.int32)
     n_groups = int(codes.max()) + 1
-    log_rank = LogRank(time, event, n_groups)
+    log_rank = LogRank(time, event, strata[order], n_groups)
     (excess,), (covariance,) = log_rank.moments(codes[None])
     observed = log_rank.statistics(codes[None])[0]
     events = np.bincount(codes, event)
@@ -127,7 +139,9 @@ def log_rank_test(
     cost = len(codes) + n_groups**2
     tests = permutation_test(
         observed,
-        lambda count: log_rank.statistics(shuffles(codes, count, rng)),
+        lambda count: log_rank.statistics(
+            np.hstack([shuffles(codes[s], count, rng) for s in log_rank.spans])
+        ),
         permutation_limit(n_permutations, cost),
         cost,
     )
@@ -141,3 +155,36 @@ def log_rank_test(
         }
     )
     return counts.join(tests).assign(p_asymptotic=special.chdtrc(df, observed))
+
+
+def pairwise_log_rank(
+    time: np.ndarray,
+    event: np.ndarray,
+    groups: pd.Categorical,
+    n_permutations: int | None,
+    seed: int,
+    strata: np.ndarray,
+) -> pd.DataFrame:
+    """A row for each pair of groups, tested without the others' samples."""
+    codes, names = groups.codes, groups.categories
+    if n_permutations is None:  # all pairs together then cost what the test of all groups does
+        n_permutations = max(999, permutation_limit(None, len(codes) + len(names) ** 2) // (len(names) - 1))
+    tests = []
+    for one, other in combinations(range(len(names)), 2):
+        own, rng = np.isin(codes, (one, other)), np.random.default_rng(seed)
+        sides = (codes[own] == other).astype(int)
+        test = log_rank_test(time[own], event[own], sides, n_permutations, rng, strata[own])[:1]
+        # Two groups that no event finds at risk together say nothing about each other.
+        if not _meet(time[own], event[own], sides, strata[own]):
+            test = test.assign(**dict.fromkeys(["p_value", "p_low", "p_high", "p_asymptotic"], np.nan))
+        test.insert(0, "group", names[one])
+        test.insert(1, "versus", names[other])
+        tests.append(test.drop(columns="expected"))
+    table = pd.concat(tests, ignore_index=True)
+    return table.assign(q_value=benjamini_hochberg(table["p_value"]))
+
+
+def _meet(time: np.ndarray, event: np.ndarray, sides: np.ndarray, strata: np.ndarray) -> bool:
+    last = np.full((strata.max() + 1, 2), -np.inf)
+    np.maximum.at(last, (strata, sides), time)
+    return bool(event[time <= last.min(axis=1)[strata]].any())

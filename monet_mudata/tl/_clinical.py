@@ -1,7 +1,6 @@
 """Clinical columns and mutations against groups."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,11 @@ from .._runtime.options import as_list
 from .._runtime.seeds import Seed, as_seed
 from .._surface.docs import documented
 from .._surface.donors import Design, SampleKey
-from .._surface.reading import Data, read_cohort, read_variables
-from ..omics.matrix import dense, stored_values, totals
+from .._surface.mutations import Mutations
+from .._surface.reading import Data, read_variables
 from ..results.groupings import compared_groups
 from ..stats.association import association_test
+from ..stats.characteristics import describe_by_group
 from ..stats.permutation import ALPHA, benjamini_hochberg
 
 
@@ -60,7 +60,7 @@ def clinical(
     Returns
     -------
     The copy if `copy`, else None. Writes `uns[key_added]`, with the tables `"overall"` and `"groups"`
-    (see `mm.get.clinical`).
+    (see `mm.get.clinical`) and `"characteristics"` (`mm.get.characteristics`).
     """
     key = results.Clinical.key_for(groupby, key_added)
     data = results.claim(data, key, results.Clinical, copy=copy)
@@ -71,7 +71,8 @@ def clinical(
     design = Design(data, sample_key)
     families = [("obs", read_variables(data, columns, categorical))]
     if mutations is not None:
-        if flags := _mutation_flags(data, mutations, groups, min_mutated):
+        omic = Mutations(data, mutations)
+        if flags := omic.flags(np.flatnonzero(omic.counts(groups.notna().to_numpy()) >= min_mutated)):
             families.append((mutations, flags))
         else:
             too_rare = (
@@ -83,6 +84,7 @@ def clinical(
 
     overall: list[pd.DataFrame] = []
     per_group: list[pd.DataFrame] = []
+    described: list[pd.DataFrame] = []
     for source, variables in families:
         if not variables:
             continue
@@ -96,6 +98,15 @@ def clinical(
                 values, groups, n_permutations, n_tests, np.random.default_rng(seed), codes
             )
             tests.append(test.assign(sample_key=column))
+            # What varies within a donor can only be described sample by sample.
+            by_donor = donors is not None and donors.distinct(values).max() <= 1
+            rows = describe_by_group(values, groups, codes if by_donor else None)
+            about = {
+                "variable": str(values.name),
+                "source": source,
+                "unit": "donor" if by_donor else "sample",
+            }
+            described.append(pd.DataFrame(about, rows.index).join(rows))
         table = pd.concat(
             tests, keys=[(str(v.name), source) for v in variables], names=["variable", "source"]
         )
@@ -113,30 +124,15 @@ def clinical(
         "n_permutations": n_permutations,
         "rng": seed,
     }
-    results.write(data, key, results.Clinical(overall=summary, groups=pd.concat(per_group), params=params))
+    record = results.Clinical(
+        overall=summary,
+        groups=pd.concat(per_group),
+        characteristics=pd.concat(described),
+        params=params,
+    )
+    results.write(data, key, record)
     logger.info(
         f"{(summary['q_value'] <= ALPHA).sum()} of {summary['p_value'].count()} testable variables "
         f"differ between the groups at q ≤ {ALPHA}."
     )
     return data if copy else None
-
-
-def _mutation_flags(data: Data, name: str, groups: pd.Series, min_mutated: int) -> list[pd.Series]:
-    """A categorical of "0" and "1" over all samples, for each gene that is mutated often enough."""
-    cohort = read_cohort(data, mods=name)
-    omic, at = cohort.omics[name], cohort.positions[name]
-    matrix: Any = omic.rows(np.arange(len(at)))
-    values = stored_values(matrix)
-    if len(odd := values[(values < 0) | (values % 1 > 0)]):
-        raise ValueError(
-            f"Omic {name!r} has the value {odd[0]:g}, but mutations are 0, 1 or counts. "
-            "mm.tl.markers tests other omics."
-        )
-    mutated = totals(matrix[groups.notna().to_numpy()[at]] > 0, 0)
-    genes = np.flatnonzero(mutated >= min_mutated)
-    codes = np.full((len(groups), len(genes)), -1, dtype=np.int8)
-    codes[at] = np.nan_to_num(np.sign(dense(matrix[:, genes])), nan=-1)
-    return [
-        pd.Series(pd.Categorical.from_codes(column, ["0", "1"]), index=groups.index, name=gene)
-        for column, gene in zip(codes.T, omic.features[genes], strict=True)
-    ]

@@ -1,22 +1,24 @@
 """Survival of groups of patients."""
 
 from collections.abc import Sequence
+from numbers import Real
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from .. import results
-from .._runtime.messages import logger
+from .._runtime.messages import examples, logger
 from .._runtime.options import as_list
 from .._runtime.seeds import Seed, as_seed
 from .._surface.docs import documented
 from .._surface.donors import Design, Donors, SampleKey
 from .._surface.reading import Data, read_column, read_variables
 from ..results.groupings import compared_groups
-from ..stats.columns import EventValue, as_follow_up, describe_events
+from ..stats.columns import MOST_NUMBERED_CATEGORIES, EventValue, as_follow_up, describe_events
 from ..stats.cox import cox_model
 from ..stats.permutation import benjamini_hochberg, describe_p
-from ..stats.survival import log_rank_test
+from ..stats.survival import log_rank_test, pairwise_log_rank
 
 FEWEST_EVENTS_A_TERM = 5
 
@@ -31,6 +33,8 @@ def survival(
     event_value: EventValue = None,
     covariates: str | Sequence[str] | None = None,
     categorical: str | Sequence[str] | None = None,
+    strata: str | Sequence[str] | None = None,
+    max_time: float | None = None,
     sample_key: SampleKey = None,
     n_permutations: int | None = None,
     rng: Seed = 0,
@@ -39,7 +43,7 @@ def survival(
 ) -> Data | None:
     """Compare survival between groups: Kaplan-Meier curves, permutation log-rank tests and a Cox model.
 
-    Samples without a group, a time or an event are left out. Those that lack a covariate are left
+    Samples without a group, a time, an event or a stratum are left out. Those that lack a covariate are left
     out of the Cox model alone. With donors, each counts once, and one whose rows lie in several groups is
     left out.
 
@@ -56,7 +60,12 @@ def survival(
     covariates
         `obs` columns for the Cox model to adjust for, such as age and stage.
     categorical
-        Covariates whose numbers are labels, not amounts.
+        Covariates and strata whose numbers are labels, not amounts.
+    strata
+        `obs` columns of labels, such as stage or hospital. The log-rank tests and the Cox model compare
+        the groups only within each combination of them. The curves stay pooled.
+    max_time
+        End the follow-up at this time, in the unit of `time`: anyone followed for longer is censored there.
     n_permutations
         The most permutations to draw; by default 100,000, and fewer above about 5,000 samples.
         Drawing stops sooner once the p-values are precise.
@@ -65,26 +74,35 @@ def survival(
 
     Returns
     -------
-    The copy if `copy`, else None. Writes `uns[key_added]`, with the tables `"overall"` and `"groups"`
-    (see `mm.get.survival`) and `"cox"` (`mm.get.cox`). Each sample's follow-up goes to `obsm`, from which
-    `mm.get.kaplan_meier` gives the curves.
+    The copy if `copy`, else None. Writes `uns[key_added]`, with the tables `"overall"`, `"groups"` and
+    `"pairs"` (see `mm.get.survival`), `"cox"` (`mm.get.cox`) and `"proportional_hazards"`
+    (`mm.get.proportional_hazards`). Each sample's follow-up goes to `obsm`, for `mm.get.follow_up` and
+    `mm.get.kaplan_meier`.
     """
     key = results.Survival.key_for(groupby, key_added)
     data = results.claim(data, key, results.Survival, copy=copy)
     seed, covariates, categorical = as_seed(rng), as_list(covariates), as_list(categorical)
     if misused := {groupby, time, event}.intersection(covariates):
         raise ValueError(f"{min(misused)!r} is already in the model, and cannot also be a covariate.")
+    strata = as_list(strata)
+    if misused := {groupby, time, event, *covariates}.intersection(strata):
+        raise ValueError(f"{min(misused)!r} is already in the model, and cannot also be among the `strata`.")
+    if max_time is not None and not (isinstance(max_time, Real) and max_time > 0):
+        raise ValueError(f"`max_time` must be a positive number, not {max_time!r}.")
     groups = compared_groups(data, groupby)
     follow_up = as_follow_up(read_column(data, time), read_column(data, event), event_value)
     logger.info(describe_events(read_column(data, event), follow_up["event"]))
-    used = (groups.notna() & follow_up.notna().all(axis=1)).to_numpy()
+    layers, stratum = _strata(data, strata, categorical)
+    used = (groups.notna() & follow_up.notna().all(axis=1)).to_numpy() & (stratum >= 0)
     adjustments = read_variables(data, covariates, categorical)
     times_given = follow_up["time"].rename(time)
     if donors := Design(data, sample_key).donors_for(times_given):
         used = _one_row_each(
-            donors, used, groups, [times_given, follow_up["event"].rename(event), *adjustments]
+            donors, used, groups, [times_given, follow_up["event"].rename(event), *adjustments, *layers]
         )
-    groups = groups[used].cat.remove_unused_categories()
+    if max_time is not None:
+        follow_up.loc[follow_up["time"] > max_time] = float(max_time), 0.0
+    groups, stratum = groups[used].cat.remove_unused_categories(), stratum[used]
     times, events = follow_up[used].to_numpy().T
     names, codes = groups.cat.categories, groups.cat.codes.to_numpy()
     if len(names) < 2:
@@ -92,18 +110,24 @@ def survival(
             f"Fewer than two groups of {groupby!r} have a sample with both {time!r} and {event!r}."
         )
     if not events.any():
-        raise ValueError(f"No sample in a group has an event in {event!r}, so there is nothing to compare.")
+        by = "" if max_time is None else f" by `max_time` {max_time:g}"
+        raise ValueError(
+            f"No sample in a group has an event in {event!r}{by}, so there is nothing to compare."
+        )
+    _require_shared_strata(groups, stratum)
 
     adjusted_for = {values.name: values[used] for values in adjustments}
     variables = pd.DataFrame({groupby: groups, **adjusted_for})
     complete = variables.notna().all(axis=1).to_numpy()
-    terms, cox_test = cox_model(times[complete], events[complete], variables[complete])
+    terms, cox_test, trends = cox_model(
+        times[complete], events[complete], variables[complete], stratum[complete]
+    )
     if covariates and cox_test["cox_events"] < FEWEST_EVENTS_A_TERM * len(terms):
         logger.warning(
             f"The Cox model is rough: it has {len(terms)} terms for {cox_test['cox_events']} events."
         )
 
-    tests = log_rank_test(times, events, codes, n_permutations, np.random.default_rng(seed))
+    tests = log_rank_test(times, events, codes, n_permutations, np.random.default_rng(seed), stratum)
     per_group = tests[1:].assign(q_value=benjamini_hochberg(tests["p_value"][1:]))
     per_group.insert(0, "group", list(names))
     params = {
@@ -113,6 +137,8 @@ def survival(
         "event_value": None if event_value is None else list(map(str, np.atleast_1d(event_value))),
         "covariates": covariates,
         "categorical": categorical,
+        "strata": strata,
+        "max_time": max_time,
         "sample_key": donors.column if donors else sample_key,
         "n_permutations": n_permutations,
         "rng": seed,
@@ -120,7 +146,9 @@ def survival(
     record = results.Survival(
         overall=tests[:1].drop(columns="expected").assign(**cox_test),
         groups=per_group,
+        pairs=pairwise_log_rank(times, events, groups.array, n_permutations, seed, stratum),
         cox=terms,
+        proportional_hazards=trends,
         follow_up=np.where(used[:, None], follow_up.to_numpy(), np.nan),
         params=params,
     )
@@ -130,6 +158,32 @@ def survival(
         f"{used.sum():,} of {len(used):,} samples with {int(events.sum()):,} events."
     )
     return data if copy else None
+
+
+def _strata(data: Data, columns: list[str], categorical: list[str]) -> tuple[list[pd.Series], np.ndarray]:
+    """The columns, and a code for each sample's combination of them: -1 if it lacks one."""
+    layers = read_variables(data, columns, categorical)
+    for values in layers:
+        if values.dtype == float and values.nunique() > MOST_NUMBERED_CATEGORIES:
+            raise ValueError(
+                f"{values.name!r} holds amounts, not strata. Give it among the `covariates` or, if its "
+                "numbers are labels, in `categorical` too."
+            )
+    if not layers:
+        return [], np.zeros(data.n_obs, dtype=int)
+    return layers, layers[0].groupby(layers, observed=True).ngroup().fillna(-1).to_numpy(dtype=int)
+
+
+def _require_shared_strata(groups: pd.Series, stratum: np.ndarray) -> None:
+    """Groups can be compared only if strata link them all, directly or through others."""
+    holds = sp.csr_array((np.ones(len(groups)), (groups.cat.codes, stratum)))
+    n_parts, part = sp.csgraph.connected_components(holds @ holds.T)
+    if n_parts > 1:
+        apart = groups.cat.categories[part == np.bincount(part).argmin()]
+        raise ValueError(
+            f"No stratum holds both {examples(apart)} and another group, so they cannot be compared within "
+            "strata. Choose fewer or coarser `strata`."
+        )
 
 
 def _one_row_each(

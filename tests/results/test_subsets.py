@@ -52,7 +52,7 @@ def test_a_subsets_curves_are_its_own_and_its_test_is_said_not_to_be(mdata):
     medians = [mm.get.survival(each, per_group=True)["median"] for each in (subset, mdata)]
     np.testing.assert_array_equal(medians[0], [np.nan, *medians[1][1:]])
     with offscreen():
-        assert "in all 72 samples" in mm.pl.survival(subset).get_title()
+        assert "in all 72 samples" in mm.pl.survival(subset).texts[0].get_text()
 
 
 def test_a_models_arrays_of_samples_are_kept_in_obsm(mdata):

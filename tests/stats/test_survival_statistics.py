@@ -101,7 +101,7 @@ def test_order_of_samples_changes_nothing():
 
 def test_cox_matches_r():
     # coxph(Surv(time, event) ~ group + age), against ~ age; and ~ group against ~ 1
-    terms, test = cox_model(TIME, EVENT, variables(GROUP, age=AGE))
+    terms, test, _ = cox_model(TIME, EVENT, variables(GROUP, age=AGE))
     np.testing.assert_allclose(terms["coefficient"], [-0.8121239156, -1.3888889863, 0.0789661426], rtol=1e-6)
     np.testing.assert_allclose(terms["standard_error"], [0.6840126802, 0.7664339827, 0.0333640278], rtol=1e-6)
     assert (test["cox_statistic"], test["cox_df"]) == (pytest.approx(3.56121300958), 2)
@@ -110,7 +110,7 @@ def test_cox_matches_r():
 
 def test_cox_with_a_group_without_events():
     # coxph(Surv(time, event * (group != 2)) ~ group)
-    terms, test = cox_model(TIME, EVENT * (GROUP != 2), variables(GROUP))
+    terms, test, _ = cox_model(TIME, EVENT * (GROUP != 2), variables(GROUP))
     assert test["cox_statistic"] == pytest.approx(15.6942971682)
     assert terms["coefficient"][0] == pytest.approx(-1.03271027121)
     assert terms["hazard_ratio"][1] == 0
@@ -171,7 +171,7 @@ def test_random_cohorts_match_r(tmp_path):
         pytest.skip("needs R's survival package")
     for cohort, expected in zip(cohorts, np.loadtxt(io.StringIO(answer.stdout)), strict=True):
         time, event, group, age = (cohort[name].to_numpy() for name in ("time", "event", "group", "age"))
-        terms, test = cox_model(time, event, variables(group, age=age))
+        terms, test, _ = cox_model(time, event, variables(group, age=age))
         ours = [
             log_rank(time, event, group)["statistic"][0],
             test["cox_statistic"],

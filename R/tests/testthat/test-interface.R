@@ -18,7 +18,12 @@ for (name in names(interface)) {
     test_that(paste(name, "has Python's options and defaults"), {
         own <- as.list(formals(getExportedValue("monetMuData", name)))
         core <- interface[[name]]
-        passedOn <- if ("..." %in% names(own) && !startsWith(name, "plot")) {
+        passedOn <- if (startsWith(name, "plot")) {
+            c(
+                "figsize", "title", "xlab", "ylab", "labels", "file",
+                "overwrite", "asTable"
+            )
+        } else if ("..." %in% names(own)) {
             setdiff(names(formals(runMONTI)), c("groupby", "replicates"))
         }
         expect_setequal(

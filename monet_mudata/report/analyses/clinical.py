@@ -24,6 +24,8 @@ from ..blocks import (
 from ..study import Study
 
 MOST_ROWS = 200
+MOST_DESCRIBED = 80  # rows
+GROUPS_A_TABLE = 5
 METHODS = (
     "Labels and mutations were tested by chi-square and numbers by Kruskal-Wallis, both by permutation. "
     "The effect is Cramér's V or epsilon."
@@ -76,6 +78,8 @@ def _summary(study: Study) -> Iterator[Summary]:
 
 
 def _blocks(study: Study) -> Iterator[Block]:
+    if study.read(results.Clinical).characteristics is not None:
+        yield from _characteristics(study)
     tests = get.clinical(study.data, study.groupby)
     columns = [
         Column("Variable", "variable"),
@@ -107,6 +111,22 @@ def _blocks(study: Study) -> Iterator[Block]:
         ]
         caption = f"Where a {study.group} differs from the rest at q ≤ {ALPHA}.{_cut(clear, MOST_ROWS)}"
         yield Table(caption, columns, shown, study.colors, folded=len(shown) > 20)
+
+
+def _characteristics(study: Study) -> Iterator[Block]:
+    """The table of patients, in parts that fit the page. The tests have a table of their own."""
+    table = get.characteristics(study.data, study.groupby)
+    names, headings = [Column(name, name) for name in table.columns[:2]], table.columns[2:-2]
+    shown = table.head(MOST_DESCRIBED).replace(
+        "", " "
+    )  # an empty cell repeats the one above: it lacks nothing
+    cut = f" These are the first {MOST_DESCRIBED} rows of {len(table):,}." * (len(shown) < len(table))
+    for start in range(0, len(headings), GROUPS_A_TABLE):
+        part = [Column(name, name, str) for name in headings[start : start + GROUPS_A_TABLE]]
+        caption = f"Counts with their shares of the known values, and medians with quartiles.{cut}"
+        if start:
+            caption = f"The same for {listing(column.name.rpartition(' (')[0] for column in part)}"
+        yield Table(caption, [*names, *part], shown, folded=start > 0)
 
 
 def _counts_donors(tests: pd.DataFrame) -> bool:

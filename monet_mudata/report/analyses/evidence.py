@@ -9,12 +9,12 @@ from ... import get, pl
 from ...results import slots
 from ...stats.permutation import ALPHA
 from ..analysis import Analysis, Claim, Summary
-from ..blocks import Block, Column, Table, figure, listing, p_value, percent, plural, two_places
+from ..blocks import Block, Column, Table, count, figure, listing, p_value, percent, plural, two_places
 from ..study import Study
 
 SURE = 0.9
 CLEAR_AUC, POOR_AUC = 0.9, 0.7
-MOST_LISTED = 50
+DIP = 3.46
 
 
 def _is_known(study: Study) -> bool:
@@ -27,12 +27,11 @@ def _modules(study: Study) -> pd.DataFrame:
 
 
 def _members(study: Study) -> pd.DataFrame:
-    """Each sample's module, probability and conflict, and then its call in each omic."""
-    table, calls = get.assignments(study.data, study.groupby), get.omic_calls(study.data, study.groupby)
+    """Each sample's module, probability and conflict."""
     columns = [study.groupby, slots.probability_column(study.groupby), slots.conflict_column(study.groupby)]
-    own = table[columns].set_axis(["group", "probability", "conflict"], axis=1)
-    own[[f"call:{omic}" for omic in calls.columns[:-1]]] = calls.iloc[:, :-1].to_numpy()
-    return own[~own.index.duplicated()]
+    own = get.assignments(study.data, study.groupby)[columns]
+    own = own.set_axis(["group", "probability", "conflict"], axis=1)[~own.index.duplicated()]
+    return own.assign(conflict=own["conflict"].fillna(False).astype(bool))
 
 
 def _claims(study: Study) -> Iterator[Claim]:
@@ -48,12 +47,13 @@ def _claims(study: Study) -> Iterator[Claim]:
             "Some modules differ in one omic only:",
             f"{listing(parts, 5)}. Its AUC is at least {CLEAR_AUC}, and no other reaches {POOR_AUC}.",
         )
-    members = _members(study)
-    if len(conflicted := members.index[members["conflict"].fillna(False).astype(bool)]):
+    if n_conflicts := int(_members(study)["conflict"].sum()):
+        # The page is made to be shared, so it names no sample.
         yield (
-            f"The omics of {plural(len(conflicted), study.member)} conflict.",
-            f"In {listing(conflicted, 5)}, one omic rules out the modules that the others point to."
-            + " Check for swapped or mixed samples." * study.of_samples,
+            f"The omics of {plural(n_conflicts, study.member)} conflict.",
+            "One omic rules out the modules that the others point to."
+            + " Check for swapped or mixed samples." * study.of_samples
+            + f" The data's column “{slots.conflict_column(study.groupby)}” marks them.",
         )
 
 
@@ -93,31 +93,23 @@ def _blocks(study: Study) -> Iterator[Block]:
     )
     members = _members(study)
     sure = (members["probability"] >= SURE).groupby(members["group"], observed=True).mean()
+    conflicts = members.groupby("group", observed=True)["conflict"].sum()
     yield Table(
         "The separation is from the nearest module, in deviations: the halves of one Gaussian cloud have "
-        "2.65, and anything above 3.46 has a dip between. A small p for confirmation says that separate "
+        f"2.65, and anything above {DIP} has a dip between. A small p for confirmation says that separate "
         "omics agree on the module's borders, as they also do along a shared gradient. "
         f"A {study.member} is sure if its probability is at least {SURE}.",
         [
             Column("Module", "group"),
-            Column("Separation", "separation", two_places),
+            Column("Separation", "separation", lambda value: two_places(value, DIP)),
             Column("p, gap", "p_value", p_value),
             Column("p, confirmed", "p_confirmed", p_value),
             Column("Sure", "sure", percent),
+            Column("Omics in conflict", "conflicts", count),
         ],
-        _modules(study).assign(sure=sure).reset_index(names="group"),
+        _modules(study).assign(sure=sure, conflicts=conflicts).reset_index(names="group"),
         study.colors,
     )
-    conflicted = members[members["conflict"].fillna(False).astype(bool)].reset_index(names="name")
-    if len(conflicted):
-        calls = [Column(name.removeprefix("call:"), name) for name in members.columns[3:]]
-        first = f"The first {MOST_LISTED} of the" if len(conflicted) > MOST_LISTED else "The"
-        yield Table(
-            f"{first} {study.member}s whose omics conflict, with the module that each omic points to",
-            [Column(study.member.capitalize(), "name"), Column("Module", "group"), *calls],
-            conflicted.head(MOST_LISTED),
-            folded=len(conflicted) > 10,
-        )
 
 
 ANALYSIS = Analysis(

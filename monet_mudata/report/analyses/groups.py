@@ -109,6 +109,21 @@ def _blocks(study: Study) -> Iterator[Block]:
         pl.coverage,
         *of,
     )
+    if not study.is_crowded:
+        yield from _single_members(study)
+    modules = study.monet.modules.reset_index(names="group")
+    columns = [
+        Column("Module", "group"),
+        Column("Size", "size", count),
+        Column("Weight", "weight", number),
+        P_VALUE,
+    ]
+    yield Table("Module weights and p-values", columns, modules, study.colors, folded=True)
+
+
+def _single_members(study: Study) -> Iterator[Block]:
+    assert study.monet is not None
+    of = study.data, study.groupby
     yield figure(
         f"How strongly each {study.member} belongs to its module, by omic. Boxes are filled where the module "
         "covers the omic, and whiskers span the middle 90%.",
@@ -122,14 +137,6 @@ def _blocks(study: Study) -> Iterator[Block]:
             pl.graph,
             *of,
         )
-    modules = study.monet.modules.reset_index(names="group")
-    columns = [
-        Column("Module", "group"),
-        Column("Size", "size", count),
-        Column("Weight", "weight", number),
-        P_VALUE,
-    ]
-    yield Table("Module weights and p-values", columns, modules, study.colors, folded=True)
 
 
 def _methods(study: Study) -> Iterator[Block]:

@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
+import pandas as pd
+
 from ... import get, pl, results, tl
 from ..._runtime.messages import logger
+from ..._surface.reading import has_column, modalities
 from ...stats.markers import NothingToTest
 from ...stats.permutation import ALPHA
 from ..analysis import Analysis, Claim, Summary
-from ..blocks import Q_VALUE, Block, Column, Table, figure, listing, number, plural, two_places
+from ..blocks import Q_VALUE, Block, Column, Figure, Table, figure, listing, number, plural, two_places
 from ..study import Study
 
 MARKERS_NAMED = 4
 MARKERS_LISTED = 10
+MOST_TRACKS = 6
 EFFECTS = {"log2_fold_change": "Log2 fold change", "auc": "AUC"}
 METHODS = (
     "Markers were tested against the other groups by the more cautious of Student's and Welch's t-tests "
@@ -64,9 +68,10 @@ def _claim(study: Study) -> Claim:
 def _summary(study: Study) -> Iterator[Summary]:
     best = get.markers(study.data, study.groupby, max_q=ALPHA, n_top=MARKERS_NAMED)
     note = "Markers are the features that are highest against the rest, strongest first."
-    for omic, rows in best.groupby("omic", observed=True):
-        features = rows["feature"].astype(str).groupby(rows["group"].astype(str)).agg(", ".join)
-        yield Summary(f"Raised in {omic}", features, note=note)
+    by_omic = best["feature"].astype(str).groupby([best["group"].astype(str), best["omic"]], observed=True)
+    lines = [(group, f"{omic}: {', '.join(features)}") for (group, omic), features in by_omic]
+    if lines:
+        yield Summary("Markers", pd.DataFrame(lines).groupby(0)[1].agg("\n".join), note=note)
 
 
 def _blocks(study: Study) -> Iterator[Block]:
@@ -78,13 +83,7 @@ def _blocks(study: Study) -> Iterator[Block]:
         f"when the {study.group}s were found in the same data: they rank the features, and do not prove that "
         f"the {study.group}s are real."
     )
-    yield figure(
-        f"The strongest markers (rows; the dot gives their {study.group}) in each sample (columns). "
-        f"Large {study.group}s are thinned to fit, and grey is missing.",
-        pl.markers,
-        study.data,
-        study.groupby,
-    )
+    yield _dots(study) if study.is_crowded else _heatmap(study)
     columns = [
         Column(study.group.capitalize(), "group"),
         Column("Feature", "feature"),
@@ -97,6 +96,42 @@ def _blocks(study: Study) -> Iterator[Block]:
     for omic, rows in best.groupby("omic", observed=True):
         caption = f"Up to {MARKERS_LISTED} markers of each {study.group} in {omic}"
         yield Table(caption, columns, rows, study.colors, folded=True)
+
+
+def _dots(study: Study) -> Figure:
+    return figure(
+        f"The strongest markers in each {study.group}. A dot's area is the share of values that are not "
+        f"zero, and its colour their mean, from the feature's lowest {study.group} to its highest.",
+        pl.dotplot,
+        study.data,
+        study.groupby,
+    )
+
+
+def _heatmap(study: Study) -> Figure:
+    """Under tracks of the annotations that differ between the groups."""
+    tracks: dict[str, Any] = {}
+    if study.has(results.Clinical):
+        params = study.read(results.Clinical).params
+        clear = get.clinical(study.data, study.groupby).query(f"q_value <= {ALPHA}").head(MOST_TRACKS)
+        is_column = clear["source"] == "obs"
+        # A stored test outlives the columns and genes that it was about.
+        tracks["columns"] = [name for name in clear["variable"][is_column] if has_column(study.data, name)]
+        tracks["categorical"] = [name for name in params.get("categorical", ()) if name in tracks["columns"]]
+        omic = modalities(study.data).get(params.get("mutations", ""))
+        if omic is not None and (genes := [g for g in clear["variable"][~is_column] if g in omic.var_names]):
+            tracks |= {"mutations": params["mutations"], "genes": genes}
+    has_tracks = any(tracks.values())
+    return figure(
+        f"The strongest markers (rows; the dot gives their {study.group}) in each sample (columns)"
+        f"{', under the annotations that differ most' * has_tracks}. Large {study.group}s are thinned to "
+        "fit, and grey is missing.",
+        pl.markers,
+        study.data,
+        study.groupby,
+        apart=False,
+        **tracks,
+    )
 
 
 def _methods(study: Study) -> Iterator[Block]:

@@ -25,6 +25,10 @@ METHODS: dict[type[results.Record], str] = {
 }
 
 
+def _jaccard(value: float) -> str:
+    return two_places(value, RECOVERED, DISSOLVED)
+
+
 def _run(study: Study) -> None:
     asked, n_resamples = study.request, study.request.n_resamples
     is_adaptive = study.monet is not None and study.monet.params["weighting"] == "adaptive"
@@ -57,7 +61,7 @@ def _claim(study: Study) -> Claim:
         "did not hold, so treat with caution": weak,
     }
     parts = [f"{listing(modules)} {verdict}" for verdict, modules in verdicts.items() if len(modules)]
-    overlap = " to ".join(dict.fromkeys(map(two_places, [jaccard.min(), jaccard.max()])))
+    overlap = " to ".join(dict.fromkeys(map(_jaccard, [jaccard.min(), jaccard.max()])))
     return (
         f"{len(stable)} of {plural(len(jaccard), 'module')} {'is' if len(stable) == 1 else 'are'} stable.",
         f"In {plural(params['n_resamples'], 'rerun')} on {percent(params['fraction'])} of the "
@@ -68,7 +72,7 @@ def _claim(study: Study) -> Claim:
 def _summary(study: Study) -> Iterator[Summary]:
     if study.has(results.Stability):
         jaccard = get.stability(study.data, study.groupby).set_index("group")["jaccard"]
-        yield Summary("Stability", jaccard, two_places, "Stability runs from 0 to 1.")
+        yield Summary("Stability", jaccard, _jaccard, "Stability runs from 0 to 1.")
 
 
 def _blocks(study: Study) -> Iterator[Block]:
@@ -83,15 +87,15 @@ def _blocks(study: Study) -> Iterator[Block]:
         )
         columns = [
             Column("Module", "group"),
-            Column("Mean Jaccard", "jaccard", two_places),
-            Column("Lowest", "jaccard_min", two_places),
+            Column("Mean Jaccard", "jaccard", _jaccard),
+            Column("Lowest", "jaccard_min", _jaccard),
             Column("Recovered", "recovered", percent),
             Column("Dissolved", "dissolved", percent),
         ]
         yield Table("Stability of each module", columns, get.stability(*of), study.colors, folded=True)
     captions: dict[type[results.Record], str] = {
-        results.CrossValidation: "Agreement with the modules when each fold is left out (stability) and "
-        "then classified (RFC). PreCA and postCA, if shown, are the same against known labels.",
+        results.CrossValidation: "Agreement with the modules when each fold is left out (the paper's "
+        "stability) and then classified (its RFC); and the same with the truth, if that is known.",
         results.OmicDropping: "Agreement with the modules after some samples lost an omic: among all "
         "samples, and among those that lost each.",
     }

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from ... import get, pl, results, tl
 from ...stats.permutation import ALPHA, describe_p
 from ..analysis import Analysis, Claim
@@ -27,8 +25,10 @@ from ..study import Study
 METHODS = (
     "Survival was compared by the log-rank test, with p-values from permutations of the labels, since the"
     " usual approximation overstates significance in small groups. The Cox model uses Efron's rule for "
-    "ties, and its p-values are asymptotic."
+    "ties, and its p-values are asymptotic. Proportional hazards were checked by Grambsch and Therneau's "
+    "score test, on the Kaplan-Meier scale of time."
 )
+MOST_PAIRS = 60
 
 
 def _run(study: Study) -> None:
@@ -41,6 +41,8 @@ def _run(study: Study) -> None:
             event=asked.event,
             event_value=asked.event_value,
             covariates=asked.covariates,
+            strata=asked.strata,
+            max_time=asked.max_time,
             categorical=asked.categorical,
             sample_key=asked.sample_key,
             rng=asked.seed,
@@ -51,6 +53,21 @@ def _unit(study: Study) -> str:
     return "donor" if study.read(results.Survival).params.get("sample_key") else "sample"
 
 
+def _design(study: Study) -> str:
+    params = study.read(results.Survival).params
+    end = f", up to {params['max_time']:g}" if "max_time" in params else ""
+    return end + (f", within strata of {listing(params['strata'])}" if "strata" in params else "")
+
+
+def _drifting(study: Study) -> list[str]:
+    """The variables whose hazards are not proportional, if the test of all together says that any are."""
+    checks = study.read(results.Survival).proportional_hazards
+    if checks is None or not checks["p_value"].iloc[-1] <= ALPHA:
+        return []
+    names = checks["variable"][:-1][checks["p_value"][:-1] <= ALPHA]
+    return [f"the {study.group}s" if name == study.groupby else name for name in names]
+
+
 def _claim(study: Study) -> Claim:
     test = get.survival(study.data, study.groupby).iloc[0]
     per_group = get.survival(study.data, study.groupby, per_group=True)
@@ -59,7 +76,7 @@ def _claim(study: Study) -> Claim:
     claim = "Survival differs" if differs else "There is no clear difference in survival"
     evidence = (
         f"Log-rank {describe_p(test)} by permutation, from {plural(int(test['n']), _unit(study))} "
-        f"with {plural(int(test['events']), 'event')} ({params['time']})."
+        f"with {plural(int(test['events']), 'event')} ({params['time']}{_design(study)})."
     )
     clear = per_group[per_group["q_value"] <= ALPHA]
     more_events = clear["events"] > clear["expected"]
@@ -79,6 +96,8 @@ def _claim(study: Study) -> Claim:
             f"{verdict if test['cox_p_value'] <= ALPHA else 'no difference is clear'} "
             f"(Cox p = {p_value(test['cox_p_value'])})."
         )
+    if len(drifting := _drifting(study)):
+        evidence += f" The hazard ratios of {listing(drifting)} change with time, so they are averages."
     return f"{claim} between the {study.group}s.", evidence
 
 
@@ -98,25 +117,34 @@ def _blocks(study: Study) -> Iterator[Block]:
     ]
     caption = f"Each {study.group} against the rest. There is no median if the curve stays above one half."
     yield Table(caption, columns, with_p(get.survival(*of, per_group=True)), study.colors)
+    result = study.read(results.Survival)
+    if result.pairs is not None and len(result.pairs) > 1:
+        pairs = with_p(result.pairs.sort_values(["p_value", "p_asymptotic"]).head(MOST_PAIRS))
+        cut = f": the clearest {MOST_PAIRS} of {len(result.pairs):,}" * (len(pairs) < len(result.pairs))
+        columns = [columns[0], Column("Against", "versus"), *columns[1:3], PERMUTATION_P, Q_VALUE]
+        yield Table(f"Each pair of {study.group}s alone{cut}", columns, pairs, study.colors, len(pairs) > 10)
 
-    test, terms = get.survival(*of).iloc[0], get.cox(*of)
-    versus = terms["variable"] + ": " + terms["level"] + " against " + terms["reference"]
-    terms["term"] = versus.where(terms["level"] != "", terms["variable"] + ", per unit")
-    terms["interval"] = [
-        "" if pd.isna(low) else f"{number(low)} to {number(high)}"
-        for low, high in terms[["low", "high"]].to_numpy()
-    ]
-    columns = [
-        Column("Term", "term"),
-        Column("Hazard ratio", "hazard_ratio", number),
-        Column("95% interval", "interval", str),
-        P_VALUE,
-    ]
-    caption = (
+    test = result.overall.iloc[0]
+    yield figure(
         f"Cox model of {count(test['cox_n'])} {_unit(study)}s with {count(test['cox_events'])} events. "
-        f"Likelihood-ratio test of the {study.group}s: p = {p_value(test['cox_p_value'])}."
+        "At a hazard ratio above 1, events come sooner. "
+        f"Likelihood-ratio test of the {study.group}s: p = {p_value(test['cox_p_value'])}.",
+        pl.forest,
+        *of,
     )
-    yield Table(caption, columns, terms, folded="covariates" not in study.read(results.Survival).params)
+    if (checks := result.proportional_hazards) is not None:
+        names = {study.groupby: study.group.capitalize(), "": "All together"}
+        yield Table(
+            "Proportional hazards: a small p says that the hazard ratios change with time",
+            [
+                Column("Variable", "variable"),
+                Column("Chi-square", "statistic", number),
+                Column("df", "df", count),
+                P_VALUE,
+            ],
+            checks.assign(variable=checks["variable"].replace(names)),
+            folded=not _drifting(study),
+        )
 
 
 ANALYSIS = Analysis(

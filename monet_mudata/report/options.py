@@ -1,0 +1,25 @@
+"""The options that stored results were computed with."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from .._surface.reading import Data
+from ..results import Record
+from ..results.store import load
+
+
+def options_table(data: Data, keys: Sequence[str]) -> pd.DataFrame:
+    rows = [(key, *option) for key in keys for option in _options(load(data, key, Record))]
+    return pd.DataFrame(rows, columns=["result", "option", "value"])
+
+
+def _options(result: Record) -> Iterator[tuple[str, str]]:
+    read = {} if result.inputs is None else result.inputs.set_index("omic").to_dict()
+    params = read | dict(result.params)
+    for name, value in sorted(params.items()):
+        if isinstance(value, Mapping):
+            value = [f"{omic}: {own}" for omic, own in sorted(value.items()) if own != ""]
+        if text := ", ".join(filter(None, map(str, np.ravel(value)))):
+            yield name, text
