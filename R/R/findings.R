@@ -42,7 +42,7 @@
 testSurvival <- function(
         x, groupby = "monet", time, event, eventValue = NULL,
         covariates = NULL, categorical = NULL, sampleKey = NULL,
-        nPermutations = NULL, seed = NULL, keyAdded = NULL, strata = NULL,
+        nPermutations = NULL, seed = 0, keyAdded = NULL, strata = NULL,
         maxTime = NULL) {
     .compute("testSurvival", environment(), reads = "none")
 }
@@ -71,7 +71,7 @@ testSurvival <- function(
 testClinical <- function(
         x, groupby = "monet", columns = NULL, categorical = NULL,
         mutations = NULL, minMutated = 3, sampleKey = NULL,
-        nPermutations = NULL, seed = NULL, keyAdded = NULL, replicates = NULL) {
+        nPermutations = NULL, seed = 0, keyAdded = NULL, replicates = NULL) {
     .compute("testClinical", environment(), reads = "none")
 }
 
@@ -194,7 +194,7 @@ testEnrichment <- function(
 #' @export
 testStability <- function(
         x, groupby = "monet", nResamples = 20, fraction = 0.8,
-        sampleKey = NULL, seed = NULL, nJobs = NULL, keyAdded = NULL,
+        sampleKey = NULL, seed = 0, nJobs = NULL, keyAdded = NULL,
         replicates = NULL) {
     .compute("testStability", environment(), reads = "fitted")
 }
@@ -203,7 +203,7 @@ testStability <- function(
 #' @export
 crossValidateMONET <- function(
         x, groupby = "monet", nFolds = 10, sampleKey = NULL, truth = NULL,
-        seed = NULL, nJobs = NULL, keyAdded = NULL, replicates = NULL) {
+        seed = 0, nJobs = NULL, keyAdded = NULL, replicates = NULL) {
     .compute("crossValidateMONET", environment(), reads = "fitted")
 }
 
@@ -211,7 +211,7 @@ crossValidateMONET <- function(
 #' @export
 testOmicDropping <- function(
         x, groupby = "monet", fraction = 0.4, independent = FALSE,
-        nRepeats = 10, truth = NULL, seed = NULL, nJobs = NULL,
+        nRepeats = 10, truth = NULL, seed = 0, nJobs = NULL,
         keyAdded = NULL, replicates = NULL) {
     .compute("testOmicDropping", environment(), reads = "fitted")
 }

@@ -30,7 +30,7 @@ writeReport <- function(
         x, path, groupby = NULL, time = NULL, event = NULL, eventValue = NULL,
         covariates = NULL, clinical = NULL, categorical = NULL,
         mutations = NULL, sampleKey = NULL, condition = NULL, geneSets = NULL,
-        nResamples = NULL, title = NULL, seed = NULL, nJobs = NULL,
+        nResamples = NULL, title = NULL, seed = 0, nJobs = NULL,
         overwrite = FALSE, replicates = NULL, strata = NULL, maxTime = NULL,
         workbook = NULL) {
     path <- path.expand(path)

@@ -13,7 +13,7 @@ testClinical(
   minMutated = 3,
   sampleKey = NULL,
   nPermutations = NULL,
-  seed = NULL,
+  seed = 0,
   keyAdded = NULL,
   replicates = NULL
 )

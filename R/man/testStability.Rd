@@ -12,7 +12,7 @@ testStability(
   nResamples = 20,
   fraction = 0.8,
   sampleKey = NULL,
-  seed = NULL,
+  seed = 0,
   nJobs = NULL,
   keyAdded = NULL,
   replicates = NULL
@@ -24,7 +24,7 @@ crossValidateMONET(
   nFolds = 10,
   sampleKey = NULL,
   truth = NULL,
-  seed = NULL,
+  seed = 0,
   nJobs = NULL,
   keyAdded = NULL,
   replicates = NULL
@@ -37,7 +37,7 @@ testOmicDropping(
   independent = FALSE,
   nRepeats = 10,
   truth = NULL,
-  seed = NULL,
+  seed = 0,
   nJobs = NULL,
   keyAdded = NULL,
   replicates = NULL

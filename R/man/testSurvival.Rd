@@ -14,7 +14,7 @@ testSurvival(
   categorical = NULL,
   sampleKey = NULL,
   nPermutations = NULL,
-  seed = NULL,
+  seed = 0,
   keyAdded = NULL,
   strata = NULL,
   maxTime = NULL

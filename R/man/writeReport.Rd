@@ -20,7 +20,7 @@ writeReport(
   geneSets = NULL,
   nResamples = NULL,
   title = NULL,
-  seed = NULL,
+  seed = 0,
   nJobs = NULL,
   overwrite = FALSE,
   replicates = NULL,

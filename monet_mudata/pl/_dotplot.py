@@ -21,6 +21,7 @@ from ._style import (
     SEQUENTIAL,
     SMALL,
     Panels,
+    name_panel,
     name_ticks,
     new_panels,
     nothing_to_draw,
@@ -84,7 +85,7 @@ def dotplot(
             for measure in ("mean", "nonzero")
         )
         tables[omic] = _draw(panel, means.set_axis(list(best["feature"]), axis=1), shares)
-        panel.set_title(plain(omic), color=INK)
+        name_panel(panel, omic)
     return panels, stacked(tables)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
+from mudata import MuData
 
 from .. import results
 from .._runtime.options import as_list
@@ -21,19 +22,19 @@ from ..results.inputs import Source
 from ._figure import Drawn, Look, figure
 from ._labels import PointNames
 from ._style import (
-    INK,
     SMALL,
     Panels,
     dot_size,
     group_legend,
     in_words,
+    name_panel,
     new_panels,
-    plain,
     say_empty,
     stacked,
 )
 
 BASES = {"X_umap": "UMAP", "X_tsne": "t-SNE", "X_pca": "PCA", "X_lsi": "LSI"}
+JOINT = "All omics"
 LANDMARKS = 1200
 FEWEST_FOR_TSNE = 10
 MOST_IN_LEGEND = 16
@@ -61,7 +62,7 @@ def embedding(
     basis
         A key in each omic's `obsm` or the MuData's, such as `"X_umap"`, or `"tsne"` or `"pca"` to compute
         one from the omic as MONET prepares it. By default an omic's own `X_umap` or `X_tsne`, and
-        otherwise `"tsne"`.
+        otherwise `"tsne"`. One that only the MuData has is drawn once, unless `mods` are named.
     legend
         Whether to add a legend, for up to 16 groups. More than six are also named where they lie.
     ax
@@ -78,7 +79,7 @@ def embedding(
     panels = new_panels(ax, len(planes), side, side - 0.2, columns=int(10 // side))
     tables = dict.fromkeys(planes, pd.DataFrame())
     for panel, (omic, (points, method)) in zip(panels, planes.items(), strict=True):
-        panel.set_title(plain(omic), color=INK)
+        name_panel(panel, omic)
         if len(points) < 2:
             say_empty(panel, "Nothing to draw.")
             continue
@@ -102,20 +103,28 @@ def _planes(
     available = list(sources)
     omics = as_list(mods) or available
     require_known(omics, available, "mods")
+    if mods is None and basis and basis in getattr(data, f"{axis}m") and isinstance(data, MuData):
+        omics_own = (basis in getattr(adata, f"{axis}m") for adata in modalities(data, omics).values())
+        if not any(omics_own):
+            return {JOINT: (_stored(data, axis, basis, "", drawn.index), basis)}
     planes = {}
     for omic, adata in modalities(data, omics).items():
         arrays = getattr(adata, f"{axis}m")
         own = basis or next((key for key in ("X_umap", "X_tsne") if key in arrays), "tsne")
         if own not in ("tsne", "pca"):
             holder = data if own not in arrays and own in getattr(data, f"{axis}m") else adata
-            values = np.asarray(entry(getattr(holder, f"{axis}m"), own, f"{axis}m of omic {omic!r}"))
-            points = pd.DataFrame(_first_two(values), getattr(holder, axis).index)
-            points = points[points.index.isin(getattr(adata, axis).index)]
-            planes[omic] = points[points.index.isin(drawn.index)].dropna(), own
+            points = _stored(holder, axis, own, omic, drawn.index)
+            planes[omic] = points[points.index.isin(getattr(adata, axis).index)], own
         elif sources[omic].preprocessing or has_features(adata) or default_embedding(adata):
             points = _components(data, omic, axis, sources[omic], drawn.index, run.params if run else {})
             planes[omic] = flatten(points, drawn[points.index].cat.codes.to_numpy(), basis)
     return {omic: planes.get(omic, (pd.DataFrame(), "")) for omic in omics}
+
+
+def _stored(holder: Data, axis: Axis, basis: str, omic: str, drawn: pd.Index) -> pd.DataFrame:
+    values = np.asarray(entry(getattr(holder, f"{axis}m"), basis, f"{axis}m of omic {omic!r}"))
+    points = pd.DataFrame(_first_two(values), getattr(holder, axis).index)
+    return points[points.index.isin(drawn)].dropna()
 
 
 def _components(

@@ -24,15 +24,14 @@ from ._figure import Drawn, Look, figure
 from ._sampling import member_values, sorted_by_group
 from ._style import (
     DIVERGING,
-    INK,
     NO_MODULES,
     NOT_MEASURED,
     SMALL,
     Panels,
+    name_panel,
     name_ticks,
     new_panels,
     nothing_to_draw,
-    plain,
     stacked,
     tidy,
 )
@@ -105,7 +104,7 @@ def graph(
             if module in colors and covered.at[module, omic]:
                 panel.add_patch(Rectangle((start - 0.5, start - 0.5), size, size, fill=False, linewidth=0.8))
         panel.set(yticks=[], box_aspect=1)
-        panel.set_title(plain(omic), color=INK)
+        name_panel(panel, omic)
     return panels, stacked(tables)
 
 

@@ -83,7 +83,7 @@ def levels(data: Data, groupby: str = "monet", *, ax: Axes | None = None, **look
                 LONELY,
             )
             panel.vlines(at - 0.25, pieces.min(), pieces.max(), LONELY)
-            if len(aucs := modules.filter(regex="^auc_")[parents == parent].mean().dropna()):
+            if len(aucs := modules.filter(regex="^auc_")[parents == parent].mean().dropna()) > 1:
                 omic = plain(str(aucs.idxmax()).removeprefix("auc_"), 9)
                 panel.text(at - 0.3, start, omic, ha="right", va="bottom", size=SMALL - 1, color=INK)
         owners = [np.unique(default[held == module]) for module in range(len(heights))]

@@ -20,13 +20,12 @@ from ._figure import Drawn, Look, figure
 from ._heatmaps import LARGEST_Z, group_strip, heatmap, inches_from
 from ._sampling import grouping_of, sorted_by_group
 from ._style import (
-    INK,
     NO_COMPARISON,
     Panels,
+    name_panel,
     name_ticks,
     new_panels,
     nothing_to_draw,
-    plain,
     stacked,
     tidy,
 )
@@ -109,7 +108,7 @@ def markers(
         owners = [colors.get(group, LONELY) for group in rows["group"]]
         panel.scatter([-0.08] * len(rows), range(len(rows)), 22, owners, transform=beside, clip_on=False)
         panel.tick_params(axis="y", pad=11)
-        panel.set_title(plain(omic), color=INK)
+        name_panel(panel, omic)
     return panels, stacked(tables)
 
 

@@ -18,12 +18,12 @@ from ..results.colors import LONELY, colored_modules
 from ._figure import Drawn, Look, figure
 from ._sampling import member_values
 from ._style import (
-    INK,
     NO_MODULES,
     SEQUENTIAL,
     SMALL,
     Panels,
     boxes,
+    name_panel,
     name_ticks,
     new_axes,
     new_panels,
@@ -130,7 +130,7 @@ def scores(
         members = [values.to_numpy() for _, values in table.groupby("module", observed=False)["score"]]
         panel.axhline(0, color=LONELY, linewidth=0.8)
         boxes(panel, members, colors, covered[omic][list(colors)])
-        panel.set_title(plain(omic), color=INK)
+        name_panel(panel, omic)
         panel.set_ylabel("Score per fellow member", fontsize=SMALL)
         if panel is not panels[0]:
             panel.sharey(panels[0])

@@ -31,10 +31,10 @@ from ._style import (
     Panels,
     boxes,
     group_legend,
+    name_panel,
     name_ticks,
     new_axes,
     new_panels,
-    plain,
     say_empty,
     stacked,
     tidy,
@@ -276,7 +276,7 @@ def monti_gene(
     width = max(2.6, 0.9 + 0.22 * len(colors))
     panels = new_panels(ax, len(values), width, 2.8, columns=max(1, int(11 // width)))
     for panel, omic, own in zip(panels, scaler.omics, values, strict=True):
-        panel.set_title(f"{plain(gene)}: {plain(omic)}", color=INK)
+        name_panel(panel, omic, gene)
         if np.isnan(own).all():
             say_empty(panel, "Not measured,\nor constant.")
             continue

@@ -14,12 +14,12 @@ from ..omics.cohort import require_known
 from ..results.monet import require_evidence
 from ._figure import Drawn, Look, figure
 from ._style import (
-    INK,
     NO_MODULES,
     NOT_MEASURED,
     SEQUENTIAL,
     SMALL,
     Panels,
+    name_panel,
     name_ticks,
     new_panels,
     nothing_to_draw,
@@ -91,6 +91,6 @@ def separation(
         name_ticks(panel, "x", [*names, "Rest"])
         panel.tick_params(length=0)
         panel.spines[:].set_visible(False)
-        panel.set_title(plain(omic), color=INK)
+        name_panel(panel, omic)
         panel.set_xlabel("Held-out AUC", fontsize=SMALL)
     return panels, stacked(tables)

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from .._surface.offscreen import are_panels_apart, is_offscreen
+from .._surface.reading import SINGLE_OMIC
 
 Panels = Axes | Sequence[Axes] | np.ndarray | None
 
@@ -112,6 +113,12 @@ def _tidy(ax: Axes) -> Axes:
     ax.tick_params(labelsize=SMALL)
     ax.grid(False)
     return ax
+
+
+def name_panel(ax: Axes, omic: str, subject: str | None = None) -> None:
+    """Title a panel with what it shows and its omic, unless that is an AnnData's nameless one."""
+    names = [subject] * (subject is not None) + [omic] * (omic != SINGLE_OMIC)
+    ax.set_title(": ".join(plain(name, 40 // len(names)) for name in names), color=INK)
 
 
 def say_empty(ax: Axes, message: str) -> None:

@@ -18,6 +18,7 @@ from ._style import (
     SMALL,
     Panels,
     dot_size,
+    name_panel,
     new_panels,
     nothing_to_draw,
     plain,
@@ -93,7 +94,7 @@ def volcano(
                 rasterized=len(part) > 2000,
             )
         panel.set(xlim=(-1.5 * widest, 1.5 * widest), ylim=(0, 1.15 * max(points["y"].max(), 2)))
-        panel.set_title(f"{plain(group, 20)}: {plain(omic, 20)}", color=INK)
+        name_panel(panel, str(omic), group)
         panel.set_xlabel("Difference of normalised means", fontsize=SMALL)
         panel.set_ylabel("\N{MINUS SIGN}log₁₀ p", fontsize=SMALL)
         named = points.assign(size=points["x"].abs()).query("is_marker").nlargest(n_labels, ["y", "size"])

@@ -97,7 +97,7 @@ def test_the_report_names_gaps_and_swaps(mdata, tmp_path):
     mm.write_report(mdata, tmp_path / "report.html", n_resamples=0)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "A gap parts every module from every other" in page
-    assert "In s2 and s3, one omic rules out" in page
+    assert "The omics of 2 samples conflict" in page and " s2" not in page
     assert "of a continuum" not in page
 
 

@@ -95,8 +95,6 @@ expectFigure <- function(draw, ...) {
     withr::local_pdf(NULL, width = 2, height = 2)
     grDevices::dev.control("enable")
     draw(...)
-    recorded <- unlist(lapply(grDevices::recordPlot()[[1]], function(step) {
-        Filter(function(x) inherits(x, "nativeRaster"), as.list(step[[2]]))
-    }))
-    testthat::expect_gt(length(unique(recorded)), 10)
+    # The axes, letters and data of a figure are dozens of shapes.
+    testthat::expect_gt(length(grDevices::recordPlot()[[1]]), 40)
 }

@@ -8,9 +8,10 @@ from ..blocks import Block, Column, Table, count, figure, percent, two_places
 from ..study import Study
 
 METHODS = (
-    "Levels were made by joining the modules with most links, and by dividing modules into their own "
-    "communities. For their stability, all levels were found again on random subsets of the samples, with "
-    "the same components and numbers of modules."
+    "Modules were divided into their own communities in the neighbour network. These were joined two at a "
+    "time by their links, and the modules by their links and centres; the levels are cuts through that tree. "
+    "For their stability, the modules and all levels were found again on random subsets of the samples, with "
+    "the same components, links and numbers of modules."
 )
 
 
