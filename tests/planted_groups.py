@@ -4,6 +4,7 @@ import anndata as ad
 import mudata as md
 import numpy as np
 import pandas as pd
+from scipy import stats
 from sklearn.metrics import adjusted_rand_score
 
 
@@ -34,3 +35,7 @@ def ari(groups, labels):
     """Each lonely sample counts as a group of its own."""
     labels = labels.cat.codes.to_numpy(dtype=int) if isinstance(labels, pd.Series) else labels
     return adjusted_rand_score(groups, np.where(labels < 0, len(labels) + np.arange(len(labels)), labels))
+
+
+def holds_level(p_values):
+    return np.sum(np.asarray(p_values) <= 0.05) <= stats.binom.ppf(0.995, len(p_values), 0.05)

@@ -13,8 +13,8 @@ SHARED = {
     "key": "The name of the result: its `key_added`, if one was given.",
     "key_added": "The name of the result.",
     "sample_key": (
-        "The `obs` column of donors, whose rows are not independent. By default a column named like `donor`,"
-        " `patient` or `sample`, if what is tested is constant within it. `False` counts every row."
+        "The `obs` column of donors, whose rows are not independent. By default a column that is named or"
+        " laid out like donors, if what is tested is constant within it. `False` counts every row."
     ),
     "max_q": "The largest q-value of a marker.",
     "max_samples": "The most samples to draw. Large groups are thinned first.",

@@ -1,22 +1,29 @@
 """Which rows come from one donor, and so are not independent."""
 
 import re
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .._runtime.messages import logger
+from .._runtime.messages import examples, logger
 from ..stats.columns import as_categories
-from .reading import Data, modalities, read_column
+from .reading import Data, has_column, modalities, read_column
 
 SampleKey = str | Literal[False] | None
 
+MODULES = "monet"  # the column that tells cell types from donors
 DONOR_NAME = re.compile(
-    r"(donor|patient|subject|individual|participant|mouse|animal|sample|specimen)[ ._]?(id|name|barcode)?"
-    r"|case[ ._]?id|orig[._]ident",
+    r"(donor|patient|subject|individual|participant|mouse|animal|embryo|(bio)?sample|specimen)"
+    r"[ ._]?(id|uuid|name|barcode|code|number|no)?|case[ ._]?id|orig[._]ident|pid|ind",
     re.IGNORECASE,
 )
+# Under any other name, donors must be too many and too large for the classes of a clinical column,
+FEWEST_DONORS, FEWEST_ROWS = 6, 50
+# and unlike cell types they must explain little of the groups. Between these shares, either is possible.
+BY_DONORS, BY_TYPES = 0.2, 0.5
 
 
 class Donors(NamedTuple):
@@ -42,36 +49,102 @@ class Design:
     def __init__(self, data: Data, sample_key: SampleKey) -> None:
         if not (sample_key in (None, False) or isinstance(sample_key, str)):
             raise TypeError(f"`sample_key` must name a column of obs, or be False, not {sample_key!r}.")
-        self.is_given, self._logged = isinstance(sample_key, str), set[str]()
+        self.data, self.is_given, self._logged = data, isinstance(sample_key, str), set[str]()
+        self._columns = _all_columns(data) if sample_key is None else []
         if isinstance(sample_key, str):
             self.candidates = [read_donors(data, sample_key)]
             if len(self.candidates[0].names) < 2:
                 raise ValueError(f"`sample_key` is {sample_key!r}, which holds fewer than two donors.")
             return
-        found = [read_donors(data, column) for column in _donor_columns(data) if sample_key is None]
-        repeated = [each for each in found if 1 < len(each.names) < np.count_nonzero(each.codes >= 0)]
-        # The column that knows most rows, and of a patient and their samples the patient.
-        self.candidates = sorted(repeated, key=lambda each: ((each.codes < 0).sum(), len(each.names)))
+        found = [read_donors(data, column) for column in self._columns if DONOR_NAME.fullmatch(_bare(column))]
+        self.candidates = _ranked(
+            each for each in found if 1 < len(each.names) < np.count_nonzero(each.codes >= 0)
+        )
 
     def donors_for(self, *tested: pd.Series) -> Donors | None:
-        """The given donors, or else those within which one of these columns is constant."""
+        """The given donors, or else those within which one of these columns is constant.
+
+        Of several columns, the last holds the groups.
+        """
         for donors in self.candidates:
             others = (values for values in tested if _bare(str(values.name)) != _bare(donors.column))
             if self.is_given or any(_describes_donors(donors, values) for values in others):
-                self._log(donors)
-                return donors
+                return self._logging(donors)
+        for values in tested:
+            if values.name != MODULES and (unnamed := self._by_structure(values, tested[-1])):
+                return self._logging(unnamed)
         return None
 
-    def _log(self, donors: Donors) -> None:
-        if donors.column in self._logged:
-            return
-        self._logged.add(donors.column)
-        unknown = np.count_nonzero(donors.codes < 0)
-        logger.info(
-            f"Counting the {len(donors.names):,} donors in {donors.column!r}, not their rows."
-            + (f" {unknown:,} rows have no donor, and are left out." if unknown else "")
-            + ("" if self.is_given else " Name others with `sample_key`, or set it to False to count rows.")
-        )
+    @cached_property
+    def _unnamed(self) -> list[Donors]:
+        """The columns that could hold donors, going by the number and sizes of their values."""
+        found = []
+        for column in self._columns if self.data.n_obs >= FEWEST_DONORS * FEWEST_ROWS / 2 else ():
+            values = read_column(self.data, column)
+            if pd.api.types.infer_dtype(values) in ("string", "categorical"):
+                sizes = values.value_counts(sort=False).loc[lambda sizes: sizes > 0]
+                if len(sizes) >= FEWEST_DONORS and sizes.median() >= FEWEST_ROWS:
+                    found.append(read_donors(self.data, column))
+        return _ranked(found)
+
+    def _by_structure(self, values: pd.Series, groups: pd.Series) -> Donors | None:
+        """A column that holds `values` constant, and whose own values each spread over groups and modules."""
+        if not (nested := [each for each in self._unnamed if _is_finer(each, values)]):
+            return None
+        crossed = [] if groups is values else [groups]
+        if has_column(self.data, MODULES) and (modules := read_column(self.data, MODULES)).nunique() > 1:
+            crossed.append(modules)
+        shares = [max((_explained(by, each) for by in crossed), default=BY_DONORS) for each in nested]
+        if donors := [each for each, share in zip(nested, shares, strict=True) if share < BY_DONORS]:
+            return donors[0]
+        if unclear := [each.column for each, share in zip(nested, shares, strict=True) if share < BY_TYPES]:
+            logger.warning(
+                f"{values.name!r} is constant within {examples(unclear)}. If those are donors, name them "
+                "with `sample_key`: as it is, every row counts."
+            )
+        return None
+
+    def _logging(self, donors: Donors) -> Donors:
+        if donors.column not in self._logged:
+            self._logged.add(donors.column)
+            unknown = np.count_nonzero(donors.codes < 0)
+            logger.info(
+                f"Counting the {len(donors.names):,} donors in {donors.column!r}, not their rows."
+                + (f" {unknown:,} rows have no donor, and are left out." if unknown else "")
+                + (
+                    ""
+                    if self.is_given
+                    else " Name others with `sample_key`, or set it to False to count rows."
+                )
+            )
+        return donors
+
+
+def _ranked(found: Iterable[Donors]) -> list[Donors]:
+    """First the column that knows most rows, and of a patient and their samples the patient."""
+    return sorted(found, key=lambda each: ((each.codes < 0).sum(), len(each.names)))
+
+
+def _is_finer(donors: Donors, values: pd.Series) -> bool:
+    """Each donor may have a number of their own, but labels of their own are the donors by another name."""
+    is_shared = values.dtype.kind in "iuf" or values.nunique() < len(donors.names)
+    return (
+        is_shared
+        and values.nunique() > 1
+        and _bare(str(values.name)) != _bare(donors.column)
+        and _describes_donors(donors, values)
+    )
+
+
+def _explained(groups: pd.Series, donors: Donors) -> float:
+    """Goodman and Kruskal's tau: 1 if each donor lies in one group, 0 if all have the same shares."""
+    codes = pd.factorize(groups)[0]
+    counts = np.zeros((len(donors.names) + 1, codes.max() + 2))
+    np.add.at(counts, (donors.codes, codes), 1)
+    counts = counts[:-1, :-1] / max(counts[:-1, :-1].sum(), 1)  # -1 puts the unknown last
+    by_chance = (counts.sum(axis=0) ** 2).sum()
+    given_donor = (counts**2 / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)).sum()
+    return (given_donor - by_chance) / (1 - by_chance) if 0 < by_chance < 1 else 1.0
 
 
 def _describes_donors(donors: Donors, values: pd.Series) -> bool:
@@ -83,12 +156,11 @@ def _bare(column: str) -> str:
     return column.rpartition(":")[2]
 
 
-def _donor_columns(data: Data) -> list[str]:
+def _all_columns(data: Data) -> list[str]:
     own = [
         f"{name}:{column}"
         for name, omic in modalities(data).items()
         if omic is not data
         for column in omic.obs
     ]
-    columns = dict.fromkeys(name for name in [*data.obs, *own] if isinstance(name, str))
-    return [column for column in columns if DONOR_NAME.fullmatch(_bare(column))]
+    return list(dict.fromkeys(name for name in [*data.obs, *own] if isinstance(name, str)))

@@ -9,9 +9,9 @@ from .pseudobulk import compare_donors
 COLUMNS = ["n_condition", "n_reference", "share", "share_reference", "log2_fold_change", "statistic"]
 
 
-def compare_shares(ours: np.ndarray, theirs: np.ndarray) -> pd.DataFrame:
+def compare_shares(ours: np.ndarray, theirs: np.ndarray, batches: np.ndarray | None = None) -> pd.DataFrame:
     """From two donors x groups tables of counts. Indexed by group, without those that cannot be tested."""
-    table = compare_donors(_stabilised(ours), _stabilised(theirs), "two-sided").set_index("position")
+    table = compare_donors(_stabilised(ours), _stabilised(theirs), "two-sided", batches).set_index("position")
     names = {"n_group": "n_condition", "n_rest": "n_reference"}
     table = table.rename(columns=names | {"nonzero_group": "share", "nonzero_rest": "share_reference"})
     with np.errstate(divide="ignore"):

@@ -86,13 +86,12 @@ def compare(
     group, rest = group.at(features), rest.at(features)
     difference = group.mean - rest.mean
     with np.errstate(divide="ignore", invalid="ignore"):
-        pooled_sd = np.sqrt((group.scatter + rest.scatter) / (group.count + rest.count - 2))
-        effect = difference / pooled_sd
-        statistic, higher, lower = _t_tests(group, rest, pooled_sd)
+        effect = difference / _pooled_sd(group, rest)
+        statistic, higher, lower = t_tests(group, rest)
     if test is not None:
         statistic, higher, lower = (part[features] for part in test)
     elif binary:
-        higher, lower = _fisher_tests(group, rest)
+        higher, lower = fisher_tests(group, rest)
     two_sided = np.minimum(1, 2 * np.minimum(higher, lower))
     p_value = {"two-sided": two_sided, "greater": higher, "less": lower}[alternative]
     descriptions = {
@@ -121,18 +120,23 @@ def log2_fold_change(group: pd.Series, rest: pd.Series, base: float, is_centred:
     return ((ours - theirs) / np.log(2)).astype(np.float32)
 
 
-def _t_tests(group: Sums, rest: Sums, pooled_sd: np.ndarray) -> Test:
+def _pooled_sd(group: Sums, rest: Sums) -> np.ndarray:
+    return np.sqrt((group.scatter + rest.scatter) / (group.count + rest.count - 2))
+
+
+def t_tests(group: Sums, rest: Sums, precision: np.ndarray | int = 1, freedom: np.ndarray | int = 1) -> Test:
     """The t nearer to zero and the larger p-value in each tail, of Student's test and Welch's.
 
     In a small group, each alone finds false markers among sparse features: Student's when one
-    sample is high, Welch's when all happen to be zero.
+    sample is high, Welch's when all happen to be zero. If other effects were removed from the values,
+    `precision` and `freedom` are the shares that are left of the difference's precision and of the degrees.
     """
-    difference = group.mean - rest.mean
-    student = difference / (pooled_sd * np.sqrt(1 / group.count + 1 / rest.count))
-    student_df = group.count + rest.count - 2
+    difference = (group.mean - rest.mean) * np.sqrt(precision * freedom)
+    student = difference / (_pooled_sd(group, rest) * np.sqrt(1 / group.count + 1 / rest.count))
+    student_df = freedom * (group.count + rest.count - 2)
     ours, theirs = (side.scatter / (side.count - 1) / side.count for side in (group, rest))
     welch = difference / np.sqrt(ours + theirs)
-    welch_df = (ours + theirs) ** 2 / (ours**2 / (group.count - 1) + theirs**2 / (rest.count - 1))
+    welch_df = freedom * (ours + theirs) ** 2 / (ours**2 / (group.count - 1) + theirs**2 / (rest.count - 1))
     higher, lower = (
         np.fmax(special.stdtr(student_df, sign * student), special.stdtr(welch_df, sign * welch))
         for sign in (-1, 1)
@@ -140,7 +144,7 @@ def _t_tests(group: Sums, rest: Sums, pooled_sd: np.ndarray) -> Test:
     return np.where(np.abs(student) < np.abs(welch), student, welch), higher, lower
 
 
-def _fisher_tests(group: Sums, rest: Sums) -> tuple[np.ndarray, np.ndarray]:
+def fisher_tests(group: Sums, rest: Sums) -> tuple[np.ndarray, np.ndarray]:
     """Both tails of Fisher's exact test."""
     from scipy.stats import hypergeom
 

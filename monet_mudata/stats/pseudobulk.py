@@ -5,12 +5,16 @@ import pandas as pd
 from scipy import special
 
 from .markers import FEWEST_VALUES, Alternative, Sums, Test, compare
+from .strata import compare_within
 
 
-def compare_donors(group: Sums, rest: Sums, alternative: Alternative) -> pd.DataFrame:
+def compare_donors(
+    group: Sums, rest: Sums, alternative: Alternative, batches: np.ndarray | None = None
+) -> pd.DataFrame:
     """As `compare`, from donors x features sums. `n_group` and `n_rest` are the donors that were counted.
 
-    Donors on both sides are compared with themselves. If they are the fewer, they are left out instead.
+    Donors on both sides are compared with themselves. If they are the fewer, they are left out instead,
+    and the others are compared within their `batches`.
     """
     in_group, in_rest = group.count > 0, rest.count > 0
     both = in_group & in_rest
@@ -18,6 +22,12 @@ def compare_donors(group: Sums, rest: Sums, alternative: Alternative) -> pd.Data
     if both.any(axis=1).sum() > alone:
         ours, theirs = _donor_means(group, both), _donor_means(rest, both)
         table = compare(ours, theirs, alternative, False, _paired_test(group, rest, both))
+    elif batches is not None:
+        members = batches == np.unique(batches[batches >= 0])[:, None]
+        ours, theirs = (
+            _donor_means(*side, members) for side in ((group, in_group & ~both), (rest, in_rest & ~both))
+        )
+        return compare_within(ours, theirs, alternative, ours.is_binary and theirs.is_binary)
     else:
         ours, theirs = _donor_means(group, in_group & ~both), _donor_means(rest, in_rest & ~both)
         table = compare(ours, theirs, alternative, ours.is_binary and theirs.is_binary)
@@ -25,10 +35,11 @@ def compare_donors(group: Sums, rest: Sums, alternative: Alternative) -> pd.Data
     return table.assign(n_group=ours.count[at].astype(np.int32), n_rest=theirs.count[at].astype(np.int32))
 
 
-def _donor_means(rows: Sums, counted: np.ndarray) -> Sums:
-    """Sums over the counted donors, of each one's mean."""
+def _donor_means(rows: Sums, counted: np.ndarray, members: np.ndarray | None = None) -> Sums:
+    """Sums over the counted donors, of each one's mean: in all, or for each row of `members`."""
     means, nonzero = (counted * part / np.maximum(rows.count, 1) for part in (rows.total, rows.nonzero))
-    return Sums(*(part.sum(axis=0) for part in (counted, means, means**2, nonzero)))
+    parts = (counted.astype(float), means, means**2, nonzero)
+    return Sums(*(part.sum(axis=0) if members is None else members @ part for part in parts))
 
 
 def _paired_test(group: Sums, rest: Sums, both: np.ndarray) -> Test:

@@ -8,6 +8,7 @@ from .._runtime.messages import examples, logger
 from .._surface.docs import documented
 from .._surface.donors import Design
 from .._surface.reading import Data, read_column
+from .._surface.strata import read_batches
 from ..results.groupings import compared_groups
 from ..stats.abundance import compare_shares
 from ..stats.columns import as_categories
@@ -23,6 +24,7 @@ def abundance(
     sample_key: str,
     condition: str,
     reference: str | None = None,
+    batch_key: str | None = None,
     key_added: str | None = None,
     copy: bool = False,
 ) -> Data | None:
@@ -40,6 +42,8 @@ def abundance(
         The `obs` column of conditions, each of which needs three donors.
     reference
         The condition that the others are compared with; by default the first.
+    batch_key
+        The `obs` column of batches, within which the donors are compared. The shares stay as observed.
     key_added
         The key in `uns`; by default `"<groupby>_abundance"`.
 
@@ -61,22 +65,33 @@ def abundance(
     if reference not in levels:
         raise ValueError(f"The reference {reference!r} is not among the conditions {examples(levels, 20)}.")
 
+    batches = None if batch_key is None else read_batches(data, batch_key, conditions, donors)
     codes = np.stack([conditions.cat.codes, donors.codes, groups.cat.codes])
     counts = np.zeros((len(levels), len(donors.names), len(names)))
     np.add.at(counts, tuple(codes[:, (codes >= 0).all(axis=0)]), 1)
     by_level = dict(zip(levels, counts, strict=True))
-    tests = {level: compare_shares(by_level[level], by_level[reference]) for level in levels.drop(reference)}
+    tests = {
+        level: compare_shares(by_level[level], by_level[reference], batches)
+        for level in levels.drop(reference)
+    }
     if untested := [level for level, table in tests.items() if table.empty]:
         too_few = (
             f"{examples(untested)} cannot be compared with {reference!r}: that takes {FEWEST_VALUES} donors "
-            f"of {sample_key!r} on either side, whose shares vary."
+            f"of {sample_key!r} on either side, whose shares vary"
+            + ("." if batch_key is None else f", in batches of {batch_key!r} that hold both.")
         )
         if len(untested) == len(tests):
             raise ValueError(too_few)
         logger.warning(too_few)
     table = pd.concat(tests, names=["condition", "group"]).reset_index()
     table = table.assign(group=names[table["group"]], q_value=benjamini_hochberg(table["p_value"]))
-    params = {"groupby": groupby, "sample_key": sample_key, "condition": condition, "reference": reference}
+    params = {
+        "groupby": groupby,
+        "sample_key": sample_key,
+        "condition": condition,
+        "reference": reference,
+        "batch_key": batch_key,
+    }
     results.write(data, key, results.Abundance(table=table, params=params))
     logger.info(
         f"{table['group'][table['q_value'] <= ALPHA].nunique()} of {len(names)} groups have another share "

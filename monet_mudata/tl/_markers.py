@@ -13,6 +13,7 @@ from .._runtime.options import one_of
 from .._surface.docs import documented
 from .._surface.donors import Design, Donors, SampleKey
 from .._surface.reading import RAW, Data, PerOmicName, has_features, modalities
+from .._surface.strata import read_batches
 from .._surface.unscaled import unscaled_layer
 from ..omics.cohort import per_omic
 from ..omics.matrix import Omic, name_order, stored_values
@@ -24,6 +25,7 @@ from ..stats.auc import RankedRows
 from ..stats.markers import FEWEST_VALUES, Alternative, NothingToTest, compare, group_sums, log2_fold_change
 from ..stats.permutation import ALPHA
 from ..stats.pseudobulk import compare_donors
+from ..stats.strata import compare_within
 
 BYTES_A_SUM = 128.0  # four sums, with a block's own and the copies made in adding them
 
@@ -39,6 +41,7 @@ def markers(
     reference: str | None = None,
     alternative: Alternative = "two-sided",
     sample_key: SampleKey = None,
+    batch_key: str | None = None,
     key_added: str | None = None,
     copy: bool = False,
 ) -> Data | None:
@@ -68,6 +71,9 @@ def markers(
         A group to compare each other group with, in place of the rest.
     alternative
         `"two-sided"`, `"greater"` (higher in the group, as in the MONET paper) or `"less"`.
+    batch_key
+        The `obs` column of batches, within which rows or donors are compared. Means, effects and fold changes
+        are then free of the batches; the AUC is not. Modules of a run with `batch_key` do not need it.
     key_added
         The key in `uns`; by default `"<groupby>_markers"`.
 
@@ -88,11 +94,12 @@ def markers(
     sources = _sources(data, run.sources if run else {}, mods, layer, normalise)
 
     donors, codes = Design(data, sample_key).donors_for(groups), groups.cat.codes.to_numpy(int)
-    n_units = len(names) * (len(donors.names) if donors else 1)
-    group_codes = codes
-    if donors:
-        group_codes = np.where(donors.codes < 0, -1, codes)
-        codes = np.where((codes < 0) | (donors.codes < 0), -1, codes * len(donors.names) + donors.codes)
+    batches = None if batch_key is None else read_batches(data, batch_key, groups, donors)
+    # Each group is summed by donor, or else by batch.
+    group_codes, n_units = codes, len(names)
+    if (parts := donors.codes if donors else batches) is not None:
+        group_codes, n_parts = np.where(parts < 0, -1, codes), parts.max() + 1
+        codes, n_units = np.where(group_codes < 0, -1, codes * n_parts + parts), n_units * n_parts
 
     tables = []
     for name, source in sources.items():
@@ -104,11 +111,14 @@ def markers(
         sums = group_sums(ranked.watch(counted), codes[at], n_units)
         aucs = ranked.aucs((names == reference) | (reference is None)).astype(np.float32)
         scale = _log_scale(data, omic, source)
-        binary, sums = sums.is_binary, sums.by_donor(len(names)) if donors else sums
+        binary, sums = sums.is_binary, sums if parts is None else sums.by_donor(len(names))
         for group in np.flatnonzero(names != reference):
             rest = np.flatnonzero(names != names[group] if reference is None else names == reference)
             sides = sums.of([int(group)]), sums.of(list(rest))
-            table = compare_donors(*sides, alternative) if donors else compare(*sides, alternative, binary)
+            if donors:
+                table = compare_donors(*sides, alternative, batches)
+            else:
+                table = (compare if batches is None else compare_within)(*sides, alternative, binary)
             table.insert(0, "feature", omic.features.to_numpy(dtype=object)[table["position"]])
             table.insert(
                 3, "log2_fold_change", log2_fold_change(table["mean_group"], table["mean_rest"], *scale)
@@ -121,6 +131,7 @@ def markers(
         "reference": reference,
         "alternative": alternative,
         "sample_key": donors.column if donors else sample_key,
+        "batch_key": batch_key,
     }
     results.write(data, key, results.Markers(table=table, inputs=inputs_table(sources), params=params))
     logger.info(

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from planted_groups import holds_level
 from scipy import stats
 
 from monet_mudata.stats.abundance import compare_shares
@@ -17,10 +18,6 @@ DESIGNS = {
     "paired": (0, 0, 7),
     "mixed": (5, 5, 2),
 }
-
-
-def holds_level(p_values):
-    return np.sum(np.asarray(p_values) <= 0.05) <= stats.binom.ppf(0.995, len(p_values), 0.05)
 
 
 def rows_of(design, rng):
@@ -46,10 +43,10 @@ def clinical(values, types, donors, rng):
     return association_test(values, pd.Series(types, dtype="category"), 199, 1, rng, donors)
 
 
-def markers(values, donors, sides):
+def markers(values, donors, sides, batches=None):
     n = donors.max() + 1
     sums = group_sums([(slice(None), values.astype(float))], sides * n + donors, 2 * n).by_donor(2)
-    return compare_donors(sums.of([1]), sums.of([0]), "two-sided").set_index("position").sort_index()
+    return compare_donors(sums.of([1]), sums.of([0]), "two-sided", batches).set_index("position").sort_index()
 
 
 def abundance(types, donors, conditions):
@@ -78,6 +75,31 @@ def test_markers_hold_their_level(design, rate):
     donors, conditions, specimen = rows_of(design, rng)
     values = np.log1p(rng.poisson(rate * np.exp(noise(donors, specimen, 2000, rng))))
     assert holds_level(markers(values, donors, conditions)["p_value"])
+
+
+@pytest.mark.parametrize("design", ["3 v 9", "8 v 8", "mixed"])
+@pytest.mark.parametrize("rate", [0.02, 5])
+def test_markers_hold_their_level_in_unbalanced_batches(design, rate):
+    rng = np.random.default_rng(6)
+    donors, conditions, specimen = rows_of(design, rng)
+    batches = np.array([0, 1] + [0] * (DESIGNS[design][0] - 2) + [0] + [1] * 20)[: donors.max() + 1]
+    means = noise(donors, specimen, 2000, rng) + rng.normal(size=(2, 2000))[batches[donors]]
+    values = np.log1p(rng.poisson(rate * np.exp(means)))
+    assert holds_level(markers(values, donors, conditions, batches)["p_value"])
+    if (design, rate) == ("8 v 8", 5):
+        assert not holds_level(markers(values, donors, conditions)["p_value"])
+
+
+def test_the_test_within_batches_is_no_bolder_than_the_linear_model():
+    from statsmodels.api import OLS
+
+    rng, sides, batches = np.random.default_rng(7), np.arange(30) % 2, np.repeat([0, 1, 2], [7, 10, 13])
+    values = rng.normal(size=(30, 20)) + 3 * batches[:, None]
+    table = markers(values, np.arange(30), sides, batches)
+    fits = [OLS(column, np.c_[sides, np.eye(3)[batches]]).fit() for column in values.T]
+    np.testing.assert_allclose(table["difference"], [fit.params[0] for fit in fits], atol=1e-6)
+    np.testing.assert_allclose(table["statistic"], [fit.tvalues[0] for fit in fits], atol=1e-5)
+    assert (table["p_value"] >= [fit.pvalues[0] - 1e-12 for fit in fits]).all()
 
 
 def test_sparse_features_are_not_lowered_in_a_small_group():

@@ -1,7 +1,8 @@
+import anndata as ad
 import numpy as np
 import pandas as pd
 import pytest
-from planted_groups import as_mudata, blobs
+from planted_groups import as_mudata, blobs, holds_level
 
 import monet_mudata as mm
 from monet_mudata.cli import main
@@ -29,6 +30,85 @@ def test_a_column_of_donors_is_not_tested_cell_by_cell(cells):
     assert len(mm.get.markers(cells, "disease", max_q=0.05)) > 20
     mm.tl.markers(cells, "type")
     assert "sample_key" not in cells.uns["type_markers"]["params"]
+
+
+@pytest.fixture
+def pools():
+    """Eight pools under a name that says nothing, each with all of six types from two lineages."""
+    rng, pool = np.random.default_rng(0), np.repeat(np.arange(8), 60)
+    types = np.concatenate([rng.choice(6, 60, p=shares) for shares in rng.dirichlet([6] * 6, 8)])
+    mdata = as_mudata(rna=blobs(types, spread=2) + blobs(pool, seed=1, spread=0.3))
+    columns = {"pool": pool, "disease": pool % 2, "type": types, "lineage": types % 2}
+    for name, codes in columns.items():
+        mdata.obs[name] = [f"{name}{code}" for code in codes]
+    mdata.obs["time"], mdata.obs["event"] = pool + 1.0, 1
+    return mdata
+
+
+def test_donors_under_any_name_are_told_from_cell_types(pools):
+    mm.tl.clinical(pools, "type", columns=["disease", "time", "lineage", "pool"])
+    units = mm.get.clinical(pools, "type").set_index("variable")["n"]
+    assert units.to_dict() == {"disease": 8, "time": 8, "lineage": 480, "pool": 480}
+    mm.tl.monet(pools)
+    mm.tl.markers(pools, "disease")
+    assert pools.uns["disease_markers"]["params"]["sample_key"] == "pool"
+    mm.tl.survival(pools, "disease", time="time", event="event")
+    assert mm.get.survival(pools, "disease")["n"][0] == 8
+    mm.tl.markers(pools, "lineage")
+    assert "sample_key" not in pools.uns["lineage_markers"]["params"]
+
+
+def test_without_modules_a_column_that_may_hold_donors_is_named(pools, capsys):
+    mm.tl.markers(pools, "disease")
+    assert "'disease' is constant within 'pool'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("sample_key", ["donor", False])
+def test_conditions_are_compared_within_batches(sample_key):
+    rng, donor = np.random.default_rng(0), np.repeat(np.arange(16), 10)
+    run, ill = donor // 8, np.isin(donor, [0, 1, 8, 9, 10, 11, 12, 13])
+    values = rng.normal(size=(160, 40))
+    values[:, :5] += 2 * ill[:, None]
+    values[:, :20] -= 8 * run[:, None]
+    mdata = as_mudata(rna=values)
+    mdata.obs[["donor", "run", "ill"]] = np.c_[donor, run, ill].astype(str)
+    mm.tl.markers(mdata, "ill", sample_key=sample_key, batch_key="run", reference="0")
+    found = mm.get.markers(mdata, "ill", max_q=0.01)
+    assert sorted(found["feature"]) == [f"rna{i}" for i in range(5)]
+    np.testing.assert_allclose(found["difference"], 2, atol=0.5)
+    with pytest.raises(ValueError, match="No batch of 'donor' has two values of 'ill'"):
+        mm.tl.markers(mdata, "ill", sample_key=sample_key, batch_key="donor")
+
+
+def test_shares_that_follow_the_batch_are_not_put_down_to_the_condition():
+    rng, donor = np.random.default_rng(0), np.repeat(np.arange(24), 100)
+    run, ill = donor // 12, (donor % 12 < 2) == (donor < 12)
+    mdata = as_mudata(rna=np.zeros((2400, 2)))
+    columns = np.c_[donor, run, ill, rng.random(2400) < 0.2 + 0.6 * run, np.arange(2400) % 2]
+    mdata.obs[["donor", "run", "ill", "type", "lane"]] = columns.astype(str)
+    for batch_key, differs in ((None, True), ("run", False)):
+        mm.tl.abundance(mdata, "type", sample_key="donor", condition="ill", batch_key=batch_key)
+        assert (mm.get.abundance(mdata, "type")["p_value"][0] < 0.05) == differs
+    with pytest.raises(ValueError, match="lie in several of 'lane'"):
+        mm.tl.abundance(mdata, "type", sample_key="donor", condition="ill", batch_key="lane")
+
+
+def test_survival_holds_its_level_if_patients_have_several_biopsies():
+    rng, found = np.random.default_rng(0), []
+    for _ in range(40):
+        patient = np.repeat(np.arange(30), rng.integers(1, 9, 30))
+        # A few biopsies stray from their patient's group. Survival has nothing to do with it.
+        groups = (patient + (rng.random(len(patient)) < 0.05)) % 2
+        obs = {"time": rng.exponential(size=30)[patient], "event": (rng.random(30) < 0.7)[patient]}
+        obs |= {"patient": patient, "group": groups.astype(str)}
+        adata = ad.AnnData(obs=pd.DataFrame(obs).rename(index=str))
+        for sample_key in (None, False):
+            mm.tl.survival(
+                adata, "group", time="time", event="event", sample_key=sample_key, n_permutations=199
+            )
+            found.append(mm.get.survival(adata, "group").loc[0, ["p_value", "cox_p_value"]])
+    by_patient, by_row = np.array(found, float).reshape(-1, 2, 2).transpose(1, 2, 0)
+    assert all(map(holds_level, by_patient)) and not any(map(holds_level, by_row))
 
 
 def test_too_few_donors_are_refused(cells):
