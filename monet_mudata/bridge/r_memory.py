@@ -1,7 +1,8 @@
 """R's vectors, read where they lie.
 
 reticulate's own conversion fails under NumPy 2 in older releases, and a copy would double the memory
-of a large matrix. So R sends a vector's address, and R's C interface gives its data.
+of a large matrix (docs/r.md has the measurement). So R sends a vector's address, and R's C interface
+gives its data.
 """
 
 import ctypes

@@ -30,7 +30,7 @@ for (name in names(interface)) {
             union(setdiff(names(own), c("...", "replicates")), passedOn),
             as.vector(core$options)
         )
-        shared <- setdiff(intersect(names(own), core$options), "seed")
+        shared <- intersect(names(own), core$options)
         optional <- Filter(function(each) !rlang::is_missing(each), own[shared])
         declared <- core$defaults[intersect(shared, names(core$defaults))]
         expect_equal(optional, declared)
