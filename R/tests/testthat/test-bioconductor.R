@@ -42,7 +42,7 @@ test_that("every kind of result is within what Bioconductor's reader takes", {
     matrices <- plantedMatrices()
     matrices$protein <- as(matrices$protein[, -(1:4)], "CsparseMatrix")
     x <- runMONET(plantedCohort(matrices))
-    x <- runMONET(x, "gmm", experiments = "rna", keyAdded = "paper")
+    x <- runMONET(x, "consensus", experiments = "rna", keyAdded = "paper")
     x <- testSurvival(x, time = "days", event = "dead", nPermutations = 50)
     x <- runMONTI(testMarkers(x), "truth", rank = 4)
     x$dead[2] <- NA
