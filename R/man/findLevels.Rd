@@ -65,9 +65,17 @@ in \code{"monet_L3"}.}
 
 \item{perModule}{Give a row for each module of each level.}
 
-\item{...}{\code{file}, to write a \code{.pdf}, \code{.svg} or \code{.png} in place of drawing;
-\code{overwrite}, to let it replace a file; and \code{replicates}, as in
-\code{\link[=runMONET]{runMONET()}}.}
+\item{...}{The options of every figure:
+\itemize{
+\item \code{figsize}: its width and height in inches.
+\item \code{title}, \code{xlab}, \code{ylab}: one text, or one for each panel.
+\item \code{labels}: words for the names of experiments, columns, features or
+groups, as in \code{c(years_to_birth = "Age")}.
+\item \code{file}: a \code{.pdf}, \code{.svg} or \code{.png} to write in place of drawing, and
+\code{overwrite} to let it replace a file.
+\item \code{asTable}: \code{TRUE} to draw nothing and return the figure's data.
+\item \code{replicates}, as in \code{\link[=runMONET]{runMONET()}}.
+}}
 }
 \value{
 \code{findLevels()} and \code{useLevel()} return \code{x} with the result.
