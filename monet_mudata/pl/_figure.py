@@ -143,6 +143,13 @@ def _write_words(panels: list[Axes], is_own: bool, look: Look) -> None:
             continue
         for panel, text in zip(panels, texts * (len(panels) // len(texts)), strict=True):
             if name == "title":
-                panel.title.set(text=text, color=INK)
+                panel.set_title(text, color=INK, pad=6 + _height_above(panel))
             else:
                 getattr(panel, f"{name[0]}axis").label.set(text=text, size=SMALL + 1)
+
+
+def _height_above(panel: Axes) -> float:
+    """Of any legend over the axes, in points: a title goes above that."""
+    if (legend := panel.get_legend()) is None or legend.get_window_extent().y0 < panel.bbox.y1 - 1:
+        return 0
+    return (legend.get_window_extent().y1 - panel.bbox.y1) * 72 / panel.figure.dpi

@@ -12,6 +12,7 @@ from .._runtime.options import as_list
 from .._surface.reading import Data
 from ..omics.cohort import require_known
 from ..results.monet import require_evidence
+from ..stats.numerals import CLEAR_AUC, POOR_AUC, two_places
 from ._figure import Drawn, Look, figure
 from ._style import (
     NO_MODULES,
@@ -84,7 +85,8 @@ def separation(
         panel.axvline(len(names) - 0.5, color="white", linewidth=3)
         for row, column in np.argwhere(np.isfinite(tiles) & is_labelled):
             ink = "white" if tiles[row, column] > 0.8 else "black"
-            panel.text(column, row, f"{tiles[row, column]:.2f}", ha="center", va="center", c=ink, size=SMALL)
+            label = two_places(tiles[row, column], CLEAR_AUC, POOR_AUC)
+            panel.text(column, row, label, ha="center", va="center", c=ink, size=SMALL)
         if not is_labelled:
             panel.figure.colorbar(image, ax=panel, shrink=0.6).ax.tick_params(labelsize=SMALL)
         name_ticks(panel, "y", names)

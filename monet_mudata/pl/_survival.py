@@ -30,7 +30,7 @@ from ._style import (
 MOST_CURVES = 10
 MOST_CENSOR_MARKS = 300
 LINE_POINTS = 12
-TEST: dict[str, Any] = {"ha": "right", "va": "bottom", "size": SMALL + 1, "color": INK}
+TEST: dict[str, Any] = {"ha": "right", "va": "top", "size": SMALL + 1, "color": INK}
 
 
 @figure
@@ -75,7 +75,7 @@ def survival(
     if unknown := [name for name in chosen if name not in curves]:
         raise ValueError(f"There is no curve for {examples(unknown)}, only for {examples(curves, 20)}.")
     if groups is None and len(curves) > MOST_CURVES:
-        most_different = set(result.groups.nsmallest(6, "p_value")["group"])
+        most_different = set(result.groups.nsmallest(6, ["p_value", "p_asymptotic"])["group"])
         chosen = [name for name in curves if name in most_different]
 
     axes = new_axes(ax, 6.2, 4.0 + len(chosen) * LINE_POINTS / 72)
@@ -83,7 +83,8 @@ def survival(
         _curve(axes, curve, colors[name], name in chosen, interval)
     last = table["time"].max() or 1
     times = np.array([time for time in MaxNLocator(6).tick_values(0, last) if 0 <= time <= last])
-    axes.set(xticks=times, xlim=(-0.03 * last, 1.02 * last), ylim=(0, 1.03))
+    axes.set(xticks=times, xlim=(-0.03 * last, 1.02 * last), ylim=(0, 1.1), yticks=np.linspace(0, 1, 6))
+    axes.spines["left"].set_bounds(0, 1)
     unit = re.search(r"(?:^|[^a-z])(day|week|month|year)s(?![a-z])", result.params["time"].lower())
     axes.set_xlabel(in_words(result.params["time"], f"Time ({unit[1]}s)" if unit else "Time"))
     axes.set_ylabel("Share without an event")
@@ -92,9 +93,8 @@ def survival(
     if not result.grouping.is_whole:
         among = f", in all {int(test['n']):,} samples that were tested"
     kind = "Stratified log-rank" if "strata" in result.params else "Log-rank"
-    # Apart from the title, which is left to the user.
+    # Above 1, where no curve goes; the title is left to the user.
     axes.text(1, 1, f"{kind} {describe_p(test)} by permutation{among}", transform=axes.transAxes, **TEST)
-    axes.set_title("", pad=16)
     _numbers_at_risk(axes, {name: curves[name] for name in chosen}, colors, times)
     return axes, table
 

@@ -21,7 +21,8 @@ from ..stats.numerals import number
 from ._style import NOT_MEASURED, SMALL, in_words, plain
 
 DEFAULT_GENES = 5
-LEGEND_ROWS, LEGEND_COLUMNS = 5, 6
+LEGEND_ROWS = 5
+LEGEND_LETTERS = 125  # across the figure
 RAMPS = ("Purples", "Greens", "RdPu", "YlOrBr", "GnBu", "Reds")
 MOST_SHADES = 4
 MUTATED = {"mutated": "black", "not mutated": "white"}
@@ -34,7 +35,7 @@ class Track:
     values: pd.Series
     paint: Callable[[pd.Series], np.ndarray]  # values without gaps to RGBA
     heading: str  # in the legend, where tracks with one heading share their entries
-    legend: dict[str, Any]
+    legend: list[tuple[str, Any]]
 
 
 def read_tracks(
@@ -72,7 +73,7 @@ def read_tracks(
 
 def _labels(name: str, label: str, values: pd.Series, colors: dict[str, str], heading: str) -> Track:
     fills = to_rgba_array([colors[level] for level in values.cat.categories])
-    legend: dict[str, Any] = {plain(level, 22): color for level, color in colors.items()}
+    legend = [(plain(level, 40), color) for level, color in colors.items()]
     return Track(name, label, values, lambda known: fills[known.cat.codes], heading, legend)
 
 
@@ -93,15 +94,14 @@ def _amounts(name: str, values: pd.Series, ramp: str) -> Track:
         values,
         paint,
         in_words(name),
-        dict(zip(map(number, steps), paint(steps), strict=True)),
+        list(zip(map(number, steps), paint(steps), strict=True)),
     )
 
 
 def _legend_columns(tracks: list[Track]) -> list[list[tuple[str, Any]]]:
     """A heading, without a colour, over each variable's entries."""
     columns = []
-    for heading, legend in {track.heading: track.legend for track in tracks}.items():
-        entries = list(legend.items())
+    for heading, entries in {track.heading: track.legend for track in tracks}.items():
         for start in range(0, len(entries), LEGEND_ROWS):
             columns.append([("" if start else heading, None), *entries[start : start + LEGEND_ROWS]])
     return columns
@@ -111,7 +111,8 @@ def _legend_bands(tracks: list[Track]) -> list[list[tuple[str, Any]]]:
     """The columns, of equal length, with those that do not fit beside the others under them."""
     columns = _legend_columns(tracks)
     height = max(map(len, columns), default=0)
-    bands: list[list[tuple[str, Any]]] = [[] for _ in columns[:LEGEND_COLUMNS]]
+    widths = sorted((6 + max(len(label) for label, _ in column) for column in columns), reverse=True)
+    bands: list[list[tuple[str, Any]]] = [[] for total in np.cumsum(widths) if total <= LEGEND_LETTERS]
     for place, column in enumerate(columns):
         bands[place % len(bands)] += column + [("", None)] * (height - len(column))
     return [band + [("", None)] * (len(bands[0]) - len(band)) for band in bands]
@@ -159,4 +160,3 @@ def draw_tracks(ax: Axes, tracks: list[Track], samples: pd.Index) -> None:
     )
     for text, (_, color) in zip(legend.get_texts(), entries, strict=True):
         text.set_fontweight("bold" if color is None else "normal")
-    ax.set_title("", pad=6 + 72 * legend_height(tracks))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 ALPHA = 0.05  # the level of every verdict
+CLEAR_AUC, POOR_AUC = 0.9, 0.7
 
 
 def rounded(value: float, digits: int, style: str, *limits: float) -> str:

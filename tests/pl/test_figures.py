@@ -16,7 +16,17 @@ from monet_mudata.results.colors import LONELY, PALETTE, group_colors
 
 matplotlib.use("agg")
 
-FIGURES = ["coverage", "scores", "graph", "embedding", "markers", "volcano", "survival", "stability"]
+FIGURES = [
+    "coverage",
+    "scores",
+    "graph",
+    "embedding",
+    "markers",
+    "volcano",
+    "survival",
+    "forest",
+    "stability",
+]
 ODD_NAMES = ("$\\frac$ and $x$", "_hidden", "<b>\x01&")
 
 
@@ -47,11 +57,12 @@ def svg(drawn):
 
 @pytest.mark.parametrize("name", FIGURES)
 def test_a_module_has_one_colour_everywhere(mdata, name):
-    assert PALETTE[0] in svg(getattr(mm.pl, name)(mdata, show=False))
+    color = PALETTE[name == "forest"]  # where the first module is the reference
+    assert color in svg(getattr(mm.pl, name)(mdata, show=False))
     assert list(mdata.uns["monet_colors"]) == PALETTE[:3]
 
 
-@pytest.mark.parametrize("name", ["embedding", "markers", "volcano", "survival"])
+@pytest.mark.parametrize("name", ["embedding", "markers", "volcano", "survival", "forest", "dotplot"])
 def test_users_text_is_drawn_as_it_is(mdata, name):
     assert ODD_NAMES[0] in svg(getattr(mm.pl, name)(mdata, "group", show=False))
 

@@ -12,7 +12,7 @@ from findings_data import planted_cohort
 
 import monet_mudata as mm
 from monet_mudata.cli import main
-from monet_mudata.report.blocks import listing, percent
+from monet_mudata.report.blocks import listing, p_value, percent, two_places
 
 MARKUP = "<script>alert(1)</script> & {{ 7 * 7 }} $x$"
 
@@ -51,6 +51,7 @@ def test_a_whole_report_from_the_command_line(tmp_path, path):
         "--time time --event event --covariates sex --clinical age sex --mutations mutations --n-resamples 2"
     )
     files = [tmp_path / "in.h5mu", "--output", path, "--gene-sets", tmp_path / "sets.gmt"]
+    files += ["--max-time", 900, "--workbook", tmp_path / "tables.xlsx"]
     assert main(["report", *map(str, files), *options.split()]) == 0
 
     page, first = Page(path), mdata.obs["monet"]["s0"]
@@ -60,6 +61,10 @@ def test_a_whole_report_from_the_command_line(tmp_path, path):
         "Survival differs between the modules.",
         f"{first} does worse than the rest.",
         "Adjusted for sex, the difference remains",
+        "up to 900",
+        "Each pair of modules",
+        f"All (n = {mdata.obs['monet'].count()})",
+        "under the annotations that differ most",
         "m0 mutation",
         f"planted in {first}",
         "optimistic",
@@ -70,6 +75,7 @@ def test_a_whole_report_from_the_command_line(tmp_path, path):
     assert re.search("No clear difference in [^.]*sex", page.text)
     assert all(link.startswith(("data:image/svg+xml", "#")) for link in page.links)
     assert not re.search(r"\bs\d\d\b|\bnan\b", page.text)
+    assert pd.read_excel(tmp_path / "tables.xlsx", "Kaplan-Meier")["time"].max() == 900
 
 
 def test_users_text_stays_text_and_their_object_is_unchanged(path):
@@ -172,3 +178,22 @@ def test_wording():
         "a, b, c and 3 more",
     ]
     assert [percent(share) for share in (0, 0.001, 0.5, 0.999, 1)] == ["0%", "<1%", "50%", ">99%", "100%"]
+
+
+def test_rounding_keeps_a_number_on_its_side_of_the_limit():
+    assert [two_places(value, 0.75) for value in (0.7496, 0.75, 0.752, 0.8)] == [
+        "0.7496",
+        "0.75",
+        "0.752",
+        "0.80",
+    ]
+    assert [p_value(value) for value in (0.0502, 0.05, 0.0123, np.nan)] == ["0.0502", "0.05", "0.012", "nan"]
+
+
+def test_many_groups_get_a_dot_plot_and_figures_that_fit(path):
+    mdata = planted_cohort(240, names=list("ABCDEFGHIJKL"))
+    adata = mdata["protein"].copy()
+    adata.obs["group"] = mdata.obs["group"]
+    mm.write_report(adata, path, groupby="group")
+    assert "A dot's area" in Page(path).text
+    assert max(map(int, re.findall(r'width="(\d+)"', path.read_text(encoding="utf-8")))) < 950

@@ -25,7 +25,7 @@ from ..study import Study
 
 MOST_ROWS = 200
 MOST_DESCRIBED = 80  # rows
-GROUPS_A_TABLE = 5
+GROUPS_A_TABLE = 6
 METHODS = (
     "Labels and mutations were tested by chi-square and numbers by Kruskal-Wallis, both by permutation. "
     "The effect is Cramér's V or epsilon."
@@ -74,7 +74,7 @@ def _summary(study: Study) -> Iterator[Summary]:
     clear = tests[tests["q_value"] <= ALPHA].sort_values("p_asymptotic").groupby("group").head(2)
     if len(clear):
         traits = pd.Series(map(_trait, clear.itertuples()), clear["group"])
-        yield Summary("Stands out in", traits.groupby(level=0).agg("; ".join))
+        yield Summary("Stands out in", traits.groupby(level=0).agg("\n".join))
 
 
 def _blocks(study: Study) -> Iterator[Block]:
@@ -122,7 +122,7 @@ def _characteristics(study: Study) -> Iterator[Block]:
     )  # an empty cell repeats the one above: it lacks nothing
     cut = f" These are the first {MOST_DESCRIBED} rows of {len(table):,}." * (len(shown) < len(table))
     for start in range(0, len(headings), GROUPS_A_TABLE):
-        part = [Column(name, name, str) for name in headings[start : start + GROUPS_A_TABLE]]
+        part = [Column(name, name) for name in headings[start : start + GROUPS_A_TABLE]]
         caption = f"Counts with their shares of the known values, and medians with quartiles.{cut}"
         if start:
             caption = f"The same for {listing(column.name.rpartition(' (')[0] for column in part)}"

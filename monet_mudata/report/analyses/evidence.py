@@ -7,13 +7,12 @@ import pandas as pd
 
 from ... import get, pl
 from ...results import slots
-from ...stats.permutation import ALPHA
+from ...stats.numerals import ALPHA, CLEAR_AUC, POOR_AUC
 from ..analysis import Analysis, Claim, Summary
 from ..blocks import Block, Column, Table, count, figure, listing, p_value, percent, plural, two_places
 from ..study import Study
 
 SURE = 0.9
-CLEAR_AUC, POOR_AUC = 0.9, 0.7
 DIP = 3.46
 
 

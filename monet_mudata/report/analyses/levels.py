@@ -24,7 +24,7 @@ def _claim(study: Study) -> Claim:
         f"{own['stability']:.2f}."
         + (
             f" The steadiest level has {best['n_modules']}, at {best['stability']:.2f}."
-            if best["stability"] > own["stability"]
+            if round(best["stability"], 2) > round(own["stability"], 2)
             else ""
         ),
     )
