@@ -86,6 +86,7 @@ testClinical <- function(
 #' @param condition The column of conditions, each of which needs three donors.
 #' @param reference The condition that the others are compared with. By default
 #'   the first.
+#' @param batchKey The column of batches, within which donors are compared.
 #' @return `x`, with the result that [getAbundance()] reads.
 #' @examples
 #' cells <- runMONET(simulateCells(300))
@@ -96,7 +97,7 @@ testClinical <- function(
 #' @export
 testAbundance <- function(
         x, groupby = "monet", sampleKey, condition, reference = NULL,
-        keyAdded = NULL) {
+        keyAdded = NULL, batchKey = NULL) {
     .compute("testAbundance", environment(), reads = "none")
 }
 
@@ -124,6 +125,8 @@ testAbundance <- function(
 #' @param reference A group to compare the others with, in place of the rest.
 #' @param alternative `"two-sided"`, `"greater"` (higher in the group) or
 #'   `"less"`.
+#' @param batchKey The column of batches, within which samples or donors are
+#'   compared.
 #' @param geneSets A GMT file, a named list of genes, or a data frame of two
 #'   columns: set and gene.
 #' @param direction `"up"` or `"down"`: which markers to take.
@@ -145,7 +148,7 @@ testAbundance <- function(
 testMarkers <- function(
         x, groupby = "monet", experiments = NULL, assay = NULL,
         normalise = NULL, reference = NULL, alternative = "two-sided",
-        sampleKey = NULL, keyAdded = NULL, replicates = NULL) {
+        sampleKey = NULL, keyAdded = NULL, replicates = NULL, batchKey = NULL) {
     .compute("testMarkers", environment())
 }
 

@@ -10,7 +10,8 @@ testAbundance(
   sampleKey,
   condition,
   reference = NULL,
-  keyAdded = NULL
+  keyAdded = NULL,
+  batchKey = NULL
 )
 }
 \arguments{
@@ -28,6 +29,8 @@ the first.}
 
 \item{keyAdded}{The name of the result in \code{metadata(x)}. By default \code{groupby}
 followed by the analysis, such as \code{"monet_survival"}.}
+
+\item{batchKey}{The column of batches, within which donors are compared.}
 }
 \value{
 \code{x}, with the result that \code{\link[=getAbundance]{getAbundance()}} reads.

@@ -15,7 +15,8 @@ testMarkers(
   alternative = "two-sided",
   sampleKey = NULL,
   keyAdded = NULL,
-  replicates = NULL
+  replicates = NULL,
+  batchKey = NULL
 )
 
 testEnrichment(
@@ -64,6 +65,9 @@ followed by the analysis, such as \code{"monet_survival"}.}
 patient: \code{"error"}, which names them; \code{"first"}, the one whose name sorts
 first; or \code{"mean"}. By default the policy of a result that \code{x} already
 holds, and otherwise \code{"error"}.}
+
+\item{batchKey}{The column of batches, within which samples or donors are
+compared.}
 
 \item{geneSets}{A GMT file, a named list of genes, or a data frame of two
 columns: set and gene.}

@@ -118,6 +118,12 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def within_batches(params: Mapping[str, Any]) -> str:
+    """A sentence to add to a test's methods, if it had batches."""
+    batches = params.get("batch_key")
+    return f" Comparisons were made within each batch of “{batches}”." if batches else ""
+
+
 def with_p(tests: pd.DataFrame) -> pd.DataFrame:
     """With a column "p" that shows a bound as a bound."""
     return tests.assign(p=["" if pd.isna(t["p_value"]) else permutation_p(t) for _, t in tests.iterrows()])

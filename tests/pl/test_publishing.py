@@ -156,3 +156,14 @@ def test_tables_hold_what_is_drawn(mdata):
 def test_a_joint_embedding_is_drawn_once(mdata):
     (ax,) = mm.pl.embedding(mdata, basis="X_monet")
     assert len(ax.collections[0].get_offsets()) == mdata.n_obs
+
+
+@pytest.mark.parametrize("columns", [None, "age"])
+def test_a_restricted_run_shows_only_its_own_samples(columns):
+    mdata = planted_cohort()
+    mm.tl.monet(mdata, mods=["rna", "protein"], restrict_to=("group", ["B", "C"]), n_restarts=2)
+    mm.tl.markers(mdata, mods="protein")
+    table = mm.pl.markers(mdata, columns=columns, as_table=True).dropna(subset="value")
+    assert set(mdata.obs["group"][table["sample"]]) == {"B", "C"}
+    values = mdata["protein"].to_df().stack()[list(zip(table["sample"], table["feature"], strict=True))]
+    np.testing.assert_allclose(table["value"], values, atol=1e-5)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ... import get, results, tl
 from ...stats.permutation import ALPHA
 from ..analysis import Analysis, Claim
-from ..blocks import P_VALUE, Q_VALUE, Block, Column, Table, count, listing, percent
+from ..blocks import P_VALUE, Q_VALUE, Block, Column, Table, count, listing, percent, within_batches
 from ..study import Study
 
 METHODS = (
@@ -58,6 +58,6 @@ ANALYSIS = Analysis(
     keys=lambda study: study.keys(results.Abundance),
     claims=lambda study: [_claim(study)],
     blocks=_blocks,
-    methods=lambda study: [METHODS],
+    methods=lambda study: [METHODS + within_batches(study.read(results.Abundance).params)],
     has_q_values=True,
 )

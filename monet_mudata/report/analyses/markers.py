@@ -11,7 +11,19 @@ from ..._surface.reading import has_column, modalities
 from ...stats.markers import NothingToTest
 from ...stats.permutation import ALPHA
 from ..analysis import Analysis, Claim, Summary
-from ..blocks import Q_VALUE, Block, Column, Figure, Table, figure, listing, number, plural, two_places
+from ..blocks import (
+    Q_VALUE,
+    Block,
+    Column,
+    Figure,
+    Table,
+    figure,
+    listing,
+    number,
+    plural,
+    two_places,
+    within_batches,
+)
 from ..study import Study
 
 MARKERS_NAMED = 4
@@ -38,6 +50,7 @@ def _run(study: Study) -> None:
             "normalise": {omic: bool(source.preprocessing) for omic, source in stored.sources.items()},
             "alternative": stored.params["alternative"].replace("less", "two-sided"),
             "sample_key": stored.params.get("sample_key"),
+            "batch_key": stored.params.get("batch_key"),
         }
     if study.request.sample_key is not None:
         options["sample_key"] = study.request.sample_key
@@ -135,7 +148,7 @@ def _heatmap(study: Study) -> Figure:
 
 
 def _methods(study: Study) -> Iterator[Block]:
-    yield METHODS
+    yield METHODS + within_batches(study.read(results.Markers).params)
     if donors := study.read(results.Markers).params.get("sample_key"):
         yield (
             f"For markers, the mean of each donor of “{donors}” was one value. Donors with rows both in a "
