@@ -26,6 +26,7 @@ from ._style import (
     name_ticks,
     new_panels,
     nothing_to_draw,
+    plain,
     stacked,
     tidy,
 )
@@ -90,7 +91,10 @@ def markers(
     heights = [tracks_height(tracks)] * bool(tracks) + [
         1.0 + 0.135 * max(len(rows), 4) for rows in by_omic.values()
     ]
-    panels, tables = new_panels(ax, len(heights), 8.5, heights, columns=1, extra=legend_height(tracks)), {}
+    # Names that do not fit side by side stand upright under each heatmap.
+    longest = 0.07 * max(len(plain(name)) for name in colors)
+    extra = legend_height(tracks) + len(by_omic) * longest * (longest * len(colors) > 3)
+    panels, tables = new_panels(ax, len(heights), 8.5, heights, columns=1, extra=extra), {}
     if shared is not None:
         draw_tracks(panels[0], tracks, shared)
     for panel, (omic, rows) in zip(panels[bool(tracks) :], by_omic.items(), strict=True):

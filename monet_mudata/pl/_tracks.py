@@ -22,7 +22,7 @@ from ._style import NOT_MEASURED, SMALL, in_words, plain
 
 DEFAULT_GENES = 5
 LEGEND_ROWS = 5
-LEGEND_LETTERS = 125  # across the figure
+LEGEND_LETTERS = 100  # across the figure
 RAMPS = ("Purples", "Greens", "RdPu", "YlOrBr", "GnBu", "Reds")
 MOST_SHADES = 4
 MUTATED = {"mutated": "black", "not mutated": "white"}

@@ -29,7 +29,7 @@ def two_places(value: float, *limits: float) -> str:
 
 def ratio(value: float) -> str:
     """One that is above or below 1 is never written as 1."""
-    return two_places(value, 1) if 0.1 <= value < 100 else number(value)
+    return f"{value:.2g}" if value < 0.1 else two_places(value, 1) if value < 100 else number(value)
 
 
 def percent(share: float) -> str:
