@@ -86,7 +86,7 @@ def monti_factors(
     weights = get.monti_factors(data, "groups", key=key).where(result.selected)
     most = max(MOST_FEATURES, len(weights)) if n_features is None else whole_number(n_features, "n_features")
     features = _leading_features(weights, most)
-    samples = get.monti_factors(data, key=key)[features].dropna()
+    samples = get.monti_factors(data, key=key)[features].loc[groups.index].dropna()
     samples = samples.iloc[sorted_by_group(groups[samples.index].cat.codes.to_numpy(), max_samples)]
     z_scores = (samples - samples.mean()) / samples.std().where(lambda spread: spread > 0, 1)
 
@@ -180,7 +180,7 @@ def monti_embedding(
     """
     one_of(basis, "basis", ("tsne", "pca"))
     groups, colors, ungrouped = _groups(data, results.read(data, key, results.MontiResult), groupby)
-    factors = get.monti_factors(data, selected=selected, key=key).dropna()
+    factors = get.monti_factors(data, selected=selected, key=key).loc[groups.index].dropna()
     factors = factors.iloc[draw_evenly(groups[factors.index].cat.codes.to_numpy(), max_samples)]
     drawn = groups[factors.index]
     left, lengths, _ = np.linalg.svd(factors - factors.mean(), full_matrices=False)
@@ -267,8 +267,9 @@ def monti_gene(
     cohort = corrected_like_run(data, result.groupby, read_like(data, result.sources))
     scaler.require_comparable(cohort)
     drawn = draw_evenly(groups.cat.codes.to_numpy(), max_samples)
+    rows = cohort.samples.get_indexer(groups.index[drawn])  # a restricted run has groups for only some
     values = np.hstack(
-        [scaler.transform(cohort, part)[:, :, is_gene][..., 0] for part in scaler.chunks(drawn)]
+        [scaler.transform(cohort, part)[:, :, is_gene][..., 0] for part in scaler.chunks(rows)]
     )
     codes = groups.cat.codes.to_numpy()[drawn]
     table = tidy(pd.DataFrame(values, scaler.omics, groups.index[drawn]), "omic", "sample", "value")

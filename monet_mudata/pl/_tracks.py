@@ -17,6 +17,7 @@ from .._surface.mutations import Mutations
 from .._surface.reading import Data, read_column, read_variables
 from ..results import slots
 from ..results.colors import PALETTE, group_colors
+from ..results.groupings import are_modules
 from ..stats.numerals import number
 from ._style import NOT_MEASURED, SMALL, in_words, plain
 
@@ -50,7 +51,7 @@ def read_tracks(
             continue
         values = values.astype("category")
         has_colors = slots.colors(name) in data.uns and read_column(data, name).dtype == "category"
-        own = group_colors(data, name) if has_colors else {}
+        own = group_colors(data, name) if has_colors or are_modules(data, name) else {}
         levels = values.cat.categories
         # A few levels are shades of the track's own hue. The palette's first colours are left to the groups.
         spare = (

@@ -167,3 +167,15 @@ def test_a_restricted_run_shows_only_its_own_samples(columns):
     assert set(mdata.obs["group"][table["sample"]]) == {"B", "C"}
     values = mdata["protein"].to_df().stack()[list(zip(table["sample"], table["feature"], strict=True))]
     np.testing.assert_allclose(table["value"], values, atol=1e-5)
+
+
+def test_montis_figures_follow_a_restricted_run():
+    mdata = planted_cohort()
+    mm.tl.monet(mdata, mods=["rna", "protein"], restrict_to=("group", ["B", "C"]), n_restarts=2)
+    mm.tl.monti(mdata, "monet", mods="protein", rank=3)
+    inside = set(mdata.obs.index[mdata.obs["group"].isin(["B", "C"])])
+    assert set(mm.pl.monti_embedding(mdata, basis="pca", as_table=True)["sample"]) <= inside
+    assert set(mm.pl.monti_factors(mdata, as_table=True).query("panel == 'Samples'")["name"]) <= inside
+    gene = mm.pl.monti_gene(mdata, "p1", as_table=True)
+    means = gene["value"].groupby(mdata.obs["group"][gene["sample"]].to_numpy()).mean()
+    assert means["B"] > means["C"] + 0.25
