@@ -20,3 +20,12 @@ def print_modules(mdata: MuData, key: str) -> None:
         print(f"{module:<8}{size:>9,}  {omics}")
     n_lonely = results.read(mdata, key, results.MonetResult).params["n_samples"] - modules["size"].sum()
     print(f"{'lonely':<8}{n_lonely:>9,}")
+
+
+def print_levels(mdata: MuData, key: str) -> None:
+    """One line a level, with what speaks for it."""
+    print(f"{'Level':<8}{'Modules':>9}{'Stability':>11}{'Separation':>12}{'With a gap':>12}")
+    for level in mm.get.level_evidence(mdata, key).itertuples():
+        evidence = f"{level.stability:>11.2f}{level.separation:>12.1f}{level.gap_share:>12.0%}"
+        print(f"{level.level:<8}{level.n_modules:>9}{evidence}{'  default' * level.is_default}")
+    print()

@@ -9,7 +9,7 @@ import monet_mudata as mm
 
 from ._computing import add_computing
 from ._files import add_inputs, add_outputs, check_outputs, read_inputs, write_outputs
-from ._modules import print_modules
+from ._modules import print_levels, print_modules
 from ._values import PerOmic, add_donors, given
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--restrict-to", nargs="+", metavar="NAME", help="a column, then the groups to search in"
     )
     group.add_argument("--levels", action="store_true", help="also find coarser and finer modules")
-    group.add_argument("--level", metavar="NAME", help="and make this level, such as L5, the result KEY_NAME")
+    group.add_argument("--level", metavar="NAME", help="and show this level, such as L5, stored as KEY_NAME")
     group.add_argument("--axis", choices=["obs", "var"], default="obs", help="var gives modules of features")
     group.add_argument("--key", dest="key_added", default="monet", metavar="KEY", help="default: monet")
 
@@ -78,6 +78,8 @@ def _names(text: str) -> list[str]:
 
 
 def execute(args: argparse.Namespace) -> None:
+    if args.restrict_to and len(args.restrict_to) < 2:
+        raise ValueError("--restrict-to takes a column and its groups, as in --restrict-to monet M1 M2.")
     check_outputs(args)
     mdata = read_inputs(args)
     _check_report(args, mdata)
@@ -87,18 +89,22 @@ def execute(args: argparse.Namespace) -> None:
     if args.restrict_to and args.restrict_to[0] == args.key_added:
         args.key_added += "_R"
     mm.tl.monet(mdata, **omics, **search, **given(args, "restrict_to", "axis", "key_added", "rng", "n_jobs"))
-    table = mm.get.assignments(mdata, args.key_added) if args.table else None
-    if args.levels or args.level:
-        mm.tl.levels(mdata, args.key_added, **given(args, "rng", "n_jobs"))
-        table = None if table is None else table.join(mm.get.levels(mdata, args.key_added))
+    key, has_levels = args.key_added, args.levels or args.level
+    if has_levels:
+        mm.tl.levels(mdata, key, **given(args, "rng", "n_jobs"))
+        print_levels(mdata, key)
     if args.level:
-        mm.tl.use_level(mdata, args.level, key=args.key_added, n_jobs=args.n_jobs)
+        mm.tl.use_level(mdata, args.level, key=key, n_jobs=args.n_jobs)
+        key = f"{key}_{args.level}"
+    table = mm.get.assignments(mdata, key) if args.table else None
+    if has_levels and table is not None:
+        table = table.join(mm.get.levels(mdata, args.key_added))
     write_outputs(mdata, args, table)
-    print_modules(mdata, args.key_added)
+    print_modules(mdata, key)
     if args.report:
         options = given(args, "time", "event", "event_value", "covariates", "clinical")
         options |= given(args, "sample_key", "condition", "rng", "n_jobs", "overwrite")
-        mm.write_report(mdata, args.report, groupby=args.key_added, **options)
+        mm.write_report(mdata, args.report, groupby=key, **options)
 
 
 def _check_report(args: argparse.Namespace, mdata: MuData) -> None:

@@ -9,6 +9,7 @@ from anndata import AnnData
 
 from .. import results
 from .._runtime.memory import require_memory
+from .._surface.bystanders import default_omics
 from .._surface.reading import Data, PerOmicName, read_cohort
 from ..monti.estimator import Switch
 from ..monti.gene_level import Mean
@@ -61,7 +62,7 @@ def gene_tensor(
     """
     samples = np.arange(data.n_obs)
     if reference is None:
-        cohort = read_cohort(data, mods=mods, layer=layer)
+        cohort = read_cohort(data, mods=default_omics(data, mods), layer=layer)
         plan = plan_tensor(cohort, gene_maps, genes, mean, log, quantile, strict=mods is not None)
         _require_room(len(plan.omics), data.n_obs, len(plan.links.genes))
         scaler, tensor = fit_tensor(cohort, samples, plan)

@@ -10,6 +10,7 @@ from .. import results
 from .._runtime.memory import require_memory
 from .._runtime.messages import examples, logger, progress
 from .._runtime.options import one_of
+from .._surface.bystanders import default_omics
 from .._surface.docs import documented
 from .._surface.donors import Design, Donors, SampleKey
 from .._surface.reading import RAW, Data, PerOmicName, has_features, modalities
@@ -58,7 +59,7 @@ def markers(
     Parameters
     ----------
     mods
-        The omics to test; by default all that have a matrix.
+        The omics to test; by default all that have a matrix, but for hashtags and spike-ins.
     layer
         The layer to read in place of `X`: one name, or a mapping by omic. For modules, by default
         the layer that MONET read. If `X` has been scaled, by default `.raw` or a layer of unscaled values;
@@ -168,7 +169,7 @@ def _sources(
     layers = per_omic(layer, modalities(data), "layer", "")
     asked = per_omic(normalise, modalities(data), "normalise", None)
     sources = {}
-    for name, adata in modalities(data, mods).items():
+    for name, adata in modalities(data, default_omics(data, mods)).items():
         read = monets.get(name, Source())
         chosen = read.layer if layers[name] == "" else None if layers[name] == "X" else layers[name]
         if layers[name] == "" and chosen is None and (chosen := unscaled_layer(name, adata)):

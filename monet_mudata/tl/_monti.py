@@ -8,6 +8,7 @@ import pandas as pd
 from .. import results
 from .._runtime.messages import logger
 from .._runtime.seeds import Seed
+from .._surface.bystanders import default_omics
 from .._surface.docs import documented
 from .._surface.reading import Data, PerOmicName, read_cohort
 from ..monti.decomposition import TOL, Solver
@@ -102,7 +103,7 @@ def monti(
     require_other_key(groupby, key_added)
     target = results.claim(data, key_added, results.MontiResult, copy=copy)
     groups = pd.Categorical(groups_to_analyse(data, groupby))
-    cohort = corrected_like_run(data, groupby, read_cohort(data, mods=mods, layer=layer))
+    cohort = corrected_like_run(data, groupby, read_cohort(data, mods=default_omics(data, mods), layer=layer))
     estimator = Monti(
         gene_maps=gene_maps,
         genes=genes,

@@ -9,6 +9,7 @@ import pandas as pd
 from .. import results
 from .._runtime.messages import examples, logger
 from .._runtime.options import number_in, whole_number
+from .._surface.bystanders import default_omics
 from .._surface.docs import documented
 from .._surface.donors import Design, SampleKey
 from .._surface.reading import Data, PerOmicName, read_cohort
@@ -48,7 +49,7 @@ class _Study:
     ) -> None:
         self.target, self.key, self.copy = results.claim(data, key, kind, copy=copy), key, copy
         self.kind, self.design, self.sample_key = kind, Design(data, sample_key), sample_key
-        self.cohort = read_cohort(data, mods=mods, layer=layer)
+        self.cohort = read_cohort(data, mods=default_omics(data, mods), layer=layer)
         estimator = Monti(**options)
         self.n_jobs = estimator.n_jobs
         self.plan, self.settings = estimator._prepare(self.cohort, strict=mods is not None)

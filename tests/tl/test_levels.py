@@ -137,10 +137,13 @@ def test_paga_takes_the_labels_of_lonely_cells(run):
     assert cells.uns["paga"]["connectivities"].shape == (5, 5)
 
 
-def test_the_command_writes_levels_to_the_table_and_the_report(tmp_path, monkeypatch):
+def test_the_command_writes_levels_to_the_table_and_the_report(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     mm.io.write_h5mu(lineages(), "in.h5mu")
-    main(["run", "in.h5mu", "-o", "out.h5mu", "--level", "L1", "--table", "out.csv", "--report", "out.html"])
-    table = pd.read_csv("out.csv")
-    assert table["L1"].nunique() == mm.io.read_h5mu("out.h5mu").obs["monet_L1"].nunique() == 2
+    main(["run", "in.h5mu", "-o", "out.h5mu", "--level", "L1", "--table", "out.csv"])
+    table, saved = pd.read_csv("out.csv"), mm.io.read_h5mu("out.h5mu")
+    assert table["L1"].nunique() == table["monet_L1"].nunique() == saved.obs["monet_L1"].nunique() == 2
+    printed = [line.split()[0] for line in capsys.readouterr().out.splitlines() if line]
+    assert printed == ["Level", *mm.get.levels(saved), "Module", "M1", "M2", "lonely"]
+    main(["report", "out.h5mu", "-o", "out.html"])
     assert "Nested levels run from 2 to" in (tmp_path / "out.html").read_text()

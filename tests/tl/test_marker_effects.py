@@ -4,7 +4,7 @@ import scanpy as sc
 import scipy.sparse as sp
 from findings_data import planted_cohort
 from matplotlib.figure import Figure
-from planted_groups import as_mudata
+from planted_groups import as_mudata, blobs
 from sklearn.metrics import roc_auc_score
 
 import monet_mudata as mm
@@ -60,3 +60,12 @@ def test_the_dot_plot_is_darkest_where_a_marker_was_planted(reference):
     assert [label.get_text() for label in dots.get_yticklabels()] == [r"\$A", "B", "C"]
     lightness = dots.collections[0].get_facecolors()[:, :3].sum(axis=1).reshape(3, -1)
     assert list(lightness.argmin(axis=0)[:2]) == [0, 1]
+
+
+def test_hashtags_neither_mark_nor_explain_groups():
+    types = np.arange(60) % 2
+    mdata = as_mudata(rna=blobs(types), hto=blobs(types, 4))
+    mdata.obs["type"] = types.astype(str)
+    mm.tl.markers(mdata, "type")
+    mm.tl.monti(mdata, "type", rank=3, n_starts=1)
+    assert set(mm.get.markers(mdata, "type")["omic"]) == set(mdata.uns["monti"]["omics"]) == {"rna"}
