@@ -14,6 +14,7 @@ from ..monet.levels import Hierarchy, Level
 from ..results.groupings import read_groups
 from ..results.refitting import restore_input
 from ..stats.permutation import ALPHA
+from ..stats.stability import match_modules
 from ..weighting.space import Space
 from ._monet import store_run
 
@@ -118,8 +119,9 @@ def use_level(
 ) -> Data | None:
     """Make a level a MONET result of its own, with coverage, scores, probabilities and a model.
 
-    The run is repeated with the level's modules as its clusters. A few samples may move or become lonely,
-    and the modules are named afresh by falling size.
+    The run is repeated with the level's modules as its clusters. Samples near a boundary may move or become
+    lonely, the more so where no gap parts the modules; the log counts them. The modules are named afresh by
+    falling size. `mm.get.levels` gives the level's labels as they are.
 
     Parameters
     ----------
@@ -145,4 +147,7 @@ def use_level(
     data = results.claim(data, key_added, results.MonetResult, copy=copy, omics=source.cohort.omics)
     estimator.set_params(n_modules=count, resolution=1.0, n_jobs=n_jobs).fit(source.cohort, init=codes)
     store_run(data, key_added, estimator, source, "obs", {"level": level})
+    labels = read_groups(data, key_added).cat.codes.to_numpy(int)
+    stayed = match_modules(codes, labels, codes.max() + 1)[1][codes >= 0]
+    logger.info(f"{np.count_nonzero(~stayed):,} of {len(stayed):,} samples left their module of {level}.")
     return data if copy else None

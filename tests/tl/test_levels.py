@@ -80,9 +80,11 @@ def test_levels_follow_names_subsets_and_files_and_end_with_their_run(run, tmp_p
     assert "monet_levels" not in mdata.uns and "mm_monet_levels_finest" not in mdata.obsm
 
 
-def test_a_level_becomes_a_result_that_classifies(run):
+def test_a_level_becomes_a_result_that_classifies(run, capsys):
     level = level_of(run, 7)
     mdata = mm.tl.use_level(run, level, key_added="fine", copy=True)
+    stayed = pd.crosstab(mm.get.levels(run)[level].to_numpy(), mdata.obs["fine"].to_numpy()).max(axis=1).sum()
+    assert f"{360 - stayed} of 360 samples left their module" in capsys.readouterr().err
     assert ari(mm.get.levels(run)[level].cat.codes, mdata.obs["fine"]) > 0.9
     query = mm.tl.classify(lineages(), mdata, key="fine", copy=True)
     assert ari(mdata.obs["fine"].cat.codes, query.obs["fine"]) > 0.9
