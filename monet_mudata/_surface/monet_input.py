@@ -5,13 +5,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
 from .._runtime.messages import examples
 from ..omics.cohort import Cohort, per_omic
-from ..omics.matrix import Omic
+from ..omics.matrix import Omic, dense
 from ..omics.prepare import features_as_samples
+from ..omics.scaling import MOST_FEATURES
 from .embeddings import LSI, as_computed, default_embedding, read_embedding
 from .reading import PRECOMPUTED_WEIGHTS, Axis, Data, PerOmicName, entry, modalities, over_samples, read_omic
+from .unscaled import FEATURES_JUDGED, ROWS_JUDGED, unscaled_layer
+
+# The rank correlation above which a feature of `X` has only been scaled and capped.
+SAME_ORDER = 0.98
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,9 @@ def read_monet_input(
         else:
             if reps[name] is None and layers[name] is None and recipes[name] is None:
                 reps[name] = default_embedding(adata, afresh=within is not None)
+                # Z-scores no longer show which features vary most, in all samples or in some.
+                if reps[name] is None and (within is not None or adata.n_vars > MOST_FEATURES):
+                    layers[name] = _before_scaling(name, adata)
             if (rep := reps[name]) is None or rep == "X":
                 omics[name] = read_omic(name, adata, layers[name], rep)
             else:
@@ -83,3 +92,22 @@ def read_monet_input(
         feature_recipes,
         within,
     )
+
+
+def _before_scaling(name: str, adata: AnnData) -> str | None:
+    """The layer that `X` is the z-scores of. None if more was done: a correction of batches must stay."""
+    if (layer := unscaled_layer(name, adata)) is None:
+        return None
+    omics = read_omic(name, adata), read_omic(name, adata, layer)
+    shared = (
+        omics[0]
+        .features.drop_duplicates(keep=False)
+        .intersection(omics[1].features.drop_duplicates(keep=False))
+    )
+    rows, shared = np.arange(0, adata.n_obs, max(1, adata.n_obs // ROWS_JUDGED)), shared[:FEATURES_JUDGED]
+    scaled, unscaled = (
+        pd.DataFrame(dense(omic.rows(rows)[:, omic.features.get_indexer_for(shared)])).rank()
+        for omic in omics
+    )
+    varies = (scaled.std() > 0) & (unscaled.std() > 0)
+    return layer if scaled.loc[:, varies].corrwith(unscaled).median() > SAME_ORDER else None

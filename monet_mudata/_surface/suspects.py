@@ -12,7 +12,7 @@ from ..omics.cohort import Cohort
 from ..omics.matrix import take_gaps, totals
 from ..omics.normalise import DEPTH_REMOVED
 from ..stats.columns import as_categories
-from ..stats.confounding import COLUMNS, confounding
+from ..stats.confounding import COLUMNS, WITHIN, confounding
 from .reading import Data, modalities, read_column
 
 SUSPECT_WORDS = {
@@ -35,34 +35,73 @@ SUSPECT_WORDS = {
 # "sample_type" and "patient_age" are about a sample or patient, and do not name one.
 FILLER_WORDS = {"id", "name", "number", "no", "orig", "seq", "sequencing", "tissue", "source", "collection"}
 MOST_MEASURED = 2000
+REMOVE = "If that is unwanted, pass {}={}."
+MAKE_A_COVARIATE = "If that is unwanted, put it in a column of obs and pass that as a covariate."
 WHOLLY_CONFOUNDED = (
-    "That holds though its effect was removed. The two are wholly confounded, and the data cannot say "
-    "whether the difference is biology."
+    "That holds though the effect of {0} was removed. The modules and {0} are wholly confounded there, and "
+    "the data cannot say whether the difference is biology."
+)
+PECULIAR = (
+    "That holds though the effect of {0} was removed. Other modules span its levels, so those may simply "
+    "differ in their mix of types."
+)
+UNLINKED = (
+    "Too few samples link those with and without it, so one type may have become two modules. To compare, "
+    "run without {0}."
+)
+HIDDEN_WITHOUT = (
+    "Either only {0} shows the type, so that samples without it went to a similar module with a low "
+    "probability, or it was measured mostly in samples of that type."
 )
 
 
 class Suspect(NamedTuple):
     name: str
     values: pd.Series  # over the cohort's samples
-    remedy: str
+    remedy: str | Mapping[int, str] | None = None  # for all modules, or by label; None for a column of obs
+    is_removed: bool = False
 
 
 def confounding_table(suspects: list[Suspect], labels: np.ndarray, names: pd.Index) -> pd.DataFrame:
-    """A row for each variable and module."""
-    rows = [
-        (suspect.name, *row, suspect.remedy)
-        for suspect in suspects
-        for row in confounding(suspect.values, labels, names).itertuples(index=False)
-    ]
+    """A row for each variable and module. Only a module that follows the variable gets a remedy."""
+    rows = []
+    explained: dict[str, str] = {}
+    for suspect in sorted(suspects, key=lambda suspect: not suspect.is_removed):
+        for row in confounding(suspect.values, labels, names).itertuples(index=False):
+            if row.follows and suspect.is_removed:
+                verdict = WHOLLY_CONFOUNDED if row.is_cut_off else PECULIAR
+                explained.setdefault(row.module, verdict.format(suspect.name))
+            remedy = _remedy(suspect, names.get_loc(row.module), explained.get(row.module))
+            rows.append((suspect.name, *row[: len(COLUMNS)], remedy if row.follows else ""))
     kinds = {"in_module": float, "in_rest": float, "p_value": float, "follows": bool}
     return pd.DataFrame(rows, columns=["variable", *COLUMNS, "remedy"]).astype(kinds)
 
 
-def suspect_column(column: str, values: pd.Series, is_removed: bool = False) -> Suspect:
-    if is_removed:
-        return Suspect(column, values, WHOLLY_CONFOUNDED)
-    option = "batch_key" if isinstance(values.dtype, pd.CategoricalDtype) else "covariates"
-    return Suspect(column, values, f"If that is unwanted, pass {option}={column!r}.")
+def _remedy(suspect: Suspect, label: int, explanation: str | None) -> str:
+    if suspect.remedy is not None:
+        return suspect.remedy if isinstance(suspect.remedy, str) else suspect.remedy[label]
+    # A type that only some donors have follows their samples and runs too, and removing those would not help.
+    option = "batch_key" if isinstance(suspect.values.dtype, pd.CategoricalDtype) else "covariates"
+    return explanation or REMOVE.format(option, repr(suspect.name))
+
+
+def describe_confounding(table: pd.DataFrame | None) -> Iterator[tuple[str, str]]:
+    """For each kind of remedy: a sentence on which modules follow which variables, and the remedy."""
+    if table is None or not (follows := table["follows"].astype(bool)).any():
+        return
+    followed = table[follows]
+    # Remedies that differ only in the column to pass are said once.
+    kinds = (
+        followed["remedy"].astype(str).str.replace(r"^(If that is unwanted, pass \w+=).*", r"\1", regex=True)
+    )
+    for remedy, rows in followed.groupby(kinds, sort=False):
+        modules, variables = list(dict.fromkeys(rows["module"])), list(dict.fromkeys(rows["variable"]))
+        claim = f"{', '.join(modules)} follow{'s' * (len(modules) == 1)} {_any_of(variables)}."
+        yield claim, f"{remedy}{_any_of(list(map(repr, variables)))}." if remedy.endswith("=") else remedy
+
+
+def _any_of(names: list[str]) -> str:
+    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def usual_suspects(
@@ -75,7 +114,7 @@ def usual_suspects(
         if omic.design is not None
         for column, values in omic.design.items()
     }
-    suspects = [suspect_column(column, values, is_removed=True) for column, values in removed.items()]
+    suspects = [Suspect(column, values, is_removed=True) for column, values in removed.items()]
     own = [
         f"{omic}:{column}"
         for omic, adata in modalities(data).items()
@@ -88,13 +127,24 @@ def usual_suspects(
         if is_new and _looks_technical(plain):
             values = as_categories(read_column(data, column)).reindex(cohort.samples)
             if values.nunique() <= values.count() / 2:
-                suspects.append(suspect_column(column, values))
+                suspects.append(Suspect(column, values))
+    return [*suspects, *_lacking_omics(measured, labels), *_properties(cohort, recipes, labels)]
+
+
+def _lacking_omics(measured: pd.DataFrame, labels: np.ndarray) -> Iterator[Suspect]:
+    grouped = labels >= 0
     for omic, has in measured.items():
-        if not has.all():
-            values = pd.Series(pd.Categorical.from_codes(has.to_numpy(dtype=int), ["lacking", "measured"]))
-            remedy = "Too few samples link those with and without it. Leave it out with `mods`, to compare."
-            suspects.append(Suspect(f"whether {omic} was measured", values, remedy))
-    return suspects + list(_properties(cohort, recipes, labels))
+        if has.all():
+            continue
+        # A sample links if it has this omic, and one of those that the samples without it have.
+        links = has & measured.loc[:, measured[~has].any()].any(axis=1)
+        shares = links[grouped].groupby(labels[grouped]).mean()
+        values = pd.Series(pd.Categorical.from_codes(has.to_numpy(dtype=int), ["lacking", "measured"]))
+        remedies = {
+            label: (HIDDEN_WITHOUT if share > 1 - WITHIN else UNLINKED).format(omic)
+            for label, share in shares.items()
+        }
+        yield Suspect(f"whether {omic} was measured", values, remedies)
 
 
 def _looks_technical(column: str) -> bool:
@@ -117,5 +167,4 @@ def _properties(cohort: Cohort, recipes: Mapping[str, str], labels: np.ndarray) 
         for title, each in found.items():
             values = np.full(len(labels), np.nan)
             values[positions[rows]] = each
-            remedy = "If that is unwanted, put it in a column of obs and pass that to `covariates`."
-            yield Suspect(title, pd.Series(values), remedy)
+            yield Suspect(title, pd.Series(values), MAKE_A_COVARIATE)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..weighting.discriminant import softmax
-from ..weighting.space import Space
+from ..weighting.space import Space, unit_rows
 
 N_ROUNDS, N_STEPS = 10, 4
 SAMPLES_A_CLUSTER, MOST_CLUSTERS = 30, 50
@@ -40,10 +40,10 @@ class BatchEffects:
     def remove(self, points: np.ndarray, batches: np.ndarray) -> None:
         """In place, and by this omic's values alone. A sample of batch -1 is left as it is."""
         for batch, rows in enumerate(_rows_by_batch(batches, len(self.shifts))):
-            targets = _unit(self.centres + self.interactions[batch]) / np.float32(self.softness)
+            targets = unit_rows(self.centres + self.interactions[batch]) / np.float32(self.softness)
             for start in range(0, len(rows), BLOCK):
                 shifted = points[rows[start : start + BLOCK]] - self.shifts[batch]
-                memberships = softmax(targets @ _unit(shifted).T + self.leanings[batch][:, None])
+                memberships = softmax(targets @ unit_rows(shifted).T + self.leanings[batch][:, None])
                 points[rows[start : start + BLOCK]] = shifted - memberships.T @ self.interactions[batch]
 
     def write(self) -> dict[str, Any]:
@@ -72,18 +72,18 @@ def fit_batches(
     n, rows = len(space), _rows_by_batch(batches, count)
     n_clusters = int(np.clip(n // SAMPLES_A_CLUSTER, 2, MOST_CLUSTERS))
     points, seeds = list(space.points), rng.choice(n, n_clusters, replace=False)
-    centres, leanings = [_unit(x[seeds]) for x in points], np.zeros((count, n_clusters), np.float32)
+    centres, leanings = [unit_rows(x[seeds]) for x in points], np.zeros((count, n_clusters), np.float32)
     sharpness = (1 / SOFTNESS / space.measured.sum(axis=1)).astype(np.float32)
     sizes, effects = np.bincount(batches, minlength=count), {}
     for _ in range(N_ROUNDS):
-        directions = [_unit(x) for x in points]
+        directions = [unit_rows(x) for x in points]
         for _ in range(N_STEPS):
             cosines = sum(centre @ unit.T for centre, unit in zip(centres, directions, strict=True))
             memberships = softmax(cosines * sharpness + leanings.T[:, batches])
             observed = np.array([memberships[:, each].sum(axis=1) for each in rows])
             expected = np.outer(sizes / n, observed.sum(axis=0))
             leanings = (MIXING * (leanings + np.log((expected + 1) / (observed + 1)))).astype(np.float32)
-            centres = [_unit(memberships @ unit) for unit in directions]
+            centres = [unit_rows(memberships @ unit) for unit in directions]
         for omic in affected:
             has = space.measured[:, omic]
             effects[omic] = _estimate(space.points[omic], memberships * has, rows, leanings)
@@ -127,7 +127,3 @@ def _estimate(
 def _rows_by_batch(batches: np.ndarray, count: int) -> list[np.ndarray]:
     order = np.argsort(batches, kind="stable")
     return np.split(order, np.searchsorted(batches[order], np.arange(count)))[1:]
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-12)[:, None]

@@ -8,7 +8,7 @@ from .. import results
 from .._runtime.options import as_list
 from .._surface.docs import documented
 from .._surface.reading import Data, read_column
-from .._surface.suspects import confounding_table, suspect_column
+from .._surface.suspects import Suspect, confounding_table
 from ..results.groupings import read_groups
 from ..stats.columns import as_variable
 
@@ -34,14 +34,23 @@ def confounding(
     pandas.DataFrame
         A row for each ``variable`` and ``module``: the ``levels`` (or fifths of a measurement) that are
         commoner in the module, their shares ``in_module`` and ``in_rest``, a chi-square ``p_value``,
-        whether the module ``follows`` the variable, and the ``remedy``.
+        whether the module ``follows`` the variable, and if so the ``remedy``.
     """
     result = results.read(data, key, results.MonetResult)
     if result.params["axis"] != "obs":
         raise ValueError(f"uns[{key!r}] holds modules of features, which have no batches.")
     if columns is not None:
         groups = read_groups(data, key).cat
-        suspects = [suspect_column(name, as_variable(read_column(data, name))) for name in as_list(columns)]
+        removed = {
+            name
+            for option in ("batch_key", "covariates")
+            for names in result.params.get(option, {}).values()
+            for name in names
+        }
+        suspects = [
+            Suspect(name, as_variable(read_column(data, name)), is_removed=name in removed)
+            for name in as_list(columns)
+        ]
         return confounding_table(suspects, groups.codes.to_numpy(dtype=int), groups.categories)
     if result.confounding is None:
         raise ValueError(

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
+from .._runtime.compiled import kernel
 from .._runtime.parallel import run_tasks
+from .._runtime.sampling import draw_evenly
 from ..search.state import LONELY
 from ..weighting.discriminant import Discriminant, score_each, softmax
 from ..weighting.space import Space
@@ -16,6 +18,9 @@ from ..weighting.splits import FLAT, splits_of
 MIXED_SHARE = 0.05
 # An omic conflicts with the others if its values are this much likelier to be a random other sample's.
 CONFLICT_ODDS = 100
+# The modules' shares are estimated from this many samples, in this many steps.
+MOST_COUNTED = 2000
+N_STEPS = 10
 
 
 class SampleEvidence(NamedTuple):
@@ -38,6 +43,19 @@ class Assessor(NamedTuple):
     shares: np.ndarray  # per module
     mixed_share: float = MIXED_SHARE
     conflict_odds: float = CONFLICT_ODDS
+
+    def with_fitted_shares(self, space: Space, labels: np.ndarray, own: np.ndarray) -> "Assessor":
+        """With the shares under which the samples are likeliest (by EM).
+
+        The modules' sizes will not do: samples that lack the omic which parts two all go to the larger.
+        """
+        grouped = np.flatnonzero(labels != LONELY)
+        drawn = grouped[draw_evenly(labels[grouped], MOST_COUNTED)]
+        weights = (self.shares / np.bincount(labels[drawn]))[labels[drawn]]
+        odds, shares = self._hear(space[drawn], own[drawn])[0].sum(axis=0), self.shares
+        for _ in range(N_STEPS):
+            shares = softmax(odds + np.log(shares)[:, None]) @ weights
+        return self._replace(shares=shares)
 
     def write(self, omics: Sequence[str]) -> dict[str, Any]:
         return {
@@ -64,7 +82,8 @@ class Assessor(NamedTuple):
         )
         return SampleEvidence(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _assess(self, space: Space, labels: np.ndarray, own: np.ndarray) -> SampleEvidence:
+    def _hear(self, space: Space, own: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each omic's log odds (omics x modules x samples), its say (omics x samples), and its calls."""
         odds, says = score_each(self.models, space, own)[0], space.measured.T.astype(np.float32)
         calls = np.full(space.measured.shape, LONELY, np.int16)
         for omic, model in enumerate(self.models):
@@ -76,6 +95,10 @@ class Assessor(NamedTuple):
             calls[:, omic] = np.where(says[omic] > 0, weighed.argmax(axis=0), LONELY)
             # Against the omic's samples at large, so that a module which it does not know stands at 0.
             odds[omic] = (scores - _log_sum(weighed)) * (model.shares > 0) * says[omic]
+        return odds, says, calls
+
+    def _assess(self, space: Space, labels: np.ndarray, own: np.ndarray) -> SampleEvidence:
+        odds, says, calls = self._hear(space, own)
         log_shares = np.log(self.shares).astype(np.float32)[:, None]
         joint = odds.sum(axis=0) + log_shares
         conflicts = np.zeros(len(space), bool)
@@ -107,8 +130,10 @@ class Assessor(NamedTuple):
             for values in (splits.separation, splits.excess_over(FLAT), splits.confirmation)
         )
         aucs = [
-            _aucs(omic_scores[:, has], labels[has], model)
-            for omic_scores, has, model in zip(scores, space.measured.T, self.models, strict=True)
+            _aucs(_tie_copies(omic_scores[:, has], points[has]), labels[has], model)
+            for omic_scores, points, has, model in zip(
+                scores, space.points, space.measured.T, self.models, strict=True
+            )
         ]
         p_gap, p_confirmed = np.nan_to_num(special.ndtr([-gap, -confirmation]), nan=1)
         return ModuleEvidence(separation, p_gap, p_confirmed, np.array(aucs))
@@ -119,28 +144,56 @@ def _log_sum(logs: np.ndarray) -> np.ndarray:
     return top + np.log(np.exp(np.maximum(logs - top, -40)).sum(axis=0))
 
 
+def _tie_copies(scores: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Identical samples get one score. Left out of different modules, they would differ by their labels."""
+    keys = points.astype(float) @ np.sqrt(np.arange(2, points.shape[1] + 2))
+    _, first, copies = np.unique(keys.round(9), return_index=True, return_inverse=True)
+    return scores if len(first) == len(copies) else scores[:, first[copies]]
+
+
 def _aucs(scores: np.ndarray, labels: np.ndarray, model: Discriminant) -> np.ndarray:
     """Per pair, the chance that a member of one scores higher for it than a member of the other."""
     found = np.full((len(scores), len(scores)), np.nan, np.float32)
     known = np.flatnonzero(model.counts)
     if len(known) < 2:
         return found
-    leads = {
-        module: np.sort(scores[module, labels == module] - scores[:, labels == module]) for module in known
-    }
-    weighed, samples = scores + model.log_shares, np.arange(len(labels))
-    winners, first = weighed.argmax(axis=0), weighed.max(axis=0)
-    weighed[winners, samples] = -np.inf
-    second = weighed.max(axis=0)
+    order = np.argsort(labels, kind="stable")
+    # In double precision, or adding the shares would make and break ties.
+    scores, labels = scores.take(order, axis=1).astype(float), labels[order]
+    starts, samples = labels.searchsorted(np.arange(len(scores) + 1)), np.arange(len(labels))
+    leads, weighed = scores[labels, samples] - scores, scores + model.log_shares
+    first = weighed.argmax(axis=0)
+    weighed[first, samples] = -np.inf
+    second = weighed.argmax(axis=0)
     for one in known:
-        odds = scores[one] - np.where(winners == one, second, first)  # against the best of the rest
-        found[one, one] = _auc(np.sort(odds[labels == one]), np.sort(odds[labels != one]))
-        for other in known[known < one]:
-            found[one, other] = found[other, one] = _auc(leads[one][other], -leads[other][one][::-1])
+        inside, rivals = slice(starts[one], starts[one + 1]), np.where(first == one, second, first)
+        odds = scores[one] - scores[rivals, samples] - model.log_shares[rivals, 0]
+        found[one, one] = _auc(np.sort(odds[inside]), np.sort(np.delete(odds, inside)))
+        leads[one:, inside] *= -1  # so that each pair is scored for the later of its two
+        leads[:, inside].sort()
+    _fill_pairs(leads, starts, known, found)
     return found
 
 
+@kernel
+def _fill_pairs(leads: np.ndarray, starts: np.ndarray, known: np.ndarray, found: np.ndarray) -> None:
+    """`leads` holds each sample's log odds between its own module and each other, sorted within modules."""
+    for one in known:
+        for other in known:
+            if other < one:
+                higher = leads[other, starts[one] : starts[one + 1]]
+                lower = leads[one, starts[other] : starts[other + 1]]
+                found[one, other] = found[other, one] = _auc(higher, lower)
+
+
+@kernel
 def _auc(higher: np.ndarray, lower: np.ndarray) -> float:
     """Of two sorted arrays. Ties count half."""
-    below = lower.searchsorted(higher, "left").sum() + lower.searchsorted(higher, "right").sum()
-    return below / (2 * len(higher) * len(lower))
+    below = not_above = total = 0
+    for value in higher:
+        while below < len(lower) and lower[below] < value:
+            below += 1
+        while not_above < len(lower) and lower[not_above] <= value:
+            not_above += 1
+        total += below + not_above
+    return total / (2 * len(higher) * len(lower))

@@ -72,6 +72,7 @@ def _assess(
     fitted = np.flatnonzero(own != LONELY)
     space, sizes = scheme.space[fitted], np.bincount(labels[labels != LONELY])
     assessor = Assessor(fit_calibrated(space, own[fitted], count, scheme.used), sizes / sizes.sum())
+    assessor = assessor.with_fitted_shares(scheme.space, labels, own)
     of_samples = assessor.assess_samples(scheme.space, labels, own, scheme.settings.n_jobs)
     in_order = SampleEvidence(*(values[nodes] for values in of_samples))
     return assessor, assessor.assess_modules(space, own[fitted]), in_order

@@ -16,7 +16,10 @@ COLUMNS = ["module", "levels", "in_module", "in_rest", "p_value", "follows"]
 
 
 def confounding(values: pd.Series, labels: np.ndarray, names: pd.Index) -> pd.DataFrame:
-    """A row a group, for a categorical or for floats, which are cut into fifths. `labels` index `names`."""
+    """A row a group, for a categorical or for floats, which are cut into fifths. `labels` index `names`.
+
+    Beside `COLUMNS`, `is_cut_off` says that the group's levels have no group in common with the other levels.
+    """
     is_measurement = not isinstance(values.dtype, pd.CategoricalDtype)
     codes, levels = _binned(values.to_numpy(dtype=float)) if is_measurement else _coded(values)
     known = (codes >= 0) & (labels >= 0)
@@ -36,8 +39,11 @@ def confounding(values: pd.Series, labels: np.ndarray, names: pd.Index) -> pd.Da
         follows = share >= WITHIN and share - others >= excess and p_value <= LEVEL / len(names)
         named = [levels[at] for at in enriched[np.argsort(-own[enriched], kind="stable")]]
         more = f" and {len(named) - MOST_LEVELS_NAMED} more" * (len(named) > MOST_LEVELS_NAMED)
-        rows.append((name, ", ".join(named[:MOST_LEVELS_NAMED]) + more, share, others, p_value, follows))
-    return pd.DataFrame(rows, columns=COLUMNS)
+        there = counts[:, enriched].sum(axis=1)
+        is_cut_off = there[there >= WITHIN * counts.sum(axis=1)].sum() >= WITHIN * there.sum()
+        text = ", ".join(named[:MOST_LEVELS_NAMED]) + more
+        rows.append((name, text, share, others, p_value, follows, is_cut_off))
+    return pd.DataFrame(rows, columns=[*COLUMNS, "is_cut_off"])
 
 
 def _coded(values: pd.Series) -> tuple[np.ndarray, list[str]]:

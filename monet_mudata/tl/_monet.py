@@ -17,7 +17,7 @@ from .._surface.embeddings import route_into
 from .._surface.monet_input import MonetInput, read_monet_input
 from .._surface.reading import Axis, Data, PerOmicName, modalities
 from .._surface.restriction import RestrictTo, nested_labels, read_restriction
-from .._surface.suspects import confounding_table, usual_suspects
+from .._surface.suspects import confounding_table, describe_confounding, usual_suspects
 from ..monet.estimator import Monet, Weighting
 from ..monet.options import IGNORED, weighting_name
 from ..omics.normalise import RECIPES
@@ -99,7 +99,8 @@ def monet(
         such as ``X_pca_harmony``, else ``X_lsi`` or ``X_pca``; but ``X`` if there is none, or if `layer` or
         `preprocessing` is given.
     layer
-        A layer to use in place of ``X``.
+        A layer to use in place of ``X``, or ``".raw"``. If ``X`` is z-scored and features are to be chosen
+        (under `restrict_to`, or among over 3,000), the default is the one that it was scaled from, if any.
     preprocessing
         ``"counts"``, ``"panel"``, ``"peaks"``, ``"log"``, ``"zscore"``, ``"center"`` or ``"embedding"``.
         By default it is chosen from the values, logged and stored.
@@ -226,7 +227,7 @@ def _log_confounding(record: MonetResult) -> None:
             f"If the groups that you expect are the batches of {examples(removed)}, they are wholly "
             "confounded with them, and went when those were removed."
         )
-    for claim, remedy in record.confounded():
+    for claim, remedy in describe_confounding(record.confounding):
         logger.warning(f"{claim} {remedy}")
 
 

@@ -23,6 +23,7 @@ from .space import Space
 # The cosine at which two samples count as alike. One omic that parts two clusters then outweighs three
 # that cannot.
 DEFAULT_OFFSET = 0.35
+ENOUGH_COMPLETE = 50  # members with every omic, from which alone a cluster can be learnt
 
 
 class Adaptive(Scheme):
@@ -52,6 +53,12 @@ class Adaptive(Scheme):
     def _is_count_given(self) -> bool:
         return self.settings.n_modules is not None or self.settings.resolution != 1
 
+    @property
+    def _is_start_final(self) -> bool:
+        """Whether the groups to start from are as many as the modules asked for."""
+        start = self.settings.start
+        return start is not None and len(np.unique(start[start >= 0])) == self.settings.n_modules
+
     def _clustering(self, samples: np.ndarray, omics: np.ndarray, share: float = 1.0) -> Clustering:
         space = self.space.only(omics)[samples]
         return Clustering.of(space, self.says[omics], self.settings, share, self.rng)
@@ -76,33 +83,40 @@ class Adaptive(Scheme):
         if not len(self.used):
             return clusters
         landmarks, clustering = self._on_landmarks(self.used)
-        if settings.start is not None and settings.n_modules is not None:
-            given = landmarks[settings.start[landmarks] >= 0]
-            if len(np.unique(settings.start[settings.start >= 0])) == settings.n_modules:
-                clusters[given] = np.unique(settings.start[given], return_inverse=True)[1]
-                return clusters
-        start = (
-            None if settings.start is None else np.unique(settings.start[landmarks], return_inverse=True)[1]
-        )
+        start = None if settings.start is None else settings.start[landmarks]
+        if start is not None and self._is_start_final:
+            clusters[landmarks[start >= 0]] = np.unique(start[start >= 0], return_inverse=True)[1]
+            return clusters
+        clusters[landmarks] = self._cluster(clustering, start, is_correlated)
+        clusters = self._without_chimeras(self._with_rare_types(clusters, len(landmarks)))
+        clusters = _without_guesses(clusters, self.space.measured[:, self.used].all(axis=1))
+        return clusters if clusters.max() > 0 else np.full(len(clusters), NO_CLUSTER)
+
+    def _cluster(self, clustering: Clustering, start: np.ndarray | None, is_correlated: bool) -> np.ndarray:
+        start = None if start is None else np.unique(start, return_inverse=True)[1]
         # Unrelated features can be skewed in any way, so among them only a dip shows groups.
         labels = clustering.find(start, is_real if is_correlated else has_dip)
         # Someone who asks for more modules wants even a continuum cut, though never mere noise.
-        if self._is_count_given and (labels.any() or is_correlated):
-            labels = clustering.recount(
-                labels, settings.n_modules or _scaled(labels.max() + 1, settings.resolution)
-            )
-        clusters[landmarks] = labels
-        space = self.space.only(self.used)
-        has_more = len(landmarks) < space.measured.any(axis=1).sum()
-        if has_more and settings.n_modules is None and settings.resolution >= 1:
-            clusters = add_rare_clusters(
-                space, clusters, lambda samples: self._clustering(samples, self.used).find(), settings.n_jobs
-            )
-        if len(self.used) > 1 and not self._is_count_given:
-            fitted = np.flatnonzero(clusters != NO_CLUSTER)
-            is_kept = ~find_chimeras(space[fitted], clusters[fitted])
-            clusters = np.r_[np.where(is_kept, np.cumsum(is_kept) - 1, NO_CLUSTER), NO_CLUSTER][clusters]
-        return clusters if clusters.max() > 0 else np.full(len(space), NO_CLUSTER)
+        if not (self._is_count_given and (labels.any() or is_correlated)):
+            return labels
+        count = self.settings.n_modules or _scaled(labels.max() + 1, self.settings.resolution)
+        return clustering.recount(labels, count)
+
+    def _with_rare_types(self, clusters: np.ndarray, n_landmarks: int) -> np.ndarray:
+        space, settings = self.space.only(self.used), self.settings
+        has_more = n_landmarks < space.measured.any(axis=1).sum()
+        if not has_more or settings.n_modules is not None or settings.resolution < 1:
+            return clusters
+        return add_rare_clusters(
+            space, clusters, lambda samples: self._clustering(samples, self.used).find(), settings.n_jobs
+        )
+
+    def _without_chimeras(self, clusters: np.ndarray) -> np.ndarray:
+        if len(self.used) < 2 or self._is_count_given:
+            return clusters
+        fitted = np.flatnonzero(clusters != NO_CLUSTER)
+        is_kept = ~find_chimeras(self.space.only(self.used)[fitted], clusters[fitted])
+        return np.r_[np.where(is_kept, np.cumsum(is_kept) - 1, NO_CLUSTER), NO_CLUSTER][clusters]
 
     @staticmethod
     def default_min_size(n_samples: int) -> int:
@@ -169,6 +183,16 @@ def graph_by_model(
     models = [Discriminant.read(omic["clusters"]) for omic in omics]
     weights = np.array([omic["weight"] for omic in omics])
     return profile_graph(Space.of(views, len(own)), models, own, weights, float(model["offset"]), n_jobs)
+
+
+def _without_guesses(clusters: np.ndarray, is_complete: np.ndarray) -> np.ndarray:
+    """A cluster with enough members that have every omic is learnt from those alone.
+
+    Samples that lack the omic which parts two clusters were shared out by the noise in their other omics.
+    Those omics would learn that cut, and then seem to know the clusters.
+    """
+    counts = np.bincount(clusters[is_complete] + 1, minlength=clusters.max() + 2)
+    return np.where(is_complete | (counts[clusters + 1] < ENOUGH_COMPLETE), clusters, NO_CLUSTER)
 
 
 def _scaled(count: int, resolution: float) -> int:

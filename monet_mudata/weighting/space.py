@@ -11,7 +11,7 @@ BLOCK = 8192
 
 
 def unit_rows(points: np.ndarray) -> np.ndarray:
-    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
+    return points / np.maximum(np.sqrt(np.einsum("ij,ij->i", points, points)), 1e-12)[:, None]
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from scipy import stats
 from sklearn.cluster import KMeans
 
 import monet_mudata as mm
+from monet_mudata._surface.suspects import Suspect, confounding_table
 
 GROUPS, PLATES = np.arange(360) % 3, np.arange(360) // 120
 
@@ -37,6 +38,36 @@ def test_plates_make_modules_and_are_named_with_the_remedy(capsys, tmp_path):
     assert mm.get.confounding(mdata)["follows"].all()
     mm.write_report(mdata, tmp_path / "report.html", n_resamples=0)
     assert "follow plate." in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_columns_that_say_the_same_get_one_piece_of_advice(capsys):
+    mdata = plated()
+    mdata.obs["donor"], mdata.obs["lane"] = np.arange(360) // 60, np.arange(360) // 3 % 2
+    modules(mdata)
+    (line,) = [line for line in capsys.readouterr().err.splitlines() if "follow" in line]
+    assert line.endswith("follow plate or donor. If that is unwanted, pass batch_key='plate' or 'donor'.")
+    table = mm.get.confounding(mdata)
+    assert (table["remedy"] != "").equals(table["follows"])
+    assert not table["follows"].all()
+
+
+def test_a_type_of_some_donors_is_neither_wholly_confounded_nor_to_be_removed_again(capsys):
+    donors = np.arange(900) // 90
+    groups = np.where((donors < 3) & (np.arange(900) % 5 == 0), 3, np.arange(900) % 3)
+    mdata = plated(groups, donors, effect=0.3)
+    mdata.obs["sample_id"] = np.arange(900) // 45
+    assert ari(groups, modules(mdata, batch_key="plate")) > 0.98
+    (line,) = [line for line in capsys.readouterr().err.splitlines() if "follow" in line]
+    assert line.startswith("M4 follows plate or sample_id.")
+    assert "mix of types" in line
+    assert "wholly" not in line and "batch_key" not in line
+    assert "mix of types" in mm.get.confounding(mdata, columns="plate")["remedy"].iloc[3]
+
+
+def test_batches_without_a_module_in_common_are_wholly_confounded():
+    labels, names = np.arange(400) // 100, pd.Index(["M1", "M2", "M3", "M4"])
+    plate = Suspect("plate", pd.Series(pd.Categorical(labels // 2)), is_removed=True)
+    assert confounding_table([plate], labels, names)["remedy"].str.contains("wholly confounded").all()
 
 
 @pytest.mark.parametrize("weighting", ["adaptive", "gmm"])
@@ -193,6 +224,21 @@ def test_modules_that_follow_what_was_measured_are_named(capsys):
     assert "follow whether a was measured. Too few samples link" in capsys.readouterr().err
 
 
+def test_a_type_that_one_omic_alone_shows_is_not_called_unlinked(capsys):
+    groups = np.tile([0, 0, 0, 1, 1, 2, 2, 2], 125)
+    first, second = blobs(np.maximum(groups, 1)), blobs(groups, seed=1)
+    second[500:] = np.nan
+    mdata = as_mudata(a=first, b=second)
+    assert modules(mdata).nunique() == 3
+    log = capsys.readouterr().err
+    assert "follows whether b was measured. Either only b shows" in log
+    assert "Too few" not in log
+    # Three in five are of the larger type; counting the guesses themselves would give four in five.
+    guessed = (groups < 2) & (np.arange(1000) >= 500)
+    assert mdata.obs["monet_probability"][guessed].mean() == pytest.approx(0.6, abs=0.03)
+    assert mm.get.separation(mdata).query("is_pair and omic == 'a'")["auc"].min() < 0.6
+
+
 def test_a_module_of_depth_is_named_and_real_ones_are_not():
     rng, groups = np.random.default_rng(0), np.arange(300) % 3
     rates = np.exp(blobs(groups, 600) / 3) * np.where(groups == 0, 30, 3)[:, None]
@@ -200,6 +246,7 @@ def test_a_module_of_depth_is_named_and_real_ones_are_not():
     found = modules(mdata)
     table = mm.get.confounding(mdata).query("follows")
     assert table[["variable", "module"]].values.tolist() == [["the depth of rna", found.iloc[0]]]
+    assert "`" not in table["remedy"].iloc[0]  # the report shows it as it is
 
 
 def test_any_column_can_be_checked_and_the_test_is_scipys():

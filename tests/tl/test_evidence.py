@@ -8,8 +8,9 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import monet_mudata as mm
-from monet_mudata.monet.evidence import _auc
+from monet_mudata.monet.evidence import _aucs
 from monet_mudata.results.refitting import edge_weights
+from monet_mudata.weighting.discriminant import Discriminant
 
 GROUPS = np.arange(240) % 4
 SWAPPED = [2, 3]
@@ -61,10 +62,29 @@ def test_separation_says_which_omic_parts_which_modules(mdata):
     assert (table["auc"][~cannot & table["is_pair"]] > 0.95).all()
 
 
-def test_the_auc_is_scikit_learns():
-    higher, lower = np.random.default_rng(0).poisson([[4], [3]], (2, 50))
-    expected = roc_auc_score(np.arange(100) < 50, np.r_[higher, lower])
-    assert _auc(np.sort(higher), np.sort(lower)) == pytest.approx(expected)
+def test_the_aucs_are_scikit_learns():
+    rng = np.random.default_rng(0)
+    labels = rng.choice(4, 200, p=[0.1, 0.2, 0.3, 0.4])
+    scores = rng.poisson(3 + (labels == np.arange(4)[:, None])).astype(np.float32)
+    model = Discriminant.fit(scores.T, np.zeros(200), labels, 4)
+    for (one, other), found in np.ndenumerate(_aucs(scores, labels, model)):
+        if one == other:
+            rest = np.delete(scores.astype(float) + model.log_shares, one, axis=0).max(axis=0)
+            assert found == pytest.approx(roc_auc_score(labels == one, (scores[one] - rest).round(9)))
+        else:
+            both = np.isin(labels, [one, other])
+            odds = (scores[one] - scores[other])[both]
+            assert found == pytest.approx(roc_auc_score(labels[both] == one, odds))
+
+
+def test_an_omic_of_mostly_identical_samples_has_one_auc_for_two_modules_and_it_is_chance():
+    groups = (np.arange(200) % 3 == 0).astype(int)
+    mutations = (np.random.default_rng(0).random((200, 40)) < 0.005).astype(float)
+    found = mm.tl.monet(as_mudata(rna=blobs(groups), mutations=mutations), copy=True)
+    aucs = mm.get.separation(found).query("omic == 'mutations'")["auc"]
+    assert len(aucs) == 3
+    assert aucs.nunique() == 1
+    assert aucs.iloc[0] == pytest.approx(0.5, abs=0.1)
 
 
 def test_a_swapped_omic_points_to_its_donor_and_conflicts(mdata):

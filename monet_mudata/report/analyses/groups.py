@@ -7,6 +7,7 @@ import pandas as pd
 
 from ... import pl, results
 from ..._surface.reading import modalities
+from ..._surface.suspects import describe_confounding
 from ...monet.options import CUSTOM, IGNORED
 from ...omics.normalise import RECIPES
 from ...stats.permutation import ALPHA
@@ -29,7 +30,7 @@ MONET_PAPER = (
 
 def _claims(study: Study) -> Iterator[Claim]:
     yield _groups(study)
-    yield from study.monet.confounded() if study.monet else ()
+    yield from describe_confounding(study.monet.confounding) if study.monet else ()
     if study.monet is not None and study.colors:
         yield _coverage(study)
 
