@@ -59,7 +59,7 @@ def with_known_design(data: Data, cohort: Cohort, corrections: Mapping[str, Any]
             if has_column(data, column) or has_column(data, f"{name}:{column}")
         }
         omics[name] = replace(omics[name], design=pd.DataFrame(design, samples))
-    return replace(cohort, omics=omics)
+    return cohort.with_omics(omics)
 
 
 def _column_of(data: Data, omic: str, column: str, samples: pd.Index) -> pd.Series:

@@ -13,7 +13,7 @@ from ..omics.projection import Projection
 from ..omics.reduction import DEPTH_CORRELATION, depth_correlations, log_depth
 from ..omics.scales import judge_scale, preview
 from ..omics.scaling import Scaling
-from ..omics.stored import read_projection, write_projection
+from ..omics.stored import write_projection
 from .reading import Data, has_features, read_omic
 
 LSI = "x_lsi"  # keys are compared in lower case
@@ -72,8 +72,7 @@ def _deviations(adata: AnnData, scores: np.ndarray, peaks: Block | None) -> np.n
 
 def route_into(embedding: Omic, adata: AnnData) -> dict[str, Any] | None:
     """The projection that turns this omic's `X` into its embedding, if one is stored and reproduces it."""
-    # After scanpy's scale(), a query's X would have been scaled by its own means.
-    if adata.X is None or adata.n_vars == 0 or {"mean", "std"} <= set(adata.var.columns):
+    if not has_features(adata):
         return None
     width = len(embedding.features)
     if "PCs" in adata.varm and np.shape(adata.varm["PCs"])[1] >= width:
@@ -82,8 +81,8 @@ def route_into(embedding: Omic, adata: AnnData) -> dict[str, Any] | None:
         loadings = np.eye(width, dtype=np.float32)
     else:
         return None
-    omic, rows = read_omic(embedding.name, adata), slice(0, ROWS_CHECKED)
-    block, target = omic.block(rows), dense(embedding.block(rows))
+    omic, rows = read_omic(embedding.name, adata), np.arange(0, adata.n_obs, 1 + adata.n_obs // ROWS_CHECKED)
+    block, target = omic.picked(rows), dense(embedding.picked(rows))
     shifts = block @ loadings - target
     if not np.abs(shifts - shifts.mean(axis=0)).max() <= 1e-2 * target.std(axis=0).max():
         return None
@@ -100,9 +99,3 @@ def route_into(embedding: Omic, adata: AnnData) -> dict[str, Any] | None:
         stretch=np.ones(width, np.float32),
     )
     return write_projection(projection)
-
-
-def follow_route(route: Mapping[str, Any], omic: Omic) -> Omic:
-    """New samples in the reference's embedding."""
-    rows, values, _ = read_projection(route).transform(omic, is_new=True)
-    return Omic.embedding(omic.name, values, omic.samples[rows])

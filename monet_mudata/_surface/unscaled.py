@@ -1,12 +1,18 @@
 """Where an omic's unscaled values are, once `X` has been z-scored."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 
-from ..omics.matrix import dense, stored_values
-from .reading import RAW, read_omic
+from ..omics.conversion import unscaled
+from ..omics.matrix import Omic, dense, stored_values
+from ..omics.normalise import Normalisation, rows_by_name
+from ..omics.projection import Projection
+from ..omics.scales import judge_scale, preview
+from .reading import RAW, has_features, read_omic
 
 ROWS_JUDGED = 200
 FEATURES_JUDGED = 500
@@ -26,12 +32,71 @@ def unscaled_layer(name: str, adata: AnnData) -> str | None:
     return next((layer for layer in candidates if not _is_scaled(name, adata, layer)), None)
 
 
+def read_unscaled(name: str, adata: AnnData, layer: str | None) -> Omic:
+    """The matrix, without the z-scoring that scanpy's `scale` has left a record of."""
+    omic = read_omic(name, adata, layer)
+    return unscaled(omic, *_moments(adata)) if _was_scaled_by_scanpy(name, adata, layer) else omic
+
+
+def is_z_scored(projection: Projection) -> bool:
+    """Whether the values that it was fitted on were centred already."""
+    return (
+        projection.normalisation.scale.is_signed and float(np.median(np.abs(projection.scaling.means))) < 0.15
+    )
+
+
+def before_scaling(projection: Projection, name: str, adata: AnnData, layer: str | None) -> Projection:
+    """A projection that was fitted on scanpy's z-scores, for the values that those were made from.
+
+    A query can then be given unscaled, or scaled by its own means, which would hide its composition.
+    """
+    if not (is_z_scored(projection) and _was_scaled_by_scanpy(name, adata, layer)):
+        return projection
+    if not adata.var_names.astype(str).equals(pd.Index(projection.features)):
+        return projection
+    old, scores = projection.scaling, rows_by_name(read_omic(name, adata), 10 * ROWS_JUDGED)[1]
+    means, deviations = (each[old.kept].astype(np.float32) for each in _moments(adata))
+    # Its `max_value` is not on record, but shows as the largest score.
+    floors, ceilings = (
+        old.floors.clip(np.nanmin(stored_values(scores))),
+        old.ceilings.clip(None, np.nanmax(stored_values(scores))),
+    )
+    scaling = replace(
+        old,
+        means=means + old.means * deviations,
+        spreads=old.spreads * deviations,
+        floors=(means + floors * deviations).clip(None, 0),
+        ceilings=(means + ceilings * deviations).clip(0),
+    )
+    shown = preview(rows_by_name(read_unscaled(name, adata, None), ROWS_JUDGED)[1], adata.var_names)
+    normalisation = Normalisation(judge_scale(shown), projection.recipe)
+    found = replace(
+        projection,
+        normalisation=normalisation,
+        scaling=scaling,
+        centre=projection.centre + means / scaling.spreads,
+    )
+    return projection if is_z_scored(found) else found
+
+
+def _was_scaled_by_scanpy(name: str, adata: AnnData, layer: str | None) -> bool:
+    return layer is None and has_features(adata) and _has_moments(adata) and _is_scaled(name, adata, None)
+
+
+def _has_moments(adata: AnnData) -> bool:
+    return {"mean", "std"} <= set(adata.var.columns)
+
+
+def _moments(adata: AnnData) -> tuple[np.ndarray, np.ndarray]:
+    return adata.var["mean"].to_numpy(dtype=float), adata.var["std"].to_numpy(dtype=float)
+
+
 def _is_scaled(name: str, adata: AnnData, layer: str | None) -> bool:
     rows = np.arange(0, adata.n_obs, max(1, adata.n_obs // ROWS_JUDGED))
     block = read_omic(name, adata, layer).rows(rows)
     if not (stored_values(block) < 0).any():
         return False
-    if layer is None and {"mean", "std"} <= set(adata.var.columns):  # scanpy's scale() leaves these
+    if layer is None and _has_moments(adata):
         return True
     values = np.nan_to_num(dense(block[:, :FEATURES_JUDGED]))
     return bool(np.median(np.abs(values.mean(axis=0))) < 0.15 and 0.7 < np.median(values.std(axis=0)) < 1.1)

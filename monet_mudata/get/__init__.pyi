@@ -16,6 +16,8 @@ from ._findings import stability as stability
 from ._findings import survival as survival
 from ._levels import level_evidence as level_evidence
 from ._levels import levels as levels
+from ._mapping import replication as replication
+from ._mapping import unknowns as unknowns
 from ._modules import assignments as assignments
 from ._modules import labels as labels
 from ._modules import modules as modules

@@ -5,6 +5,7 @@ from ._gene_lists import read_gene_map as read_gene_map
 from ._gene_lists import read_gmt as read_gmt
 from ._h5mu import read_h5mu as read_h5mu
 from ._h5mu_writer import write_h5mu as write_h5mu
+from ._model import write_model as write_model
 from ._obs import add_obs as add_obs
 from ._table_writer import write_table as write_table
 from ._workbook import write_sheets as write_sheets

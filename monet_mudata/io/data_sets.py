@@ -1,7 +1,10 @@
 """What the command line needs beyond the public functions: a whole data set, read and written back."""
 
+import warnings
 from pathlib import Path
 
+import pandas as pd
+from anndata import AnnData
 from mudata import MuData
 
 from .._runtime.memory import available_bytes
@@ -10,11 +13,24 @@ from ._h5mu import read_h5mu, size_in_memory
 from ._h5mu_writer import write_annotated
 from ._table_writer import table_format
 
-__all__ = ["is_store", "read_data_set", "table_format", "write_annotated"]
+__all__ = ["is_store", "read_data_set", "read_reference", "table_format", "write_annotated"]
 
 
 def is_store(path: str) -> bool:
     return zarr_store.holds_mudata(Path(path).expanduser().resolve())
+
+
+def read_reference(path: str) -> tuple[MuData | str, MuData]:
+    """What `classify` takes, and an object with its omics' features."""
+    from ..results.model_file import is_model_file, read_model_file
+
+    if not is_model_file(path):
+        return (reference := read_h5mu(path, backed=True)), reference
+    model = read_model_file(path)
+    features = {name: pd.Index(model.method.expects(name)[0]).unique() for name in model.sources}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of the features that omics share
+        return path, MuData({name: AnnData(var=pd.DataFrame(index=each)) for name, each in features.items()})
 
 
 def read_data_set(path: str) -> MuData:

@@ -17,7 +17,7 @@ from ..weighting.adaptive import Adaptive
 from ..weighting.dense import require_room_for_pairs
 from ..weighting.scheme import Scheme, Settings, View
 from .inputs import Preparation, views_for
-from .model import describe_model, place
+from .model import describe_model, new_views, place
 from .options import Weighting, check_options, scheme_named
 from .placement import Placement
 from .summary import summarise
@@ -121,7 +121,10 @@ class Monet(ClusterMixin, BaseEstimator):
     def place(self, X: Mapping[str, Any] | Cohort) -> Placement:
         """`predict` with the scores behind it."""
         check_is_fitted(self)
-        return place(self.model_, cohort_from_matrices(X), self.n_jobs)
+        cohort = cohort_from_matrices(X)
+        return place(
+            self.model_, new_views(self.model_, cohort, self.n_jobs), len(cohort.samples), self.n_jobs
+        )
 
     def embed(self, X: Mapping[str, Any] | Cohort) -> dict[str, pd.DataFrame]:
         """Each omic's measured samples in the components that the adaptive weighting works on."""

@@ -11,6 +11,7 @@ from .._runtime.parallel import run_tasks
 from ..correction.model import apply_correction
 from ..omics.cohort import Cohort
 from ..omics.matching import shared_omics
+from ..omics.projection import Coordinates
 from ..omics.stored import read_projection, write_projection
 from ..search.state import LONELY
 from ..weighting.scheme import View, measured_in
@@ -45,12 +46,9 @@ def model_omics(model: Mapping[str, Any], offered: list[str]) -> list[str]:
     return shared_omics(offered, model["omics"])
 
 
-def place(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> Placement:
-    views, covers, n = (
-        new_views(model, cohort, n_jobs),
-        np.asarray(model["covers"], dtype=bool),
-        len(cohort.samples),
-    )
+def place(model: Mapping[str, Any], views: list[View], n: int, n_jobs: int | None) -> Placement:
+    """`n` new samples, of which `new_views` made the views."""
+    covers = np.asarray(model["covers"], dtype=bool)
     sums, omics = np.zeros((len(views), n, 0), np.float32), list(model["omics"])
     if covers.size:
         sums = SCHEMES[model["weighting"]].weigh(model, views, n, n_jobs)
@@ -68,8 +66,13 @@ def place(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> Place
     return placement
 
 
-def new_views(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> list[View]:
-    """A view for each of the model's omics, through its frozen preprocessing."""
+def new_views(
+    model: Mapping[str, Any],
+    cohort: Cohort,
+    n_jobs: int | None,
+    projected: Mapping[str, Coordinates] | None = None,
+) -> list[View]:
+    """A view for each of the model's omics, through its frozen preprocessing unless `projected` has it."""
     shared = model_omics(model, list(cohort.omics))
 
     def view_of(name: str) -> View:
@@ -78,7 +81,9 @@ def new_views(model: Mapping[str, Any], cohort: Cohort, n_jobs: int | None) -> l
             return View(
                 name, np.empty(0, int), np.empty((0, projection.n_dimensions), np.float32), np.empty(0)
             )
-        rows, values, residuals = projection.transform(cohort.omics[name], is_new=True)
+        rows, values, residuals = (projected or {}).get(name) or projection.transform(
+            cohort.omics[name], is_new=True
+        )
         if name in model["corrections"]:
             design = cohort.omics[name].design
             design = pd.DataFrame(index=rows) if design is None else design.iloc[rows]

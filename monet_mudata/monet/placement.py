@@ -1,6 +1,6 @@
 """Samples' modules, with the association scores behind them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -47,6 +47,12 @@ class Placement:
                 axis=1
             )
         return nearest
+
+    def with_labels(self, labels: np.ndarray, evidence: SampleEvidence | None) -> "Placement":
+        """The same scores, which are not added up again, under other labels."""
+        other = replace(self, found=labels, evidence=evidence)
+        vars(other)["gains"] = self.gains
+        return other
 
     def at_nearest(self, scores: np.ndarray) -> np.ndarray:
         """Each sample's entry of a samples x modules array, for its own or nearest module; NaN if none."""

@@ -13,6 +13,7 @@ from .._runtime.parallel import run_tasks
 from .._runtime.seeds import Seed, as_seed
 from ..omics.cohort import Cohort, cohort_from_matrices
 from ..omics.matching import named_like
+from ..omics.matrix import name_order
 from .decomposition import TOL, Solver
 from .feature_genes import feature_gene_table, gene_weights
 from .fitting import (
@@ -27,8 +28,10 @@ from .fitting import (
 from .gene_level import Mean
 from .gene_maps import GeneChoice
 from .gene_tensor import TensorPlan, plan_tensor
-from .model import MontiModel, Placement, calls
+from .held_out import N_FOLDS, calibrated, hold_out
+from .model import HeldOut, MontiModel, Placement, calls
 from .selection import Penalty
+from .validation import deal
 
 Matrices = Mapping[str, Any] | Cohort
 Switch = bool | Mapping[str, bool | None] | None
@@ -173,17 +176,31 @@ class Monti(BaseEstimator):
         cohort = cohort_from_matrices(omics)
         return self._fit(cohort, _aligned_groups(cohort, y), *self._prepare(cohort, strict=False))
 
-    def _fit(self, cohort: Cohort, groups: pd.Categorical, plan: TensorPlan, settings: Settings) -> Self:
+    def _fit(
+        self,
+        cohort: Cohort,
+        groups: pd.Categorical,
+        plan: TensorPlan,
+        settings: Settings,
+        donors: np.ndarray | None = None,
+    ) -> Self:
         codes = np.where(measured_samples(cohort, plan.omics) > 0, groups.codes, -1)
         require_groups(codes, groups.categories)
 
-        def both_phases(label: str) -> tuple[Factorisation, Explanation, np.ndarray]:
+        if donors is not None:  # a row without a donor is its own
+            donors = np.where(donors < 0, donors.max() + 1 + np.argsort(name_order(cohort.samples)), donors)
+        folds = deal(cohort, codes, codes >= 0, N_FOLDS, settings.seed, donors)
+
+        def both_phases(label: str) -> tuple[Factorisation, Explanation, np.ndarray, HeldOut]:
             fitted = factorise(cohort, np.arange(len(codes)), codes, plan, settings, self.n_jobs, label)
             found = explain(fitted, codes, len(groups.categories), settings)
-            return fitted, found, gene_weights(fitted, found, codes, settings, self.n_jobs)
+            held_out = hold_out(fitted, codes, folds, len(groups.categories), settings, self.n_jobs)
+            return fitted, found, gene_weights(fitted, found, codes, settings, self.n_jobs), held_out
 
         # As a task it has one BLAS thread, which makes the result the same on any number of cores.
-        [(fitted, found, weights)] = run_tasks(both_phases, ["Decomposing"], n_jobs=self.n_jobs, local=True)
+        [(fitted, found, weights, held_out)] = run_tasks(
+            both_phases, ["Decomposing"], n_jobs=self.n_jobs, local=True
+        )
         if not found.selected.any():
             raise ValueError(f"No feature tells the groups apart at alpha={settings.alpha}. Lower `alpha`.")
         if len(bare := groups.categories[~found.selected.any(axis=1)]):
@@ -196,7 +213,8 @@ class Monti(BaseEstimator):
         )
         self.weights_, self.selected_ = found.weights, found.selected
         self.errors_, self.n_fitted_ = fitted.errors, len(fitted.samples)
-        self.model_ = MontiModel(fitted.scaler, fitted.basis, found.perceptron)
+        perceptron, self._held_out = calibrated(found.perceptron, held_out, fitted, codes)
+        self.model_ = MontiModel(fitted.scaler, fitted.basis, perceptron)
         return self
 
     def transform(self, omics: Matrices) -> np.ndarray:

@@ -66,11 +66,18 @@ class GeneLevel:
     quantiles: np.ndarray  # empty without quantile normalisation
     low: np.ndarray
     span: np.ndarray  # NaN for a gene that did not vary, which masks it
+    shift: tuple[np.ndarray, np.ndarray] | None = None  # a query's scale and offset, which are never stored
 
     def transform(self, omic: Omic, rows: np.ndarray) -> np.ndarray:
         """The samples at `rows` x `genes`, in 0..1 with NaN for what is missing."""
-        block = self.gap_rules.apply(read_features(omic, rows, self.features))[0]
-        return self.scaled(self.ranked(self.averaged(block)))
+        values = self.read(omic, rows)
+        return self.scaled(
+            self.ranked(values if self.shift is None else values * self.shift[0] + self.shift[1])
+        )
+
+    def read(self, omic: Omic, rows: np.ndarray) -> np.ndarray:
+        """The same up to the log."""
+        return self.averaged(self.gap_rules.apply(read_features(omic, rows, self.features))[0])
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         values -= self.low

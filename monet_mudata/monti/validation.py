@@ -69,10 +69,7 @@ def make_folds(
     seed: int,
     donors: np.ndarray | None = None,
 ) -> Folds:
-    """Deal each group's labelled, `scorable` samples out in turn, so that even a small group is spread.
-
-    With `donors`, a code for each sample, it is they that are dealt, each by its commonest group.
-    """
+    """Folds of the labelled, `scorable` samples. `donors` has a code for each sample."""
     codes = np.asarray(groups.codes, dtype=np.intp)
     if donors is not None:
         codes = np.where(donors < 0, -1, codes)
@@ -81,22 +78,41 @@ def make_folds(
     n_folds = whole_number(n_folds, "n_folds", least=2)
     if n_folds > len(dealt):
         raise ValueError(f"`n_folds` is {n_folds}, but only {len(dealt)} labelled samples can be held out.")
-    units = cohort.samples.to_numpy(dtype=object).argsort().argsort() if donors is None else donors
-    counts = np.zeros((units.max() + 1, len(groups.categories)), np.int32)
-    np.add.at(counts, (units[codes >= 0], codes[codes >= 0]), 1)
-    shuffled = np.random.default_rng(seed).permutation(np.unique(units[dealt]))
-    if len(shuffled) < 2:
+    withheld = deal(cohort, codes, scorable, n_folds, seed, donors)
+    if withheld.max() < 1:
         raise ValueError("All labelled samples come from one donor, so none can be held out.")
-    turns = np.full(len(counts) + 1, -1)
-    turns[shuffled[np.argsort(counts[shuffled].argmax(axis=1), kind="stable")]] = (
-        np.arange(len(shuffled)) % n_folds
-    )
-    if len(single := groups.categories[np.count_nonzero(counts, axis=0) == 1]):
+    units = pd.Series(np.arange(len(codes)) if donors is None else donors)
+    n_units = units.groupby(codes).nunique().reindex(range(len(groups.categories)))
+    if len(single := groups.categories[(n_units == 1).to_numpy()]):
         logger.warning(
             f"A group of one {'sample' if donors is None else 'donor'} cannot be learnt while it is held "
             f"out, and scores 0: {examples(single)}."
         )
-    return Folds(groups.categories, codes, np.where(scorable & (codes >= 0), turns[units], -1), turns[units])
+    return Folds(groups.categories, codes, np.where(scorable & (codes >= 0), withheld, -1), withheld)
+
+
+def deal(
+    cohort: Cohort,
+    codes: np.ndarray,
+    scorable: np.ndarray,
+    n_folds: int,
+    seed: int,
+    donors: np.ndarray | None,
+) -> np.ndarray:
+    """Each sample's fold, or -1. A group's samples are dealt out in turn, so that even a small one is spread.
+
+    With `donors` it is they that are dealt, each by its commonest group.
+    """
+    units = cohort.samples.to_numpy(dtype=object).argsort().argsort() if donors is None else donors
+    is_labelled = (codes >= 0) & (units >= 0)
+    counts = np.zeros((units.max() + 1, codes.max() + 1), np.int32)
+    np.add.at(counts, (units[is_labelled], codes[is_labelled]), 1)
+    shuffled = np.random.default_rng(seed).permutation(np.unique(units[is_labelled & scorable]))
+    turns = np.full(len(counts) + 1, -1)
+    turns[shuffled[np.argsort(counts[shuffled].argmax(axis=1), kind="stable")]] = (
+        np.arange(len(shuffled)) % n_folds
+    )
+    return turns[units]
 
 
 def cross_validate(

@@ -32,6 +32,12 @@ class Cohort:
         omics = {name: self.omics[name].subset(kept) for name, kept in rows.items() if len(kept)}
         return Cohort(self.samples[keep], omics)
 
+    def with_omics(self, omics: dict[str, Omic]) -> "Cohort":
+        """The cohort of other values of the same omics' samples, which need not be matched again."""
+        cohort = Cohort(self.samples, omics)
+        vars(cohort)["positions"] = {name: self.positions[name] for name in omics}
+        return cohort
+
     def require_listed(self) -> None:
         for name, at in self.positions.items():
             if (at < 0).any():

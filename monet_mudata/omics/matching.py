@@ -9,11 +9,22 @@ import scipy.sparse as sp
 
 from .._runtime.messages import examples, logger
 from .matrix import Block, Omic, name_order, take_columns
-from .scales import LARGEST_LOGGED, PREVIEW_SAMPLES, SIGNED_SHARE, WHOLE_SHARE, Scale, judge_scale, preview
+from .scales import (
+    LARGEST_LOGGED,
+    PREVIEW_SAMPLES,
+    SIGNED_SHARE,
+    WHOLE_SHARE,
+    Scale,
+    is_graded,
+    judge_scale,
+    preview,
+)
 
 LEAST_SHARE_PRESENT = 0.5
 # Depth and platform move linear values by any factor, but logged ones by less than this.
 LARGEST_RATIO = 4
+MOST_SHUFFLED = 50_000
+SAME_SCALE = "Give it as the reference was given, raw or logged; `layer` picks another matrix."
 
 
 def shared_omics(offered: Iterable[str], known: Iterable[str]) -> list[str]:
@@ -42,9 +53,17 @@ def named_like(query: Omic, features: np.ndarray | pd.Index) -> Omic:
 
 
 def match_query(query: Omic, features: np.ndarray, used: np.ndarray, scale: Scale) -> np.ndarray:
+    """`match_features`, which also refuses a query on another scale."""
+    columns = match_features(query, features, used)
+    if difference := scale_difference(named_like(query, features), features, scale):
+        raise ValueError(f"{difference} {SAME_SCALE}")
+    return columns
+
+
+def match_features(query: Omic, features: np.ndarray, used: np.ndarray) -> np.ndarray:
     """For each of the reference's features, its column in `query` or -1. Repeated names pair up in order.
 
-    Refuses a query that lacks too many of the features at the positions `used`, or is on another scale.
+    Refuses a query that lacks too many of the features at the positions `used`.
     """
     query = named_like(query, features)
     columns = _numbered(query.features).get_indexer(_numbered(pd.Index(features)))
@@ -55,18 +74,20 @@ def match_query(query: Omic, features: np.ndarray, used: np.ndarray, scale: Scal
             f"reference uses, such as {examples(features[absent])}. "
             f"Its own are named like {examples(query.features[:3])}."
         )
-    if not query.is_embedding:
-        present = columns[columns >= 0]
-        block = take_columns(query.rows(np.sort(name_order(query.samples)[:PREVIEW_SAMPLES])), present)
-        _require_same_scale(preview(block, query.features[present]), scale, query.name)
     return columns
 
 
-def _require_same_scale(shown: np.ndarray, reference: Scale, omic: str) -> None:
-    """Refuse new values that were logged or centred when the reference's were not, or the reverse."""
+def scale_difference(query: Omic, features: np.ndarray, reference: Scale) -> str | None:
+    """A sentence if the query was logged or centred when the reference was not, or the reverse."""
+    present = np.flatnonzero(query.features.astype(str).isin(features))
+    if query.is_embedding or not len(present):
+        return None
+    rows = np.arange(0, len(query.samples), 1 + len(query.samples) // MOST_SHUFFLED)
+    block = query.picked(np.sort(rows[name_order(query.samples[rows])[:PREVIEW_SAMPLES]]))
+    shown = preview(take_columns(block, present), query.features[present])
     found = judge_scale(shown)
     if found.kind == "binary":  # also what a shallow sample, or an empty one, looks like
-        return
+        return None
     measured = shown[np.abs(shown) > 0]
     if (measured < 0).mean() > SIGNED_SHARE:
         differs = not reference.is_signed and found.low < LARGEST_RATIO * min(reference.low, 0)
@@ -76,14 +97,15 @@ def _require_same_scale(shown: np.ndarray, reference: Scale, omic: str) -> None:
         differs = could_be_logged and (is_far_smaller or (reference.kind == "counts" and not found.is_linear))
     else:
         size = max(reference.high, -reference.low)
-        differs = found.is_linear and found.high > (1 if found.kind == "counts" else LARGEST_RATIO) * size
-    if differs:
-        raise ValueError(
-            f"Omic {omic!r} is on another scale than in the reference: most of its values run from "
-            f"{found.low:.3g} to {found.high:.3g} ({found.kind}), the reference's from {reference.low:.3g} "
-            f"to {reference.high:.3g} ({reference.kind}). Give it as the reference was given, raw or logged; "
-            "`layer` picks another matrix."
-        )
+        is_counted = found.kind == "counts" and (found.high > size or not is_graded(shown, found))
+        differs = is_counted or (found.is_linear and found.high > LARGEST_RATIO * size)
+    if not differs:
+        return None
+    return (
+        f"Omic {query.name!r} is on another scale than in the reference: most of its values run from "
+        f"{found.low:.3g} to {found.high:.3g} ({found.kind}), the reference's from {reference.low:.3g} "
+        f"to {reference.high:.3g} ({reference.kind})."
+    )
 
 
 def in_reference_order(block: Block, columns: np.ndarray) -> Block:

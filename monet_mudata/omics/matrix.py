@@ -72,20 +72,26 @@ class Omic:
         chunk = getattr(self.values, "_meta", self.values)  # Dask's example of what it will compute
         return hasattr(chunk, "format")
 
+    @property
+    def step(self) -> int:
+        """How many rows are few enough to hold as a block."""
+        return max(1, BLOCK_VALUES * (4 if self.is_sparse else 1) // max(self.values.shape[1], 512))
+
     def spans(self) -> list[slice]:
-        """Consecutive ranges of rows, each small enough to hold as a block."""
-        n_samples, n_features = self.values.shape
-        step = max(1, BLOCK_VALUES * (4 if self.is_sparse else 1) // max(n_features, 512))
+        """Consecutive ranges of at most `step` rows."""
+        n_samples, step = self.values.shape[0], self.step
         return [slice(start, min(start + step, n_samples)) for start in range(0, n_samples, step)]
 
     def block(self, span: slice) -> Block:
         """A private float32 copy of some rows: CSR if the matrix is sparse, else dense."""
-        rows = self.values[span]
+        rows = _csr_rows(self.values, span) if sp.issparse(self.values) else self.values[span]
         if hasattr(rows, "compute"):  # a Dask array, whose chunks may be sparse or masked
             rows = rows.compute()
         with np.errstate(over="ignore"):
             if sp.issparse(rows):
-                block = sp.csr_matrix(rows, dtype=np.float32, copy=True)
+                rows = rows.tocsr()
+                parts = (rows.data.astype(np.float32), rows.indices.copy(), rows.indptr.copy())
+                block = sp.csr_matrix(parts, shape=rows.shape)
                 block.sum_duplicates()
             else:
                 block = np.array(rows, dtype=np.float32, order="C")
@@ -127,6 +133,16 @@ class Omic:
         first, last = positions[0], positions[-1]
         where = slice(first, last + 1) if last - first == len(positions) - 1 else positions
         return replace(self, values=self.values[where], samples=self.samples[where]).block(slice(0, None))
+
+
+def _csr_rows(values: sp.csr_matrix, span: slice) -> sp.csr_matrix:
+    """A view; SciPy's slicing copies twice, and its constructor copies a small part of a large array."""
+    start, stop, _ = span.indices(values.shape[0])
+    first, last = values.indptr[[start, stop]]
+    view = sp.csr_matrix((stop - start, values.shape[1]), dtype=values.dtype)
+    view.data, view.indices = values.data[first:last], values.indices[first:last]
+    view.indptr = values.indptr[start : stop + 1] - first
+    return view
 
 
 def name_order(names: pd.Index) -> np.ndarray:

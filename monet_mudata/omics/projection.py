@@ -1,6 +1,6 @@
 """An omic's fitted preparation: from the user's values to coordinates, one sample at a time."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -68,14 +68,27 @@ class Projection:
         for span in progress(omic.spans(), f"Preparing {omic.name}"):
             block = omic.block(span)
             part = self.standardise(block if columns is None else in_reference_order(block, columns))
-            parts.append((span.start + part.rows, *self.project(part), part.is_wild))
+            parts.append((span.start + part.rows, *self.project(part, columns), part.is_wild))
         rows, values, residuals, is_wild = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-        if columns is not None and self.loadings.size and not self.factors.size:
-            # Absent features stand at their means, which would pull every sample towards the centre.
-            absent = self.loadings[columns[kept] < 0]
-            values /= np.maximum(1 - (absent**2).sum(axis=0), LEAST_SHARE_PRESENT)
         name_wild_samples(omic, rows[is_wild])
         return Coordinates(rows, values, residuals)
+
+    def shifted(self, scale: np.ndarray, offset: np.ndarray) -> "Projection":
+        """The projection of values that, once standardised and centred, lack this `scale` and `offset`."""
+        old, centre = self.scaling, scale * self.centre - offset
+        means, floors, ceilings = (
+            (values + (centre - self.centre) * old.spreads) / scale
+            for values in (old.means, old.floors, old.ceilings)
+        )
+        # Zero stays zero, or sparse and dense matrices would differ.
+        new = replace(
+            old,
+            means=means,
+            spreads=old.spreads / scale,
+            floors=floors.clip(None, 0),
+            ceilings=ceilings.clip(0),
+        )
+        return replace(self, scaling=new, centre=centre)
 
     def standardise(self, block: Block) -> Standardised:
         """The measured rows of a private block."""
@@ -87,8 +100,13 @@ class Projection:
         n_gaps = fill_gaps(scaled, self.scaling.centre, self.factors, self.gap_offsets)
         return Standardised(rows, scaled, n_gaps, is_wild)
 
-    def project(self, standardised: Standardised) -> tuple[np.ndarray, np.ndarray]:
-        """Coordinates and residuals. A wild sample has no scores, and lies far off the components."""
+    def project(
+        self, standardised: Standardised, columns: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Coordinates and residuals. A wild sample has no scores, and lies far off the components.
+
+        `columns` are those of `match_features`, if the samples are new.
+        """
         _, block, n_gaps, is_wild = standardised
         n_features = block.shape[1]
         far = self.scaling.farthest if np.isfinite(self.scaling.farthest) else 25.0 * n_features
@@ -102,6 +120,10 @@ class Projection:
         )
         if self.factors.size:  # a predicted value has no noise
             residuals *= n_features / np.maximum(n_features - n_gaps, 1)
+        elif columns is not None:
+            # Absent features stand at their means, which would pull every sample towards the centre.
+            absent = self.loadings[columns[self.scaling.kept] < 0]
+            scores /= np.maximum(1 - (absent**2).sum(axis=0), LEAST_SHARE_PRESENT)
         scores[is_wild], residuals[is_wild] = 0, far
         return scores * self.stretch, (residuals * self.stretch.min() ** 2).astype(np.float32)
 

@@ -4,6 +4,7 @@ A tool calls `claim` before its work and `write` after it. Everything else gets 
 `read`, which is in the current format, has the groups' current names, and is not out of date.
 """
 
+from .classification import Classification
 from .findings import (
     Abundance,
     Clinical,
@@ -17,7 +18,7 @@ from .findings import (
 )
 from .levels import Levels
 from .migrations import upgrade, upgraded_copy
-from .monet import Classification, MonetResult
+from .monet import MonetResult
 from .monti import (
     GeneTensor,
     MontiCV,
@@ -28,7 +29,7 @@ from .monti import (
     MontiScreen,
     MontiSearch,
 )
-from .ownership import claim, users_columns
+from .ownership import claim, is_on_loan, users_columns
 from .record import Record
 from .renaming import rename_groups
 from .staleness import StaleResult
@@ -59,6 +60,7 @@ __all__ = [
     "Survival",
     "claim",
     "find",
+    "is_on_loan",
     "keys_of",
     "monet_run",
     "read",

@@ -1,4 +1,4 @@
-"""The records of MONET's modules, and of new samples placed by a reference."""
+"""The record of MONET's modules."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -73,20 +73,6 @@ def split_model(model: Mapping[str, Any]) -> tuple[dict[str, Any], Arrays]:
     """The part for `uns`, and the arrays for `obsm`."""
     per_sample = {MODEL_PREFIX + name: values for name, values in model.get(SAMPLES, {}).items()}
     return {name: {} if name == SAMPLES else part for name, part in model.items()}, per_sample
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Classification(Record):
-    METHOD = "classify"
-    MAKES_GROUPS = True
-    NAMED: ClassVar = {"coverage": [INDEX], "groups": []}
-
-    coverage: pd.DataFrame | None = None  # if the reference is MONET's
-    groups: np.ndarray | None = None  # if it is MONTI's
-
-    @classmethod
-    def expected_slots(cls, key: str, omics: Iterable[str]) -> tuple[list[str], list[str]]:
-        return [key], []
 
 
 def require_evidence(key: str, is_there: bool) -> None:

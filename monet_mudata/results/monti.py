@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from .._runtime.messages import examples, logger
+from .._runtime.messages import logger
 from . import slots
 from .record import Arrays, Record
 
 if TYPE_CHECKING:
     from ..monti.fitting import Settings
-    from ..monti.model import MontiModel, Placement
+    from ..monti.model import MontiModel
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -65,19 +65,21 @@ def setting_params(settings: "Settings") -> dict[str, Any]:
 
 
 def call_slots(
-    key: str, samples: pd.Index, groups: np.ndarray, placed: "Placement"
+    key: str,
+    groups: np.ndarray,
+    codes: np.ndarray,
+    probabilities: np.ndarray,
+    factors: np.ndarray | None = None,
 ) -> tuple[dict[str, Any], Arrays]:
-    """The columns and arrays of calls, probabilities and factors."""
-    from ..monti.model import calls
-
-    if ((called := calls(placed.probabilities)) < 0).any():
-        logger.warning(f"No call for {examples(samples[called < 0])}: no value for any feature gene.")
+    """The columns and arrays of calls, probabilities and factors. A code of -1 is no call."""
     columns = {
-        key: pd.Categorical.from_codes(called, groups),
-        slots.probability_column(key): np.max(placed.probabilities, axis=1),
+        key: pd.Categorical.from_codes(codes, pd.Index(groups, dtype=object)),
+        slots.probability_column(key): np.where(
+            codes < 0, np.nan, probabilities[np.arange(len(codes)), codes]
+        ),
     }
-    arrays = {slots.embedding(key): placed.factors, slots.probability_matrix(key): placed.probabilities}
-    return columns, arrays
+    arrays = {} if factors is None else {slots.embedding(key): factors}
+    return columns, arrays | {slots.probability_matrix(key): probabilities}
 
 
 def log_coverage(coverage: pd.DataFrame, n_genes: int) -> None:

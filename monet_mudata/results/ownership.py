@@ -76,7 +76,11 @@ def require_free(data: Data, key: str, axis: Axis, columns: Iterable[str], array
         owners = slots.owners(data, container)
         for name in names:
             owner = owners.get(name)
-            if name not in getattr(data, container) or owner == key:
+            if (
+                name not in getattr(data, container)
+                or owner == key
+                or (container == "obsm" and is_on_loan(data, name))
+            ):
                 continue
             if owner is not None:
                 raise ValueError(
@@ -86,6 +90,13 @@ def require_free(data: Data, key: str, axis: Axis, columns: Iterable[str], array
             # A record's own arrays stay behind when the user deletes it from `uns`.
             if container == axis or not name.startswith(slots.per_sample(key, "")):
                 raise ValueError(f"{container}[{name!r}] is {noun} of your own, {ADVICE}")
+
+
+def is_on_loan(data: Data, array: str) -> bool:
+    """Whether `obsm[array]` is an embedding that a transfer of labels left under its reference's name."""
+    owner = slots.owners(data, "obsm").get(array)
+    params = data.uns[owner].get("params", {}) if owner and slots.method_of(data, owner) == "classify" else {}
+    return "labels" in params and array == slots.embedding(params["reference_key"])
 
 
 def users_columns(data: Data) -> list[str]:

@@ -34,6 +34,10 @@ def probability_matrix(key: str) -> str:
     return f"{key}_probabilities"
 
 
+def unknown_column(key: str) -> str:
+    return f"{key}_unknown"
+
+
 def conflict_column(key: str) -> str:
     return f"{key}_conflict"
 

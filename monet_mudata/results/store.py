@@ -48,6 +48,10 @@ def write(
     # Older formats tell less well what they are about, so they are converted while that still stands.
     upgrade(data)
     remove(data, key)
+    for name in arrays.keys() & (owners := slots.owners(data, f"{axis}m")).keys():  # see `is_on_loan`
+        lender = data.uns[owners[name]]
+        kept = slots.text(each for each in slots.owned(lender, f"{axis}m") if each != name)
+        data.uns[owners[name]] = {**lender, slots.OWNED: {**lender[slots.OWNED], f"{axis}m": kept}}
     for name, values in columns.items():
         getattr(data, axis)[name] = values
     for name, values in arrays.items():

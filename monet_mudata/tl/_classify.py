@@ -1,53 +1,71 @@
-"""`classify`: new samples into a reference's modules or subtypes."""
+"""`classify`: new samples into a reference's modules, subtypes or labels."""
 
-from collections.abc import Mapping
+import os
 from typing import Any
 
 import numpy as np
-from anndata import AnnData
+import pandas as pd
 
 from .. import results
 from .._runtime.messages import examples, logger
-from .._surface.design import with_known_design
+from .._runtime.options import one_of
+from .._runtime.parallel import one_blas_thread
 from .._surface.docs import documented
-from .._surface.embeddings import follow_route, read_embedding
-from .._surface.reading import Data, PerOmicName, over_samples, read_omic
-from ..omics.cohort import Cohort, per_omic
-from ..omics.matrix import Omic
-from ..results import Classification, MonetResult, MontiResult, slots
-from ..results.inputs import Source, chosen_layer, offered_omics, read_like
-from ..results.monet import ROUTES, placement_slots
+from .._surface.reading import Data, PerOmicName
+from ..mapping.account import adaptation_table, describe_adaptation, likely_cause
+from ..mapping.classifier import KNOWN, REASONS, Verdict
+from ..mapping.methods import Calls
+from ..mapping.query import map_query
+from ..mapping.replication import marker_replication
+from ..monet.placement import Placement
+from ..results import Classification, slots
+from ..results.model_file import read_model_file
+from ..results.monet import placement_slots
 from ..results.monti import call_slots
+from ..results.query import query_batches, read_query
+from ..results.reference import Reference, read_result, reference_of
 
 
 @documented
 def classify(
     query: Data,
-    reference: Data,
+    reference: Data | str | os.PathLike[str],
     *,
     key: str = "monet",
+    labels: str | None = None,
     key_added: str | None = None,
+    batch_key: str | None = None,
+    adapt: bool | None = None,
     layer: PerOmicName = None,
     use_rep: PerOmicName = None,
     n_jobs: int | None = None,
     copy: bool = False,
 ) -> Data | None:
-    """Place new samples by a stored MONET or MONTI result.
+    """Give new samples the modules, subtypes or labels of a reference, or no call if they are unlike it.
 
-    Each sample is judged alone, after the reference's own preprocessing. It may lack omics, and
-    features are matched by name. Under MONET it joins the module of greatest gain, or is lonely if no
-    gain is positive. Under MONTI it gets a call and probabilities.
+    The query goes through the reference's own preparation. It may lack omics and features, which are matched
+    by name. A shift of batch, platform or normalisation is removed, whatever groups the query is made of.
+    Without a shift, or with fewer than ten samples, each is judged as it is.
 
     Parameters
     ----------
     query
-        The new samples, with values on the same scale as the reference's (raw or logged alike).
+        The new samples.
     reference
-        The object that holds the result, such as one read back from h5mu. It is not changed.
+        The object that holds the result, which is not changed; or the path of a file from
+        :func:`monet_mudata.io.write_model`, which has settled `key` and `labels`.
     key
         The result in the reference's ``uns``: ``"monti"`` for subtype calls.
+    labels
+        A column of the reference's ``obs`` to transfer, in place of the result's own groups.
     key_added
-        The name under which the query gets its results. By default `key`.
+        The name under which the query gets its results. By default `key`, or ``"<labels>_predicted"``.
+    batch_key
+        The column of the query's own batches, each of which has its own shift. By default the reference's
+        batch column, if the query has it.
+    adapt
+        Whether to remove shifts. By default yes, unless the query could as well be one kind of sample that
+        the reference lacks.
     layer
         The query's layer to read, or a mapping by omic. By default the one that the reference used;
         ``"X"`` reads ``X``.
@@ -61,124 +79,154 @@ def classify(
     Returns
     -------
     MuData, AnnData or None
-        The copy, if one was asked for. The query gets the same ``obs`` and ``obsm`` slots that
-        :func:`monet` writes, or MONTI's calls and probabilities.
+        The copy, if one was asked for. For ``key_added="call"`` these slots are written:
+
+        `obs["call"]`, `obs["call_probability"]`
+            Each sample's call and its probability; missing if it is unknown.
+        `obs["call_unknown"]`
+            Why there is no call: ``"new"``, ``"between"`` or ``"not measured"``. See
+            :func:`monet_mudata.get.unknowns`.
+        `obsm["X_monet"]`, `obsm["call_probabilities"]`
+            With `labels`: the samples in the reference's embedding, and samples x labels.
+
+        Without `labels` the query also gets the other slots that :func:`monet` or :func:`monti` writes.
     """
-    result: MonetResult | MontiResult
-    if slots.method_of(reference, key) == MontiResult.METHOD:
-        result = results.read(reference, key, MontiResult)
-    else:
-        result = results.read(reference, key, MonetResult)
-    key_added = key if key_added is None else key_added
-    if query is reference and key_added == key and not copy:
-        raise ValueError("The query is the reference itself, whose result would be lost. Pass `key_added`.")
-    is_copy = _is_same_run(query, key_added, result)
+    one_of(adapt, "adapt", (None, True, False))
+    fitted, is_copy = None, False
+    if isinstance(reference, str | os.PathLike):
+        fitted = read_model_file(reference)
+        if labels not in (None, fitted.labels):
+            raise ValueError(f"{reference} does not hold the labels {labels!r}. Write a model with them.")
+        key, labels = fitted.key, fitted.labels
+    if key_added is None:
+        key_added = key if labels is None else f"{labels.rpartition(':')[2]}_predicted"
+    if not isinstance(reference, str | os.PathLike):
+        if query is reference and key_added == key and not copy:
+            raise ValueError(
+                "The query is the reference itself, whose result would be lost. Pass `key_added`."
+            )
+        is_copy = _is_same_run(query, key_added, read_result(reference, key))
     query = results.claim(query, key_added, Classification, copy=copy, replace=is_copy)
-    if isinstance(result, MontiResult):
-        _classify_by_monti(query, result, key_added, layer, n_jobs)
-    else:
-        _classify_by_monet(query, result, key_added, layer, use_rep, n_jobs)
+    with one_blas_thread:
+        if not isinstance(reference, str | os.PathLike):
+            fitted = reference_of(reference, key, labels, use_rep)
+            _note_training_samples(query, reference, fitted)
+        assert fitted is not None
+        _classify(query, fitted, key_added, batch_key, adapt, layer, use_rep, n_jobs)
     return query if copy else None
 
 
-def _is_same_run(query: Data, key: str, result: MonetResult | MontiResult) -> bool:
+def _is_same_run(query: Data, key: str, result: results.MonetResult | results.MontiResult) -> bool:
     """Whether the query was cut from the reference, so that its own result is only a copy."""
     own = query.uns[key] if slots.method_of(query, key) == result.METHOD else {}
-    name = "objective" if isinstance(result, MonetResult) else "weights"
+    name = "objective" if isinstance(result, results.MonetResult) else "weights"
     return name in own and np.array_equal(own[name], getattr(result, name))
 
 
-def _classify_by_monti(
-    query: Data, result: MontiResult, key: str, layer: PerOmicName, n_jobs: int | None
-) -> None:
-    model, cohort = result.fitted(), read_like(query, result.sources, layer)
-    model.scaler.require_comparable(cohort)
-    if lacking := [name for name in model.scaler.omics if name not in cohort.omics]:
-        logger.warning(f"The query lacks {examples(lacking, 10)}, so its calls rest on the other omics.")
-    groups = slots.text(result.groups)
-    record = Classification(groups=groups, params={"reference_method": "monti", "groupby": result.groupby})
-    columns, arrays = call_slots(key, query.obs_names, groups, model.place(cohort, n_jobs))
-    results.write(query, key, record, columns=columns, arrays=arrays)
-    logger.info(f"Called {query.obs[key].notna().sum():,} of {query.n_obs:,} samples; see obs[{key!r}].")
-
-
-def _classify_by_monet(
-    query: Data, result: MonetResult, key: str, layer: PerOmicName, use_rep: PerOmicName, n_jobs: int | None
-) -> None:
-    from ..monet.model import model_omics, place
-
-    model, sources = result.model, result.sources
-    if result.params["axis"] != "obs":
-        raise ValueError("The reference holds modules of features, which cannot take new samples.")
-    if model is None:
-        raise ValueError(
-            "The reference's model, or its arrays in obsm, have been deleted. Run mm.tl.monet again."
-        )
-    offered = offered_omics(query, sources)
-    layers, reps = per_omic(layer, offered, "layer", None), per_omic(use_rep, offered, "use_rep", None)
-    omics = {
-        name: _read_like_reference(
-            query, name, offered[name], sources[name], model[ROUTES], layers[name], reps[name]
-        )
-        for name in model_omics(model, list(offered))
-        if offered[name].n_obs
-    }
-    cohort = with_known_design(query, over_samples(query, omics), model["corrections"])
-    _log_uncorrected(cohort, model["corrections"])
-    placement = place(model, cohort, n_jobs)
-    columns, arrays = placement_slots(key, placement, result.coverage.index, sources)
-    results.write(query, key, Classification(coverage=result.coverage), columns=columns, arrays=arrays)
-    if merged := result.grouping.merged:
-        results.rename_groups(query, key, merged)
-    for name, has in zip(placement.omics, placement.measured.T, strict=True):
-        if not has.all() and result.coverage[name].any():
+def _note_training_samples(query: Data, reference: Data, fitted: Reference) -> None:
+    if column := fitted.labels or fitted.groupby:
+        names = query.obs_names[:10_000]
+        if len(shared := names[names.isin(reference.obs_names)]) > len(names) / 2:
             logger.info(
-                "%s samples lack %s. Between modules that only it tells apart, their call is a guess.",
-                f"{np.count_nonzero(~has):,}",
-                name,
+                f"The reference has samples named {examples(shared)}. If it learnt {column!r} from these "
+                "very samples, their calls say nothing about accuracy."
             )
-    n_lonely = np.count_nonzero(placement.labels < 0)
-    logger.info(
-        "%s samples placed in modules; %s are lonely.", f"{query.n_obs - n_lonely:,}", f"{n_lonely:,}"
+
+
+def _classify(
+    query: Data,
+    reference: Reference,
+    key: str,
+    batch_key: str | None,
+    adapt: bool | None,
+    layer: PerOmicName,
+    use_rep: PerOmicName,
+    n_jobs: int | None,
+) -> None:
+    method, cohort = reference.method, read_query(query, reference, layer, use_rep, adapt)
+    batch_key, batches = query_batches(query, cohort, batch_key)
+    features = {name: method.features(omic) for name, omic in cohort.omics.items()}
+    mapped = map_query(
+        cohort.with_omics({name: features[name] for name in reference.projections if name in features}),
+        reference.projections,
+        reference.classifier,
+        batches,
+        adapt=adapt,
+        covers=method.covers() if reference.labels is None else {},
+        onward=method.onward(),
+        n_jobs=n_jobs,
+    )
+    if reference.labels is None:
+        calls = method.call(cohort, mapped, n_jobs)
+        verdict, (columns, arrays) = calls.verdict, _own_slots(key, reference, calls)
+    else:
+        verdict, embedding = mapped.verdict, method.embed(cohort, mapped, n_jobs)
+        codes = np.where(verdict.reasons == KNOWN, verdict.nearest, -1)
+        columns, arrays = call_slots(key, reference.groups, codes, verdict.probabilities)
+        if embedding is not None:
+            arrays[_embedding_slot(query, key, reference.key)] = embedding
+    columns[slots.unknown_column(key)] = pd.Categorical.from_codes(verdict.reasons, slots.text(REASONS))
+    omics = list(reference.classifier.omics)
+    options = {
+        "labels": reference.labels,
+        "groupby": reference.groupby,
+        "batch_key": batch_key,
+        "adapt": adapt,
+    }
+    record = Classification(
+        coverage=reference.coverage,
+        groups=reference.groups if reference.coverage is None else None,
+        adaptation=adaptation_table(mapped),
+        markers=marker_replication(mapped.batches, verdict.reasons, list(reference.groups)),
+        risks=reference.risks,
+        cause=likely_cause(mapped, verdict, omics, adapt),
+        omics=slots.text(omics) if omics else None,
+        nearest=_nearest(verdict),
+        params=options | {"reference_key": reference.key, "reference_method": method.name},
+    )
+    results.write(query, key, record, columns=columns, arrays=arrays)
+    if reference.merged:
+        results.rename_groups(query, key, reference.merged)
+    _log_result(key, record, verdict, [name for name in reference.sources if name not in cohort.omics])
+
+
+def _own_slots(key: str, reference: Reference, calls: Calls) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    if isinstance(calls.placement, Placement):
+        return placement_slots(key, calls.placement, reference.groups, reference.sources)
+    return call_slots(
+        key, reference.groups, calls.codes, calls.placement.probabilities, calls.placement.factors
     )
 
 
-def _log_uncorrected(cohort: Cohort, corrections: Mapping[str, Any]) -> None:
-    for name in sorted(corrections.keys() & cohort.omics.keys()):
-        design, model = cohort.omics[name].design, corrections[name]
-        assert design is not None
-        for step in model["batches"].values():
-            column = step["column"]
-            known = design[column].isin(np.ravel(step["levels"])).sum() if column in design else 0
-            logger.info(
-                f"{name}: {known:,} of {len(design):,} samples have a {column!r} that the reference has, "
-                "and are corrected like it. Any others are placed as they are."
-            )
-        if lacking := [
-            each for each in np.ravel(model["covariates"].get("columns", ())) if each not in design
-        ]:
-            logger.warning(f"{name}: the query has no {examples(lacking)}, whose effect thus remains.")
+def _embedding_slot(query: Data, key: str, reference_key: str) -> str:
+    """The reference's own name for it, unless the query has something else there."""
+    name = slots.embedding(reference_key)
+    if (
+        name not in query.obsm
+        or slots.owners(query, "obsm").get(name) == key
+        or results.is_on_loan(query, name)
+    ):
+        return name
+    logger.info(
+        f"obsm[{name!r}] is taken, so the reference's embedding is in obsm[{slots.embedding(key)!r}]."
+    )
+    return slots.embedding(key)
 
 
-def _read_like_reference(
-    query: Data,
-    name: str,
-    adata: AnnData,
-    source: Source,
-    routes: Mapping[str, Any],
-    layer: str | None,
-    rep: str | None,
-) -> Omic:
-    if rep is not None and rep != "X":
-        if source.use_rep is None:
-            raise ValueError(f"The reference used no embedding of omic {name!r}: leave out its `use_rep`.")
-        return read_embedding(query, name, adata, layer, rep)
-    if (used := source.use_rep) is not None and name not in routes:
-        raise ValueError(
-            f"The reference used obsm[{used!r}] of omic {name!r}, and has no loadings that turn new values "
-            "into it. Embeddings that were computed separately cannot be compared. Run mm.tl.monet on the "
-            f"reference with use_rep='X' or a layer of counts; or, if the query's {used!r} is in the very "
-            f"same space, pass use_rep={{{name!r}: {used!r}}}."
-        )
-    omic = read_omic(name, adata, chosen_layer(layer, source))
-    return follow_route(routes[name], omic) if name in routes else omic
+def _nearest(verdict: Verdict) -> np.ndarray:
+    places = np.column_stack([verdict.nearest, verdict.rivals, verdict.omics])
+    return np.where((verdict.nearest < 0)[:, None], -1, places).astype(np.int16)
+
+
+def _log_result(key: str, record: Classification, verdict: Verdict, lacking: list[str]) -> None:
+    assert record.adaptation is not None
+    for line in describe_adaptation(record.adaptation):
+        logger.info(line)
+    if lacking:
+        logger.info(f"The query lacks {examples(lacking, 10)}, so its calls rest on the other omics.")
+    n_called, *counts = np.bincount(verdict.reasons + 1, minlength=len(REASONS) + 1)
+    why = ", ".join(f"{count:,} {reason}" for count, reason in zip(counts, REASONS, strict=True) if count)
+    unknown = f" Unknown: {why}; see mm.get.unknowns." if why else ""
+    logger.info(f"Called {n_called:,} of {len(verdict.reasons):,} samples in obs[{key!r}].{unknown}")
+    if record.cause:
+        logger.warning(f"{sum(counts):,} samples have no call. {record.cause}")

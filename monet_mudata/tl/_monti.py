@@ -6,15 +6,17 @@ from typing import Any
 import pandas as pd
 
 from .. import results
-from .._runtime.messages import logger
+from .._runtime.messages import examples, logger
 from .._runtime.seeds import Seed
 from .._surface.bystanders import default_omics
 from .._surface.docs import documented
+from .._surface.donors import Design, SampleKey
 from .._surface.reading import Data, PerOmicName, read_cohort
 from ..monti.decomposition import TOL, Solver
 from ..monti.estimator import ALPHA, MAX_GENES, MAX_SAMPLES, N_STARTS, TOP_FRACTION, Monti, Switch
 from ..monti.gene_level import Mean
 from ..monti.gene_maps import GeneChoice
+from ..monti.model import calls
 from ..monti.selection import Penalty
 from ..results import slots
 from ..results.corrected import corrected_like_run
@@ -47,6 +49,7 @@ def monti(
     tol: float = TOL,
     n_restarts: int = 1,
     solver: Solver = "hals",
+    sample_key: SampleKey = None,
     key_added: str = "monti",
     rng: Seed = 0,
     n_jobs: int | None = None,
@@ -56,7 +59,8 @@ def monti(
 
     The omics become a gene x sample x omic tensor, which is decomposed into non-negative features.
     A sparse regression picks each group's features, and each gene belongs to its strongest feature.
-    Calls on the labelled samples are not held out: :func:`monti_cv` measures the accuracy.
+    A training sample's call comes from genes and a classifier that were chosen without its label, or any of
+    its donor's. :func:`monti_cv` also holds it out of the decomposition.
 
     Parameters
     ----------
@@ -102,7 +106,8 @@ def monti(
     """
     require_other_key(groupby, key_added)
     target = results.claim(data, key_added, results.MontiResult, copy=copy)
-    groups = pd.Categorical(groups_to_analyse(data, groupby))
+    labels = groups_to_analyse(data, groupby)
+    groups, donors = pd.Categorical(labels), Design(data, sample_key).donors_for(labels)
     cohort = corrected_like_run(data, groupby, read_cohort(data, mods=default_omics(data, mods), layer=layer))
     estimator = Monti(
         gene_maps=gene_maps,
@@ -125,7 +130,7 @@ def monti(
         n_jobs=n_jobs,
     )
     plan, settings = estimator._prepare(cohort, strict=mods is not None)
-    model = estimator._fit(cohort, groups, plan, settings).model_
+    model = estimator._fit(cohort, groups, plan, settings, donors.codes if donors else None).model_
     log_coverage(estimator.coverage_, len(model.scaler.genes))
     n_features = estimator.weights_.shape[1]
     record = results.MontiResult(
@@ -140,7 +145,13 @@ def monti(
         | {"groupby": groupby, "rank": n_features, "n_fitted": estimator.n_fitted_},
         inputs=layers_read(data, model.scaler.omics, layer),
     )
-    columns, arrays = call_slots(key_added, data.obs_names, record.groups, model.place(cohort, n_jobs))
+    factors, probabilities = model.place(cohort, n_jobs, estimator._held_out)
+    if ((called := calls(probabilities)) < 0).any():
+        logger.warning(
+            f"No call for {examples(data.obs_names[called < 0])}: no value for any feature gene, "
+            "or no other donor to learn from."
+        )
+    columns, arrays = call_slots(key_added, record.groups, called, probabilities, factors)
     results.write(target, key_added, record, columns=columns, arrays=arrays)
     logger.info(
         f"MONTI selected {estimator.selected_.any(axis=0).sum()} of {n_features} features, and lists "

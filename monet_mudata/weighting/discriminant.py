@@ -139,7 +139,7 @@ class Discriminant:
 
     def write(self) -> dict[str, Any]:
         return {
-            "centres": self.centres,
+            "centres": self.centres * (self.counts[:, None] > 0),  # or one could be a single sample's values
             "counts": self.counts,
             "whitening": self.whitening,
             "leverage": self.leverage,

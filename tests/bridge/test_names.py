@@ -18,7 +18,9 @@ R_PACKAGE = Path(__file__).parents[2] / "R"
 def test_every_public_function_has_an_r_name():
     parts = ("tl", "get", "pl", "pp")
     public = {f"{part}.{name}" for part in parts for name in getattr(mm, part).__all__}
-    assert sorted(FUNCTIONS.values()) == sorted({*public, "nonnegative_cp", "write_report", "write_workbook"})
+    assert sorted(FUNCTIONS.values()) == sorted(
+        {*public, "nonnegative_cp", "write_report", "write_workbook", "io.write_model"}
+    )
 
 
 def test_the_r_package_exports_them_and_is_of_this_release():

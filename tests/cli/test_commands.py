@@ -132,7 +132,7 @@ def test_classify_with_monti(cohort):
     assert (
         command("classify query.h5mu --reference reference.h5mu --key monti -o new.h5mu --table new.csv") == 0
     )
-    assert adjusted_rand_score(cohort.obs["truth"], md.read_h5mu("new.h5mu").obs["monti"]) > 0.8
+    assert adjusted_rand_score(cohort.obs["truth"], md.read_h5mu("new.h5mu").obs["monti"].cat.codes) > 0.8
     assert len(pd.read_csv("new.csv")) == cohort.n_obs
 
 

@@ -49,7 +49,7 @@ def test_omics_and_features_may_be_lacking_or_reordered(fitted):
     assert fewer.obs["monet_score_protein"].isna().all()
 
 
-def test_too_few_features_or_another_scale_is_refused(fitted):
+def test_too_few_features_are_refused_and_another_scale_is_converted(fitted):
     reference, query = fitted
     with pytest.raises(ValueError, match="lacks 600 of the 700 features"):
         calls(md.MuData({"rna": query["rna"][:, :100].copy()}), reference)
@@ -57,8 +57,7 @@ def test_too_few_features_or_another_scale_is_refused(fitted):
     logged["rna"].X = logged["rna"].X.log1p()
     unlogged["protein"].X = np.exp(2 * unlogged["protein"].X)
     for changed in (logged, unlogged):
-        with pytest.raises(ValueError, match="another scale"):
-            calls(changed, reference)
+        assert calls(changed, reference) == EXPECTED
 
 
 def test_a_sample_like_no_module_is_lonely():

@@ -92,15 +92,16 @@ def test_a_reference_from_disk_calls_new_samples_each_on_its_own(reference, tmp_
     assert list(mm.get.assignments(md.read_h5mu(tmp_path / "query.h5mu"), "monti")) == [
         "monti",
         "monti_probability",
+        "monti_unknown",
     ]
 
 
 def test_a_query_that_cannot_be_compared_is_refused_untouched(reference):
     frames, truth = planted_frames(seed=1)
     for omics, message in [
-        ({"protein": frames["rna"]}, "'protein', but the fit used 'rna', 'cnv'"),
+        ({"protein": frames["rna"]}, "'protein', but the reference has 'rna', 'cnv'"),
         ({"rna": frames["rna"].add_prefix("x")}, "lacks 60 of the 60 features"),
-        ({"rna": 2 ** frames["rna"]}, "another scale.*continuous"),
+        ({"rna": 2 ** frames["rna"][:5]}, "another scale.*continuous"),
     ]:
         query = as_mudata(omics, truth)
         with pytest.raises(ValueError, match=message):

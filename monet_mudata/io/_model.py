@@ -1,0 +1,37 @@
+"""A reference as a small file, for others to classify by."""
+
+from .._runtime.messages import logger
+from .._runtime.parallel import one_blas_thread
+from .._surface.docs import documented
+from .._surface.reading import Data
+from ..results.model_file import write_model_file
+from ..results.reference import reference_of
+from ._atomic import PathLike, atomic_write
+
+
+@documented
+def write_model(
+    data: Data, path: PathLike, *, key: str = "monet", labels: str | None = None, overwrite: bool = False
+) -> None:
+    """Save all that :func:`monet_mudata.tl.classify` needs of a reference, and nothing of single samples.
+
+    The file holds the features' names, summaries of each feature and group, and fitted weights.
+
+    Parameters
+    ----------
+    data
+        An object with a result of :func:`monet_mudata.tl.monet` or :func:`monet_mudata.tl.monti`.
+    path
+        The file to write, such as ``"model.h5ad"``.
+    labels
+        A column of ``obs`` to call, in place of the result's own groups.
+    overwrite
+        Whether an existing file may be replaced.
+
+    Returns
+    -------
+    None
+    """
+    with atomic_write(path, overwrite=overwrite) as draft, one_blas_thread:
+        write_model_file(reference_of(data, key, labels, None), draft)
+    logger.info(f"Wrote {path}")

@@ -1,0 +1,283 @@
+"""Calls, probabilities and unknowns from the groups' models in all omics, calibrated on held-out samples."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from ..weighting.discriminant import softmax
+from .groups import Distances, GroupModel
+from .limits import MOST_DEVIATIONS, Limits, statistics
+
+REASONS = ("new", "between", "not measured")
+KNOWN, NEW, BETWEEN, NOT_MEASURED = -1, 0, 1, 2
+
+N_FOLDS = 4
+ENOUGH_HELD_OUT = 1000
+MISLABELLED_SHARE = 0.002  # calibration forgives this many
+LEAST_MIXED = 0.2  # of the lesser group, in a sample that is between two
+
+
+class Part(NamedTuple):
+    """Those of some samples that have an omic."""
+
+    at: np.ndarray  # their places among the samples
+    values: np.ndarray
+
+
+class Evidence(NamedTuple):
+    at: np.ndarray
+    distances: Distances
+
+
+class Verdict(NamedTuple):
+    probabilities: np.ndarray  # samples x groups; NaN without any omic
+    reasons: np.ndarray  # KNOWN, or a place in REASONS
+    nearest: np.ndarray  # the likeliest group; -1 without any omic
+    rivals: np.ndarray  # the second likeliest
+    omics: np.ndarray  # the place of the omic in which a sample fits its nearest group least
+    misfits: np.ndarray  # its deviations from the group there; infinite if it is noise
+
+    @classmethod
+    def of_nothing(cls, n_samples: int, n_groups: int) -> "Verdict":
+        chances, reasons = (
+            np.full((n_samples, n_groups), np.nan, np.float32),
+            np.full(n_samples, NOT_MEASURED),
+        )
+        nearest, rivals, omics = np.full((3, n_samples), -1, np.int32)
+        return cls(chances, reasons, nearest, rivals, omics, np.zeros(n_samples, np.float32))
+
+
+@dataclass(frozen=True)
+class OmicModel:
+    groups: GroupModel
+    limits: Limits
+    sharpness: np.ndarray  # scales the log likelihoods: when the omic is alone, and beside all others
+
+    def log_odds(self, distances: Distances, sharpness: np.ndarray) -> np.ndarray:
+        return log_odds(self.groups, self.groups.log_density(self.groups.unbiased(distances)) * sharpness)
+
+
+def log_odds(model: GroupModel, scores: np.ndarray) -> np.ndarray:
+    """Against the likeliest group. One that the omic does not know stands where its samples at large do."""
+    is_known = model.counts > 0
+    scores = scores - scores.max(axis=1, where=is_known, initial=-np.inf, keepdims=True)
+    if not is_known.all():
+        scores[:, ~is_known] = np.log(np.exp(scores[:, is_known]).mean(axis=1, keepdims=True))
+    return scores
+
+
+@dataclass(frozen=True)
+class Classifier:
+    omics: dict[str, OmicModel]
+    log_priors: np.ndarray
+
+    @classmethod
+    def fit(cls, parts: Mapping[str, Part], codes: np.ndarray, sizes: np.ndarray) -> "Classifier":
+        """From some of the reference's samples. `sizes` are the groups' in the whole of it."""
+        count = len(sizes)
+        # Half way to equal priors: a query's composition is related to the reference's, but not the same.
+        log_priors = (np.log(np.maximum(sizes, 1)) / 2).astype(np.float32)
+        folds = np.argsort(np.argsort(codes, kind="stable")) % N_FOLDS
+        n_folds = min(-(-ENOUGH_HELD_OUT * N_FOLDS // max(len(codes), 1)), N_FOLDS)
+        omics, scores = {}, []
+        for name, part in parts.items():
+            if np.count_nonzero((groups := GroupModel.fit(part.values, codes[part.at], count)).counts):
+                held_out, limits = _held_out(part, codes, folds, n_folds, count)
+                omics[name] = OmicModel(groups, limits, np.ones(2))
+                scores.append(held_out[folds < n_folds])
+        if not omics:
+            return cls({}, log_priors)
+        stacked, own = np.array(scores), codes[folds < n_folds]
+        alone, together = _sharpness(stacked, log_priors, own)
+        fitted = zip(omics.items(), alone, together, strict=True)
+        return cls(
+            {name: replace(omic, sharpness=np.array(both)) for (name, omic), *both in fitted}, log_priors
+        )
+
+    @property
+    def is_known(self) -> np.ndarray:
+        """Per group: whether any omic has a model of it."""
+        return sum((omic.groups.counts for omic in self.omics.values()), np.zeros(len(self.log_priors))) > 0
+
+    def without(self, is_absent: Mapping[str, np.ndarray]) -> "Classifier":
+        """The classifier of a query that lacks these features."""
+        return self._with(
+            {name: self.omics[name].groups.without(is_absent[name]) for name in self.omics.keys() & is_absent}
+        )
+
+    def matched(self, compositions: Mapping[str, np.ndarray]) -> "Classifier":
+        """The classifier of a query that was shifted onto these mixtures of the groups."""
+        return self._with(
+            {name: replace(self.omics[name].groups, matched=shares) for name, shares in compositions.items()}
+        )
+
+    def _with(self, models: Mapping[str, GroupModel]) -> "Classifier":
+        return replace(
+            self,
+            omics=self.omics
+            | {name: replace(self.omics[name], groups=model) for name, model in models.items()},
+        )
+
+    def memberships(self, parts: Mapping[str, Part], n_samples: int) -> dict[str, np.ndarray]:
+        """By omic, samples x groups: 1 for the likeliest by all omics, of the groups that this one knows."""
+        models = {name: self.omics[name].groups for name in parts}
+        evidence = {
+            name: Evidence(at, models[name].distances(values)) for name, (at, values) in parts.items()
+        }
+        chances, marks = (
+            self.probabilities(evidence, n_samples),
+            np.eye(len(self.log_priors), dtype=np.float32),
+        )
+        return {
+            name: marks[(chances[at] * (models[name].counts > 0)).argmax(axis=1)]
+            for name, (at, _) in parts.items()
+        }
+
+    def _sharpnesses(self, evidence: Mapping[str, Evidence], n_samples: int) -> dict[str, np.ndarray]:
+        """Omics repeat each other, so each counts for less the more of them a sample has."""
+        n_omics = sum(np.bincount(each.at, minlength=n_samples) for each in evidence.values())
+        company = (np.asarray(n_omics) - 1) / max(len(self.omics) - 1, 1)
+        return {
+            name: np.interp(company[each.at], [0, 1], self.omics[name].sharpness).astype(np.float32)[:, None]
+            for name, each in evidence.items()
+        }
+
+    def probabilities(self, evidence: Mapping[str, Evidence], n_samples: int) -> np.ndarray:
+        """Samples x groups. A group that none of a sample's omics knows is out of the question."""
+        scores = np.tile(self.log_priors, (n_samples, 1))
+        is_possible = np.zeros(scores.shape, bool)
+        for name, sharpness in self._sharpnesses(evidence, n_samples).items():
+            at, distances = evidence[name]
+            scores[at] += self.omics[name].log_odds(distances, sharpness)
+            is_possible[at] |= self.omics[name].groups.counts > 0
+        found = softmax(np.where(is_possible, scores, np.float32(-1e30)), axis=1)
+        found[~is_possible.any(axis=1)] = np.nan
+        return found
+
+    def judge(
+        self,
+        evidence: Mapping[str, Evidence],
+        n_samples: int,
+        allowances: Mapping[str, np.ndarray],
+        covers: Mapping[str, np.ndarray],
+    ) -> Verdict:
+        """Only an omic that `covers` a group can object to it. For `allowances` see `Limits.allowance`."""
+        if not evidence:
+            return Verdict.of_nothing(n_samples, len(self.log_priors))
+        probabilities = self.probabilities(evidence, n_samples)
+        is_measured, ranked = ~np.isnan(probabilities[:, 0]), np.nan_to_num(probabilities)
+        nearest = ranked.argmax(axis=1)
+        ranked[np.arange(n_samples), nearest] = -1
+        rivals = ranked.argmax(axis=1)
+        misfits = np.full((2, len(self.omics), n_samples), -np.inf, np.float32)
+        leads = np.zeros(
+            (n_samples, max((e.distances.to_others.shape[1] for e in evidence.values()), default=0))
+        )
+        for name, (at, distances) in evidence.items():
+            omic, own = self.omics[name], nearest[at]
+            is_heard = (omic.groups.counts[own] > 0) & (covers[name][own] if name in covers else True)
+            found = _misfits(omic, distances, own, rivals[at], allowances.get(name))
+            misfits[:, list(self.omics).index(name), at] = np.where(is_heard, found, -np.inf)
+            if distances.to_others.size:
+                to_own = omic.groups.unbiased(distances)[np.arange(len(at)), own]
+                gains = (
+                    omic.groups.log_density(distances.to_others) - omic.groups.log_density(to_own)[:, None]
+                )
+                leads[at] += np.nan_to_num(gains) * is_heard[:, None]
+        from_group, from_mixture = misfits.max(axis=1) > MOST_DEVIATIONS
+        is_new = (from_group & from_mixture) | (leads > 0).any(axis=1)
+        reasons = np.select([~is_measured, is_new, from_group], [NOT_MEASURED, NEW, BETWEEN], KNOWN)
+        worst = misfits[0].argmax(axis=0), misfits[0].max(axis=0)
+        return Verdict(probabilities, reasons, np.where(is_measured, nearest, -1), rivals, *worst)
+
+    def write(self) -> dict[str, Any]:
+        omics = {
+            name: {
+                each.name: getattr(part, each.name)
+                for part in (omic.groups, omic.limits)
+                for each in fields(part)
+            }
+            | {"sharpness": omic.sharpness}
+            for name, omic in self.omics.items()
+        }
+        return {"omics": omics, "log_priors": self.log_priors}
+
+    @classmethod
+    def read(cls, stored: Mapping[str, Any]) -> "Classifier":
+        def part(kind: Any, arrays: Mapping[str, np.ndarray]) -> Any:
+            return kind(*(arrays[each.name] for each in fields(kind)))
+
+        omics = {
+            name: OmicModel(part(GroupModel, arrays), part(Limits, arrays), arrays["sharpness"])
+            for name, arrays in sorted(stored["omics"].items())
+        }
+        return cls(omics, stored["log_priors"])
+
+
+def _misfits(
+    omic: OmicModel, distances: Distances, own: np.ndarray, rivals: np.ndarray, allowance: np.ndarray | None
+) -> np.ndarray:
+    """2 x samples: deviations from the sample's group, and from the nearest mixture of it and its rival."""
+    groups, rows = omic.groups, np.arange(len(own))
+    near, far, apart = (
+        distances.within_span[rows, own],
+        distances.within_span[rows, rivals],
+        groups.between[own, rivals],
+    )
+    mixed = np.clip((near - far + apart) / (2 * apart + 1e-9), 0, 1) * (groups.counts[rivals] > 0)
+    to_mixture = np.maximum(near - (mixed >= LEAST_MIXED) * mixed * (near - far + apart - mixed * apart), 0)
+    found = [statistics(groups, distances, within) for within in (near, to_mixture)]
+    return np.stack([omic.limits.misfits(groups, each, own, allowance) for each in found])
+
+
+def _held_out(
+    part: Part, codes: np.ndarray, folds: np.ndarray, n_folds: int, count: int
+) -> tuple[np.ndarray, Limits]:
+    """Every sample's log likelihoods by a model that never saw it (0 where there is none), and the limits."""
+    scores, found, owners = np.zeros((len(codes), count), np.float32), [np.empty((0, 3))], [codes[:0]]
+    for fold in range(n_folds):
+        is_held = folds[part.at] == fold
+        model = GroupModel.fit(part.values[~is_held], codes[part.at[~is_held]], count)
+        is_held &= model.counts[codes[part.at]] > 0
+        if is_held.any():
+            distances, own = model.distances(part.values[is_held]), codes[part.at[is_held]]
+            logs = log_odds(model, model.log_density(model.unbiased(distances)))
+            scores[part.at[is_held]] = logs
+            found.append(statistics(model, distances, distances.within_span[np.arange(len(own)), own]))
+            owners.append(own)
+    return scores, Limits.fit(np.vstack(found), np.concatenate(owners), count)
+
+
+def _sharpness(
+    scores: np.ndarray, log_priors: np.ndarray, codes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For omics x samples x groups, the weights under which the samples' own groups are most probable.
+
+    The first are for each omic alone, the second for all together.
+    """
+    rows = np.arange(len(codes))
+
+    def loss(logs: np.ndarray, scores: np.ndarray, usual: np.ndarray | float) -> tuple[float, np.ndarray]:
+        chances = softmax(np.tensordot(np.exp(logs), scores, 1) + log_priors, axis=1)
+        right = chances[rows, codes]
+        slopes = (scores[:, rows, codes] - (scores * chances).sum(axis=2)) @ (
+            right / (right + MISLABELLED_SHARE)
+        )
+        # Groups that never overlap leave the weights free, so a weak prior holds them.
+        value = np.square(logs - usual).sum() / 2 - np.log(right + MISLABELLED_SHARE).sum()
+        return value, logs - usual - slopes * np.exp(logs)
+
+    def search(scores: np.ndarray, start: np.ndarray, usual: np.ndarray | float) -> np.ndarray:
+        return minimize(
+            loss, start, (scores, usual), "L-BFGS-B", jac=True, bounds=[(-12, 0.5)] * len(start)
+        ).x
+
+    # From below: where every call is certain the loss is flat.
+    alone = np.concatenate(
+        [search(each[None], -np.log([max(each.std(), 1)]), -1.0) for each in scores.astype(float)]
+    )
+    together = search(scores.astype(float), alone - np.log(len(alone)), alone) if len(alone) > 1 else alone
+    return np.exp(alone), np.exp(together)

@@ -1,0 +1,177 @@
+"""A query's samples through the reference's preparation and classifier, a batch at a time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .._runtime.parallel import run_tasks
+from .._runtime.sampling import draw_evenly
+from ..omics.cohort import Cohort
+from ..omics.matching import in_reference_order, match_features
+from ..omics.matrix import Omic, name_order, without
+from ..omics.notes import name_wild_samples
+from ..omics.projection import Coordinates, Projection, Standardised
+from .adaptation import Adaptation, Pilot, adapt_to, standardised
+from .classifier import NEW, NOT_MEASURED, Classifier, Evidence, Verdict
+
+MOST_FITTED, MOST_PILOTS = 4000, 2000
+MOST_VALUES = 2**26  # held densely, in one omic
+FEWEST_ROWS = 1000
+SAMPLES_AT_ONCE = 16_384
+
+
+class Batch(NamedTuple):
+    name: str | None
+    samples: np.ndarray  # ascending places in the cohort
+    pilots: np.ndarray  # those of them that the adaptation was estimated on
+    adaptation: Adaptation
+
+
+@dataclass(frozen=True)
+class Mapped:
+    verdict: Verdict
+    coordinates: dict[str, Coordinates]  # of the omics for which they were asked
+    batches: list[Batch]
+    projections: Mapping[str, Projection]  # the reference's
+    is_known: np.ndarray  # per group: whether the classifier has a model of it
+
+    @property
+    def is_judged(self) -> np.ndarray:
+        return self.verdict.reasons != NOT_MEASURED
+
+    def marked(self, chosen: list[Batch]) -> np.ndarray:
+        """True for the samples of these batches."""
+        marks = np.zeros(len(self.verdict.reasons), bool)
+        for batch in chosen:
+            marks[batch.samples] = True
+        return marks
+
+
+def fit_classifier(
+    cohort: Cohort, projections: Mapping[str, Projection], codes: np.ndarray, count: int
+) -> Classifier:
+    """Of the reference's groups. A code of -1 is none."""
+    reader, labelled = _Reader(cohort, projections), np.flatnonzero(codes >= 0)
+    labelled = labelled[name_order(cohort.samples[labelled])]
+    drawn = labelled[draw_evenly(codes[labelled], reader.affordable(MOST_FITTED))]
+    parts = {name: standardised(projections[name], pilot) for name, pilot in reader.read(drawn).items()}
+    return Classifier.fit(parts, codes[drawn], np.bincount(codes[labelled], minlength=count))
+
+
+def map_query(
+    cohort: Cohort,
+    projections: Mapping[str, Projection],
+    classifier: Classifier,
+    batches: Mapping[str | None, np.ndarray],
+    *,
+    adapt: bool | None,
+    covers: Mapping[str, np.ndarray],
+    onward: Mapping[str, Projection] | None,
+    n_jobs: int | None,
+) -> Mapped:
+    """`batches` hold every sample once.
+
+    The samples also get coordinates, unless `onward` is None. It has the projections that take those further.
+    """
+    reader, n = _Reader(cohort, projections), len(cohort.samples)
+    verdict = Verdict.of_nothing(n, len(classifier.log_priors))
+    outputs = {name: _Output(omic, projections[name], onward) for name, omic in cohort.omics.items()}
+
+    def judge(task: tuple[np.ndarray, Adaptation]) -> None:
+        samples, adaptation = task
+        evidence, is_wild = {}, np.zeros(len(samples), bool)
+        for name, (at, block, columns) in reader.read(samples).items():
+            projection = adaptation.projections.get(name, projections[name])
+            columns = adaptation.columns.get(name, columns)
+            part = projection.standardise(in_reference_order(block, columns))
+            at = at[part.rows]
+            outputs[name].add(reader.rows[name][samples[at]], projection, part, columns)
+            if model := adaptation.classifier.omics.get(name):
+                tame, new_means = without(part.block, part.is_wild), adaptation.new_means.get(name)
+                distances = model.groups.distances(tame, projection.centre, new_means)
+                evidence[name] = Evidence(at[~part.is_wild], distances)
+                is_wild[at[part.is_wild]] = True
+        found = adaptation.classifier.judge(evidence, len(samples), adaptation.allowances, covers)
+        found.reasons[is_wild & (found.reasons == NOT_MEASURED)] = NEW
+        for whole, own in zip(verdict, found, strict=True):
+            whole[samples] = own
+
+    def adapted(name: str | None) -> Batch:
+        samples = batches[name]
+        # Evenly among the sets of omics, so that one which few samples have is still seen.
+        patterns = sum(
+            ((rows[samples] >= 0) * 2.0**place for place, rows in enumerate(reader.rows.values())),
+            np.zeros(len(samples)),
+        )
+        order = name_order(cohort.samples[samples])
+        drawn = samples[order][draw_evenly(patterns[order], reader.affordable(MOST_PILOTS))]
+        return Batch(name, samples, drawn, adapt_to(classifier, projections, reader.read(drawn), adapt))
+
+    found = run_tasks(adapted, list(batches), n_jobs=n_jobs, label="Adapting batches", local=True)
+    step = min([SAMPLES_AT_ONCE, *(omic.step for omic in cohort.omics.values())])
+    tasks = [
+        (b.samples[start : start + step], b.adaptation)
+        for b in found
+        for start in range(0, len(b.samples), step)
+    ]
+    run_tasks(judge, tasks, n_jobs=n_jobs, label="Placing samples", local=True)
+    for name, output in outputs.items():
+        name_wild_samples(cohort.omics[name], np.flatnonzero(output.is_wild))
+    coordinates = {name: output.coordinates() for name, output in outputs.items() if onward is not None}
+    return Mapped(verdict, coordinates, found, projections, classifier.is_known)
+
+
+class _Output:
+    """By an omic's own rows."""
+
+    def __init__(self, omic: Omic, projection: Projection, onward: Mapping[str, Projection] | None) -> None:
+        self.is_wanted, self.onward = onward is not None, (onward or {}).get(omic.name)
+        n, width = len(omic.samples), (self.onward or projection).n_dimensions * self.is_wanted
+        self.is_measured, self.is_wild = np.zeros((2, n), bool)
+        self.values, self.residuals = np.zeros((n, width), np.float32), np.zeros(n, np.float32)
+
+    def add(self, rows: np.ndarray, projection: Projection, part: Standardised, columns: np.ndarray) -> None:
+        self.is_measured[rows], self.is_wild[rows] = True, part.is_wild
+        if self.is_wanted:
+            values, residuals = projection.project(part, columns)
+            if self.onward is not None:
+                values, residuals = self.onward.project(self.onward.standardise(values))
+            self.values[rows], self.residuals[rows] = values, residuals
+
+    def coordinates(self) -> Coordinates:
+        kept = slice(None) if self.is_measured.all() else self.is_measured
+        return Coordinates(np.flatnonzero(self.is_measured), self.values[kept], self.residuals[kept])
+
+
+class _Reader:
+    """Any of a cohort's samples, with the columns that match the reference's features."""
+
+    def __init__(self, cohort: Cohort, projections: Mapping[str, Projection]) -> None:
+        self.omics, self.rows, self.columns = cohort.omics, {}, {}
+        for name, omic in cohort.omics.items():
+            self.columns[name] = match_features(
+                omic, projections[name].features, projections[name].scaling.kept
+            )
+            self.rows[name] = np.full(len(cohort.samples), -1)
+            self.rows[name][cohort.positions[name]] = np.arange(len(omic.samples))
+        self.widest = max((len(projections[name].scaling.kept) for name in cohort.omics), default=1)
+
+    def affordable(self, n_samples: int) -> int:
+        return min(n_samples, max(MOST_VALUES // max(self.widest, 1), FEWEST_ROWS))
+
+    def read(self, samples: np.ndarray) -> dict[str, Pilot]:
+        """Of the omics that any of them has. Rows are in the order of `samples`."""
+        found = {}
+        for name, omic in self.omics.items():
+            rows = self.rows[name][samples]
+            if len(at := np.flatnonzero(rows >= 0)):
+                is_ascending = (np.diff(rows := rows[at]) > 0).all()
+                block = (
+                    omic.picked(rows)
+                    if is_ascending
+                    else omic.picked(np.sort(rows))[np.argsort(np.argsort(rows))]
+                )
+                found[name] = Pilot(at, block, self.columns[name])
+        return found

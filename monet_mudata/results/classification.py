@@ -1,0 +1,39 @@
+"""The record of new samples that were placed by a reference."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from .record import INDEX, Arrays, Record
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Classification(Record):
+    METHOD = "classify"
+    MAKES_GROUPS = True
+    NAMED: ClassVar = {"coverage": [INDEX], "groups": [], "markers": ["group"]}
+
+    coverage: pd.DataFrame | None = None  # if the groups are MONET's modules
+    groups: np.ndarray | None = None  # if they are not
+    adaptation: pd.DataFrame | None = None  # a row for each omic and batch
+    markers: pd.DataFrame | None = None  # whether the reference's replicate
+    risks: np.ndarray | None = None  # per group: its hazard ratio in the reference
+    cause: str | None = None  # the likely one, if most samples are unknown
+    omics: np.ndarray | None = None
+    # Per sample, as places: the two likeliest groups, and which of `omics` fits the first least.
+    nearest: np.ndarray | None = None
+
+    @classmethod
+    def expected_slots(cls, key: str, omics: Iterable[str]) -> tuple[list[str], list[str]]:
+        return [key], []
+
+    def to_stored(self) -> tuple[dict[str, Any], Arrays]:
+        entry, _ = super().to_stored()
+        return entry, {"nearest": entry.pop("nearest")} if "nearest" in entry else {}
+
+    @classmethod
+    def from_stored(cls, entry: Mapping[str, Any], per_sample: Arrays) -> Self:
+        return super().from_stored({**entry, **per_sample}, {})

@@ -1,0 +1,95 @@
+"""A query's omics and batches, read as its reference read its own."""
+
+import numpy as np
+import pandas as pd
+
+from .._runtime.messages import examples, logger
+from .._surface.design import with_known_design
+from .._surface.embeddings import read_embedding
+from .._surface.reading import Data, PerOmicName, over_samples, read_column
+from ..mapping.adaptation import FEWEST_TO_ADAPT
+from ..mapping.methods import Modules
+from ..omics.cohort import Cohort, per_omic
+from ..omics.conversion import logged_like
+from ..omics.matching import SAME_SCALE, scale_difference, shared_omics
+from ..omics.matrix import Omic
+from ..stats.columns import as_categories
+from .inputs import chosen_layer, offered_omics
+from .reference import Reference
+
+
+def read_query(
+    query: Data, reference: Reference, layer: PerOmicName, use_rep: PerOmicName, adapt: bool | None
+) -> Cohort:
+    offered, method = offered_omics(query, reference.sources), reference.method
+    layers, reps = per_omic(layer, offered, "layer", None), per_omic(use_rep, offered, "use_rep", None)
+    omics = {}
+    for name in shared_omics([name for name, adata in offered.items() if adata.n_obs], reference.sources):
+        source, rep = reference.sources[name], None if reps[name] == "X" else reps[name]
+        _require_same_space(name, source.use_rep, rep, isinstance(method, Modules) and name in method.routes)
+        if rep is None:
+            omic = reference.read_omic(name, offered[name], chosen_layer(layers[name], source))
+            omics[name] = _on_scale(omic, reference, adapt)
+        else:
+            omics[name] = read_embedding(query, name, offered[name], layers[name], rep)
+    cohort = over_samples(query, omics)
+    if not isinstance(method, Modules):
+        return cohort
+    cohort = with_known_design(query, cohort, corrections := method.model["corrections"])
+    for name in sorted(corrections.keys() & omics.keys()):
+        design, covariates = (
+            cohort.omics[name].design,
+            np.ravel(corrections[name]["covariates"].get("columns", ())),
+        )
+        if lacking := [each for each in covariates if design is None or each not in design]:
+            logger.warning(f"{name}: the query has no {examples(lacking)}, whose effect thus remains.")
+    return cohort
+
+
+def _require_same_space(name: str, used: str | None, asked: str | None, has_route: bool) -> None:
+    if asked is not None and (used is None or has_route):
+        raise ValueError(
+            f"The reference reads the values of omic {name!r}, and no embedding: leave out its `use_rep`."
+        )
+    if asked is None and used is not None and not has_route:
+        raise ValueError(
+            f"The reference used obsm[{used!r}] of omic {name!r}, and has no loadings that turn new values "
+            "into it. Embeddings that were computed separately cannot be compared. Run mm.tl.monet on the "
+            f"reference with use_rep='X' or a layer of counts; or, if the query's {used!r} is in the very "
+            f"same space, pass use_rep={{{name!r}: {used!r}}}."
+        )
+
+
+def _on_scale(omic: Omic, reference: Reference, adapt: bool | None) -> Omic:
+    features, scale = reference.method.expects(omic.name)
+    if not (difference := scale_difference(omic, features, scale)):
+        return omic
+    if adapt is False or omic.name not in reference.classifier.omics:
+        raise ValueError(f"{difference} {SAME_SCALE}")
+    if len(omic.samples) < FEWEST_TO_ADAPT:
+        raise ValueError(f"{difference} It takes {FEWEST_TO_ADAPT} samples to convert it. {SAME_SCALE}")
+    logger.info(f"{difference} It is converted.")
+    return logged_like(omic, scale)
+
+
+def query_batches(
+    query: Data, cohort: Cohort, batch_key: str | None
+) -> tuple[str | None, dict[str | None, np.ndarray]]:
+    """The column that took effect, and each batch's samples. Small batches are pooled under None."""
+    batches = None
+    if batch_key is not None:
+        batches = as_categories(read_column(query, batch_key))
+    else:
+        designs = (
+            omic.design.select_dtypes("category") for omic in cohort.omics.values() if omic.design is not None
+        )
+        if (design := next((each for each in designs if each.shape[1]), None)) is not None:
+            batch_key, batches = design.columns[0], design.iloc[:, 0].reindex(cohort.samples)
+    if batches is None:
+        return None, {None: np.arange(len(cohort.samples))}
+    codes = batches.cat.codes.to_numpy(dtype=int)
+    codes = np.where(np.bincount(codes + 1)[codes + 1] < FEWEST_TO_ADAPT, -1, codes)
+    members = pd.Series(codes).groupby(codes).indices
+    return batch_key, {
+        None if code < 0 else str(batches.cat.categories[code]): rows for code, rows in members.items()
+    }

@@ -1,0 +1,264 @@
+"""A reference as `classify` uses it: made from an object with a result, or read from a model file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from .._runtime.messages import examples, logger
+from .._surface.embeddings import read_embedding
+from .._surface.reading import Data, PerOmicName, has_features, modalities, over_samples, read_omic
+from .._surface.unscaled import before_scaling, is_z_scored, read_unscaled
+from ..mapping.classifier import Classifier
+from ..mapping.groups import FEWEST_MEMBERS
+from ..mapping.methods import Method, Modules, Subtypes
+from ..mapping.query import fit_classifier
+from ..monet.model import model_omics
+from ..omics.conversion import logged_like
+from ..omics.matching import scale_difference
+from ..omics.matrix import Omic
+from ..omics.normalise import SCALED_TO_TOTAL
+from ..omics.projection import Projection
+from ..omics.stored import read_projection, write_projection
+from ..weighting.scheme import SAMPLES, UNLINKED_SAMPLES
+from . import slots
+from .findings import Survival
+from .groupings import groups_to_analyse
+from .inputs import Source, inputs_table, sources_of
+from .monet import ROUTES, MonetResult
+from .monti import MontiResult, model_fields
+from .store import find, read
+
+MOST_LABELS = 1000
+LARGEST_RISK = 20
+STORED_AS_THEY_ARE = ("key", "groups", "labels", "groupby", "coverage", "risks")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reference:
+    key: str
+    method: Method
+    sources: dict[str, Source]
+    groups: np.ndarray  # the names of the calls
+    labels: str | None = None  # the column that they are from, unless they are the method's own
+    groupby: str | None = None  # the column that MONTI was trained on
+    coverage: pd.DataFrame | None = None  # of MONET's modules
+    merged: Mapping[str, str]  # see `Grouping.merged`
+    risks: np.ndarray | None = None  # per group: its hazard ratio, if survival was tested
+    projections: dict[str, Projection]  # of the omics that are mapped
+    classifier: Classifier  # of no omic, if the reference's values are gone
+
+    def read_omic(self, name: str, adata: AnnData, layer: str | None) -> Omic:
+        """Values that scanpy has scaled are read as they were before, unless the reference had z-scores."""
+        if isinstance(self.method, Modules) and not is_z_scored(self.method.projections[name]):
+            return read_unscaled(name, adata, layer)
+        return read_omic(name, adata, layer)
+
+    def to_stored(self) -> dict[str, Any]:
+        """Plain arrays, none of which has a row a sample."""
+        if isinstance(self.method, Subtypes):
+            method = {"monti": model_fields(self.method.model)}
+        else:
+            assert isinstance(self.method, Modules)
+            model = {
+                name: part
+                for name, part in self.method.model.items()
+                if name not in (SAMPLES, UNLINKED_SAMPLES)
+            }
+            if len(model) < len(self.method.model) and self.labels is None:
+                raise ValueError(
+                    f"Under weighting={model['weighting']!r} a sample is weighed against the reference's "
+                    f"own, which a model file does not hold. Pass labels={self.key!r} to store a classifier "
+                    "of the modules."
+                )
+            method = {"monet": model | {ROUTES: dict(self.method.routes)}}
+        own = (
+            {name: write_projection(each) for name, each in self.projections.items()}
+            if "monti" in method
+            else {}
+        )
+        stored = {name: getattr(self, name) for name in STORED_AS_THEY_ARE}
+        return (
+            {name: part for name, part in stored.items() if part is not None}
+            | method
+            | {
+                "inputs": inputs_table(self.sources),
+                "merged": slots.text(self.merged.get(name, name) for name in self.groups),
+                "projections": own,
+                "classifier": self.classifier.write(),
+                slots.VERSION: slots.FORMAT_VERSION,
+            }
+        )
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "Reference":
+        from ..monti.stored import read_model
+
+        method: Method
+        if "monet" in stored:
+            method = Modules(stored["monet"], stored["monet"][ROUTES])
+            projections = method.projections
+        else:
+            fit = stored["monti"]
+            method = Subtypes(read_model(fit["model"], fit["gene_factors"], fit["omic_factors"]))
+            projections = {name: read_projection(each) for name, each in stored["projections"].items()}
+        return cls(
+            **{name: stored[name] for name in STORED_AS_THEY_ARE if name in stored},
+            method=method,
+            sources=sources_of(stored["inputs"]),
+            merged={
+                own: label
+                for own, label in zip(stored["groups"], stored["merged"], strict=True)
+                if own != label
+            },
+            projections=projections,
+            classifier=Classifier.read(stored["classifier"]),
+        )
+
+
+def read_result(data: Data, key: str) -> MonetResult | MontiResult:
+    if slots.method_of(data, key) == MontiResult.METHOD:
+        return read(data, key, MontiResult)
+    return read(data, key, MonetResult)
+
+
+def reference_of(data: Data, key: str, labels: str | None, use_rep: PerOmicName) -> Reference:
+    """Of the result under `key`. `use_rep` is the query's."""
+    result = read_result(data, key)
+    is_monet = isinstance(result, MonetResult)
+    members = result.grouping.members if labels is None else _labels(data, labels)
+    if isinstance(result, MonetResult):
+        method: Method = _modules(data, result, use_rep)
+        groups, column = slots.text(result.coverage.index), key
+    else:
+        method, groups, column = Subtypes(result.fitted()), slots.text(result.groups), result.groupby
+    if members is not None and labels is not None:
+        groups, column = slots.text(members.cat.categories), labels
+    found = Reference(
+        key=key,
+        method=method,
+        sources=result.sources,
+        groups=groups,
+        labels=labels,
+        groupby=None if is_monet else result.groupby,
+        coverage=result.coverage if isinstance(result, MonetResult) and labels is None else None,
+        merged=result.grouping.merged if is_monet and labels is None else {},
+        risks=_risks(data, column, groups),
+        projections=method.projections if isinstance(method, Modules) else {},
+        classifier=Classifier({}, np.zeros(len(groups), np.float32)),
+    )
+    if len(groups) < 2:
+        return found
+    try:
+        return _with_classifier(found, data, members, is_whole=result.grouping.is_whole)
+    except ValueError as error:
+        if labels is not None:
+            raise ValueError(f"The labels cannot be learnt from the reference. {error}") from error
+        logger.warning(
+            "The reference no longer holds the values that it was fitted on, so the query is judged as it "
+            f"is: no shift is removed, and a new kind of sample may get a call. {error}"
+        )
+        return found
+
+
+def _labels(data: Data, column: str) -> pd.Series:
+    labels = groups_to_analyse(data, column)
+    sizes = labels.value_counts(sort=False)
+    if len(sizes) > min(MOST_LABELS, labels.count() / 2):
+        raise ValueError(
+            f"{column!r} has {len(sizes):,} values, such as {examples(sizes.index)}: too many to be labels."
+        )
+    if len(rare := sizes.index[sizes < FEWEST_MEMBERS]):
+        logger.warning(
+            f"Never called, as the reference has fewer than {FEWEST_MEMBERS} of each: {examples(rare, 10)}."
+        )
+    if len(sizes) - len(rare) < 2:
+        raise ValueError(f"{column!r} needs two labels with at least {FEWEST_MEMBERS} samples each.")
+    return labels.cat.remove_categories(rare)
+
+
+def _modules(data: Data, result: MonetResult, use_rep: PerOmicName) -> Modules:
+    if result.params["axis"] != "obs":
+        raise ValueError("The reference holds modules of features, which cannot take new samples.")
+    if (model := result.model) is None:
+        raise ValueError(
+            "The reference's model, or its arrays in obsm, have been deleted. Run mm.tl.monet again."
+        )
+    model_omics(model, list(result.sources))
+    reps = use_rep if isinstance(use_rep, Mapping) else dict.fromkeys(result.sources, use_rep)
+    routes = {name: _centred(route) for name, route in model[ROUTES].items() if reps.get(name) in (None, "X")}
+    projections = dict(model["projections"])
+    for name, adata in _omics(data, result.sources).items():
+        source = result.sources[name]
+        if name in routes or source.use_rep is None:
+            stored = routes if name in routes else projections
+            stored[name] = write_projection(
+                before_scaling(read_projection(stored[name]), name, adata, source.layer)
+            )
+    return Modules({**model, "projections": projections}, routes)
+
+
+def _centred(route: Mapping[str, Any]) -> dict[str, Any]:
+    """The embedding fixes a route's centre only along its loadings. In all else it is put on the means."""
+    loadings, means = route["loadings"], route["mean"]
+    along = np.linalg.lstsq(loadings.T, (route["center"] - means) @ loadings)[0]
+    return {**route, "center": (means + along).astype(np.float32)}
+
+
+def _omics(data: Data, sources: Mapping[str, Source]) -> dict[str, AnnData]:
+    """Those of the fit that are still there."""
+    found = modalities(data) if isinstance(data, AnnData) or data.mod else {}
+    return {name: found[name] for name in sources if name in found and found[name].n_obs}
+
+
+def _with_classifier(found: Reference, data: Data, members: pd.Series | None, is_whole: bool) -> Reference:
+    method, omics = found.method, {}
+    for name, adata in _omics(data, found.sources).items():
+        layer, rep, _ = found.sources[name]
+        if rep is not None and isinstance(method, Modules) and name not in method.routes:
+            omics[name] = read_embedding(data, name, adata, None, rep)
+        elif layer is not None or has_features(adata):
+            omics[name] = _as_fitted(found, name, adata, layer)
+    if members is None or (lacking := found.sources.keys() - omics.keys()):
+        raise ValueError(
+            "Its groups are gone." if members is None else f"It has no values of {examples(sorted(lacking))}."
+        )
+    projections = {name: method.projection(omics[name]) for name in sorted(omics)}
+    cohort = over_samples(data, {name: method.features(omics[name]) for name in projections})
+    codes = members.cat.codes.to_numpy(dtype=int)
+    classifier = fit_classifier(cohort, projections, codes, len(found.groups))
+    if not classifier.omics or not (is_whole or found.labels or classifier.is_known.all()):
+        raise ValueError("Too few samples of its groups are left.")
+    sizes = np.bincount(codes[codes >= 0], minlength=len(found.groups))
+    for name, model in classifier.omics.items() if found.labels is None else ():
+        if model.groups.distance_from_centre(sizes) > 1:
+            raise ValueError(f"The values of {name!r} have changed. Run mm.tl.{method.name} again.")
+    return replace(found, projections=projections, classifier=classifier)
+
+
+def _as_fitted(found: Reference, name: str, adata: AnnData, layer: str | None) -> Omic:
+    """Analysts normalise `X` in place after a run, and often keep the counts in a layer."""
+    (features, scale), omic = found.method.expects(name), found.read_omic(name, adata, layer)
+    if not scale_difference(omic, features, scale):
+        return omic
+    for kept in (each for each in map(str, adata.layers) if "count" in each.lower()):
+        if not scale_difference(counts := read_omic(name, adata, kept), features, scale):
+            return counts
+    # Only a preparation that scales every sample to one total gives the same from normalised values.
+    if name in found.projections and found.projections[name].recipe in SCALED_TO_TOTAL:
+        return logged_like(omic, scale)
+    raise ValueError(f"The values of {name!r} have changed. Run mm.tl.{found.method.name} again.")
+
+
+def _risks(data: Data, column: str, groups: np.ndarray) -> np.ndarray | None:
+    if (survival := find(data, Survival.key_for(column), Survival)) is None:
+        return None
+    terms = survival.cox[survival.cox["variable"] == column]
+    ratios = dict.fromkeys(terms["reference"], 1.0) | dict(
+        zip(terms["level"], terms["hazard_ratio"], strict=True)
+    )
+    # A group without any event has a ratio of 0.
+    return np.array([ratios.get(name, np.nan) for name in groups]).clip(1 / LARGEST_RISK, LARGEST_RISK)
