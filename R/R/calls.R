@@ -19,21 +19,23 @@
 
 # Options without R's classes, and without those that stay in R.
 .asArguments <- function(given) {
-    if (isS4(given[["reference"]])) {
-        given$reference <- .referenceParts(given$reference)
-    }
+    reference <- if (isS4(given[["reference"]])) given$reference
+    given <- given[names(given) != "replicates"]
+    if (!is.null(reference)) given$reference <- NULL
     if (is.function(given[["weighting"]])) given$weighting <- NULL
-    lapply(given[names(given) != "replicates"], .asOption)
+    arguments <- lapply(given, .asOption)
+    if (!is.null(reference)) arguments$reference <- .referenceParts(reference)
+    arguments
 }
 
-# A reference's results, with the columns and matrices that they go by.
+# A reference's results, with the matrices that they were fitted on.
 .referenceParts <- function(x) {
     if (!is(x, "MultiAssayExperiment") && !is(x, "SummarizedExperiment")) {
         return(list(uns = .uns(x)))
     }
-    obs <- .sampleTable(x)
-    samples <- rownames(obs)
-    list(obs = obs, obsm = .ownedMatrices(x, samples), uns = .uns(x))
+    results <- .results(x)
+    wanted <- c(character(), .fitted(results))
+    .toParts(x, wanted, .fittedAssays(results), .policy(NULL, x, NULL))
 }
 
 .asOption <- function(value) {

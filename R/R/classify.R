@@ -1,41 +1,102 @@
-#' Place new samples by a stored result
+#' Call new samples by a reference
 #'
-#' Each sample is judged alone, after the reference's own preprocessing. It may
-#' lack omics. Experiments and features are matched by name. Under MONET a
-#' sample joins the module of greatest gain, or is lonely if no gain is
-#' positive. Under MONTI it gets a call and probabilities.
+#' Gives new samples the modules, MONTI subtypes or labels of a reference, each
+#' with a probability, or no call if they are unlike it. They go through the
+#' reference's own preparation, and may lack experiments and features, which
+#' are matched by name. A shift of batch, platform or normalisation is removed,
+#' whatever groups the new samples are made of. Without a shift, or with fewer
+#' than ten samples, each is judged as it is.
+#'
+#' `writeModel()` saves all that this needs of a reference, and nothing of
+#' single samples, in a small file that Python and the command line read too.
 #'
 #' @inheritParams runMONET
-#' @param x The new samples, in any of the forms that [runMONET()] takes, with
-#'   values on the reference's scale (raw or logged alike).
+#' @param x The new samples, in any of the forms that [runMONET()] takes. For
+#'   `writeModel()`, the reference.
 #' @param reference The object that holds the result, such as one from
-#'   [readRDS()] or [importH5MU()]. Its assays are not read.
+#'   [readRDS()] or [importH5MU()]; or the path of a file from `writeModel()`,
+#'   which has settled `key` and `labels`.
 #' @param key The name of the reference's result: `"monti"` for subtype calls.
-#' @param keyAdded The name under which `x` gets its result. By default `key`.
+#' @param labels A column of the reference's `colData` to transfer, in place of
+#'   the result's own groups.
+#' @param keyAdded The name under which `x` gets its result. By default `key`,
+#'   or `labels` followed by `_predicted`.
+#' @param batchKey The column of the new samples' own batches, each of which has
+#'   its own shift. By default the reference's batch column, if `x` has it.
+#' @param adapt Whether to remove shifts. By default yes, unless `x` could as
+#'   well be one kind of sample that the reference lacks.
 #' @param assay The assay to read, or assays named by experiment. By default
 #'   the one that the reference was told to use, or else the first.
 #' @param dimred A name in `reducedDims` that is known to be in the very space
 #'   of the reference's embedding. Without it the embeddings of `x` are never
 #'   used: its assay is projected with the reference's rotation, or refused if
 #'   there is none.
-#' @return `x`, with the columns and score matrices that [runMONET()] or
-#'   [runMONTI()] writes.
+#' @param path The file to write, such as `"model.h5ad"`.
+#' @param overwrite Whether an existing file may be replaced.
+#' @return `x`, with the calls, their `_probability`, and under `_unknown` why a
+#'   sample has none. Without `labels` it also gets the other columns and
+#'   matrices that [runMONET()] or [runMONTI()] writes. `writeModel()` returns
+#'   `path`, invisibly.
+#' @seealso [getUnknowns()]
 #' @examples
 #' cells <- simulateCells(300)
 #' reference <- runMONET(cells[, 1:250])
 #' placed <- classifySamples(cells[, 251:300], reference)
 #' table(placed$monet, useNA = "ifany")
+#'
+#' path <- tempfile(fileext = ".h5ad")
+#' writeModel(reference, path, labels = "cell_type")
+#' placed <- classifySamples(placed, path, keyAdded = "call")
+#' table(placed$call, placed$cell_type, useNA = "ifany")
 #' @aliases classifySamples,MultiAssayExperiment-method
 #'   classifySamples,SummarizedExperiment-method classifySamples,list-method
 #'   classifySamples,ANY-method
 #' @export
 classifySamples <- function(
         x, reference, key = "monet", keyAdded = NULL, assay = NULL,
-        dimred = NULL, nJobs = NULL, replicates = NULL) {
-    .requireReference(reference)
+        dimred = NULL, nJobs = NULL, replicates = NULL, labels = NULL,
+        batchKey = NULL, adapt = NULL) {
+    if (!rlang::is_string(reference)) .requireReference(reference)
     .compute("classifySamples", environment(), reads = "fitted")
 }
 .makeGeneric("classifySamples")
+
+#' @rdname classifySamples
+#' @export
+writeModel <- function(
+        x, path, key = "monet", labels = NULL, overwrite = FALSE) {
+    .read("writeModel", environment(), reads = "fitted")
+    invisible(path)
+}
+
+#' What classification found out about new samples
+#'
+#' @param x An object with a result of [classifySamples()].
+#' @param key The name of the result.
+#' @param of `"markers"`, or `"survival"` if [testSurvival()] was run on the
+#'   reference before `x` was classified, and on `x` since.
+#' @return A data frame.
+#'
+#'   * `getUnknowns()`: a row for each sample without a call. The `reason` is
+#'     `"new"`, `"between"` the `nearest` group and the `second`, or
+#'     `"not measured"`; `omic` is where a new sample fits least.
+#'   * `getReplication()`: for each group and experiment, the share of the
+#'     reference's markers that differ in the `same_direction`, and their
+#'     `relative_effect`. For survival, the `hazard_ratio` in `x` for a doubling
+#'     of a group's hazard in the reference.
+#' @examples
+#' cells <- simulateCells(300)
+#' placed <- classifySamples(cells[, 201:300], runMONET(cells[, 1:200]))
+#' getUnknowns(placed)
+#' head(getReplication(placed))
+#' @export
+getUnknowns <- function(x, key = "monet") .read("getUnknowns", environment())
+
+#' @rdname getUnknowns
+#' @export
+getReplication <- function(x, key = "monet", of = "markers") {
+    .read("getReplication", environment())
+}
 
 .requireReference <- function(reference) {
     if (!is(reference, "Annotated")) {

@@ -32,6 +32,8 @@
 #'   decompositions, and at most so many are listed for a group.
 #' @param maxSamples The most samples to fit on, drawn evenly from the groups.
 #'   All others are projected.
+#' @param sampleKey The column of donors. A labelled sample is called by a
+#'   classifier that saw neither its label nor any of its donor's.
 #' @inheritParams nonnegativeCP
 #' @return `x`, or for a list a MultiAssayExperiment. For `keyAdded = "monti"`,
 #'   `colData(x)$monti` and `monti_probability` are each sample's call and its
@@ -56,7 +58,7 @@ runMONTI <- function(
         rank = NULL, penalty = "l1", alpha = 0.01, topFraction = 0.2,
         nStarts = 5, maxGenes = 100, maxSamples = 5000, maxIter = NULL,
         tol = 2e-4, nRestarts = 1, solver = "hals", keyAdded = "monti",
-        seed = 0, nJobs = NULL, replicates = NULL) {
+        seed = 0, nJobs = NULL, replicates = NULL, sampleKey = NULL) {
     .compute("runMONTI", environment())
 }
 .makeGeneric("runMONTI")

@@ -6,7 +6,8 @@
 \alias{classifySamples,SummarizedExperiment-method}
 \alias{classifySamples,list-method}
 \alias{classifySamples,ANY-method}
-\title{Place new samples by a stored result}
+\alias{writeModel}
+\title{Call new samples by a reference}
 \usage{
 classifySamples(
   x,
@@ -16,19 +17,26 @@ classifySamples(
   assay = NULL,
   dimred = NULL,
   nJobs = NULL,
-  replicates = NULL
+  replicates = NULL,
+  labels = NULL,
+  batchKey = NULL,
+  adapt = NULL
 )
+
+writeModel(x, path, key = "monet", labels = NULL, overwrite = FALSE)
 }
 \arguments{
-\item{x}{The new samples, in any of the forms that \code{\link[=runMONET]{runMONET()}} takes, with
-values on the reference's scale (raw or logged alike).}
+\item{x}{The new samples, in any of the forms that \code{\link[=runMONET]{runMONET()}} takes. For
+\code{writeModel()}, the reference.}
 
 \item{reference}{The object that holds the result, such as one from
-\code{\link[=readRDS]{readRDS()}} or \code{\link[=importH5MU]{importH5MU()}}. Its assays are not read.}
+\code{\link[=readRDS]{readRDS()}} or \code{\link[=importH5MU]{importH5MU()}}; or the path of a file from \code{writeModel()},
+which has settled \code{key} and \code{labels}.}
 
 \item{key}{The name of the reference's result: \code{"monti"} for subtype calls.}
 
-\item{keyAdded}{The name under which \code{x} gets its result. By default \code{key}.}
+\item{keyAdded}{The name under which \code{x} gets its result. By default \code{key},
+or \code{labels} followed by \verb{_predicted}.}
 
 \item{assay}{The assay to read, or assays named by experiment. By default
 the one that the reference was told to use, or else the first.}
@@ -45,20 +53,49 @@ the result.}
 patient: \code{"error"}, which names them; \code{"first"}, the one whose name sorts
 first; or \code{"mean"}. By default the policy of a result that \code{x} already
 holds, and otherwise \code{"error"}.}
+
+\item{labels}{A column of the reference's \code{colData} to transfer, in place of
+the result's own groups.}
+
+\item{batchKey}{The column of the new samples' own batches, each of which has
+its own shift. By default the reference's batch column, if \code{x} has it.}
+
+\item{adapt}{Whether to remove shifts. By default yes, unless \code{x} could as
+well be one kind of sample that the reference lacks.}
+
+\item{path}{The file to write, such as \code{"model.h5ad"}.}
+
+\item{overwrite}{Whether an existing file may be replaced.}
 }
 \value{
-\code{x}, with the columns and score matrices that \code{\link[=runMONET]{runMONET()}} or
-\code{\link[=runMONTI]{runMONTI()}} writes.
+\code{x}, with the calls, their \verb{_probability}, and under \verb{_unknown} why a
+sample has none. Without \code{labels} it also gets the other columns and
+matrices that \code{\link[=runMONET]{runMONET()}} or \code{\link[=runMONTI]{runMONTI()}} writes. \code{writeModel()} returns
+\code{path}, invisibly.
 }
 \description{
-Each sample is judged alone, after the reference's own preprocessing. It may
-lack omics. Experiments and features are matched by name. Under MONET a
-sample joins the module of greatest gain, or is lonely if no gain is
-positive. Under MONTI it gets a call and probabilities.
+Gives new samples the modules, MONTI subtypes or labels of a reference, each
+with a probability, or no call if they are unlike it. They go through the
+reference's own preparation, and may lack experiments and features, which
+are matched by name. A shift of batch, platform or normalisation is removed,
+whatever groups the new samples are made of. Without a shift, or with fewer
+than ten samples, each is judged as it is.
+}
+\details{
+\code{writeModel()} saves all that this needs of a reference, and nothing of
+single samples, in a small file that Python and the command line read too.
 }
 \examples{
 cells <- simulateCells(300)
 reference <- runMONET(cells[, 1:250])
 placed <- classifySamples(cells[, 251:300], reference)
 table(placed$monet, useNA = "ifany")
+
+path <- tempfile(fileext = ".h5ad")
+writeModel(reference, path, labels = "cell_type")
+placed <- classifySamples(placed, path, keyAdded = "call")
+table(placed$call, placed$cell_type, useNA = "ifany")
+}
+\seealso{
+\code{\link[=getUnknowns]{getUnknowns()}}
 }

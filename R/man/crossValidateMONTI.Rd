@@ -95,10 +95,8 @@ decomposition, and get factors and calls.}
 
 \item{nFolds}{The number of stratified folds. A donor stays in one.}
 
-\item{sampleKey}{The column of donors, whose columns are not independent, so
-that each donor counts once. By default a column named like \code{donor},
-\code{patient} or \code{sample}, if what is tested is constant within it. \code{FALSE}
-counts every sample.}
+\item{sampleKey}{The column of donors. A labelled sample is called by a
+classifier that saw neither its label nor any of its donor's.}
 
 \item{experiments}{The experiments to use. By default all but those that
 share no gene with the others.}

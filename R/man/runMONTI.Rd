@@ -32,7 +32,8 @@ runMONTI(
   keyAdded = "monti",
   seed = 0,
   nJobs = NULL,
-  replicates = NULL
+  replicates = NULL,
+  sampleKey = NULL
 )
 }
 \arguments{
@@ -101,6 +102,9 @@ the result.}
 patient: \code{"error"}, which names them; \code{"first"}, the one whose name sorts
 first; or \code{"mean"}. By default the policy of a result that \code{x} already
 holds, and otherwise \code{"error"}.}
+
+\item{sampleKey}{The column of donors. A labelled sample is called by a
+classifier that saw neither its label nor any of its donor's.}
 }
 \value{
 \code{x}, or for a list a MultiAssayExperiment. For \code{keyAdded = "monti"},

@@ -36,6 +36,8 @@ FUNCTIONS = {
     "getOmicCalls": "get.omic_calls",
     "getConfounding": "get.confounding",
     "getSeparation": "get.separation",
+    "getUnknowns": "get.unknowns",
+    "getReplication": "get.replication",
     "getSurvival": "get.survival",
     "getKaplanMeier": "get.kaplan_meier",
     "getFollowUp": "get.follow_up",
@@ -80,6 +82,7 @@ FUNCTIONS = {
     "promoterMap": "pp.promoter_map",
     "nonnegativeCP": "nonnegative_cp",
     "writeReport": "write_report",
+    "writeModel": "io.write_model",
     "writeWorkbook": "write_workbook",
 }
 

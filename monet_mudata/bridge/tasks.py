@@ -17,8 +17,8 @@ def _call(name: str, arguments: Mapping[str, Any]) -> Any:
 
 def _options(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     chosen = options.as_options(name, arguments)
-    if isinstance(chosen.get("reference"), dict) and name in ("classifySamples", "geneTensor"):
-        chosen["reference"] = AnnData(**arguments["reference"])  # its results, without its omics
+    if isinstance(parts := chosen.get("reference"), dict) and name in ("classifySamples", "geneTensor"):
+        chosen["reference"] = objects.to_mudata(parts) if "omics" in parts else AnnData(**parts)
     return chosen
 
 

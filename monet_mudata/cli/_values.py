@@ -35,6 +35,12 @@ def add_donors(group: Any, *, condition: bool = True) -> None:
         group.add_argument("--condition", metavar="COLUMN", help="compare the groups' shares between these")
 
 
+def add_groups_to_call(group: Any) -> None:
+    """Add `args.key` and `args.labels`."""
+    group.add_argument("--key", help="the reference's result: monet (default), monti, or your own")
+    group.add_argument("--labels", metavar="COLUMN", help="call this column of the reference instead")
+
+
 def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     """Those of the options that the user set, so that the library's defaults stand for the rest."""
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}

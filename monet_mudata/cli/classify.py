@@ -6,26 +6,40 @@ import monet_mudata as mm
 
 from ._computing import add_computing
 from ._files import add_inputs, add_outputs, check_outputs, read_inputs, write_outputs
-from ._values import given
+from ._values import add_groups_to_call, given
 
-HELP = "Place new samples in the modules, or the MONTI subtypes, of an earlier result."
+HELP = "Give new samples the modules, MONTI subtypes or labels of an earlier result."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_inputs(parser)
     group = parser.add_argument_group("reference")
-    group.add_argument("--reference", required=True, metavar="REF.h5mu", help="the output of run or monti")
+    group.add_argument("--reference", required=True, metavar="FILE", help="the output of run, monti or model")
+    add_groups_to_call(group)
     group.add_argument(
-        "--key", default="monet", help="the result to use: monet (default), monti, or your own"
+        "--key-added",
+        metavar="KEY",
+        help="where the new samples get it (default: --key, or LABELS_predicted)",
     )
-    group.add_argument("--key-added", metavar="KEY", help="where the new samples get it (default: --key)")
+    group.add_argument("--batch-key", metavar="COLUMN", help="the new samples' own batches")
+    group.add_argument(
+        "--adapt",
+        action=argparse.BooleanOptionalAction,
+        help="remove a shift of batch or platform (default: unless it could be a new kind of sample)",
+    )
     add_outputs(parser, table="each sample's group and scores")
     add_computing(parser, seed=False)
 
 
 def execute(args: argparse.Namespace) -> None:
+    from ..io.data_sets import read_reference
+    from ..results import slots
+
     check_outputs(args, also_read=[args.reference])
-    reference = mm.io.read_h5mu(args.reference, backed=True)
-    query = read_inputs(args, reference)
-    mm.tl.classify(query, reference, key=args.key, **given(args, "key_added", "n_jobs"))
-    write_outputs(query, args, mm.get.assignments(query, args.key_added or args.key) if args.table else None)
+    reference, features = read_reference(args.reference)
+    query = read_inputs(args, features)
+    mm.tl.classify(
+        query, reference, **given(args, "key", "labels", "key_added", "batch_key", "adapt", "n_jobs")
+    )
+    key = next(key for key in reversed(slots.entries(query)) if slots.method_of(query, key) == "classify")
+    write_outputs(query, args, mm.get.assignments(query, key) if args.table else None)

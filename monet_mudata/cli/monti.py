@@ -79,8 +79,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> None:
     if isinstance(args.gene_maps, str):
         raise ValueError(f"--gene-maps needs the omic's name, as in mirna={args.gene_maps}")
-    if args.sample_key and args.n_folds is None:
-        raise ValueError("--sample-key keeps a donor in one fold, so it needs --cv FOLDS.")
     map_files = args.gene_maps or {}
     check_outputs(args, also_read=map_files.values())
     gene_maps = {
@@ -100,7 +98,7 @@ def execute(args: argparse.Namespace) -> None:
         mm.tl.monti_cv(
             mdata, args.groupby, key_added=cv_key, **given(args, "n_folds", "sample_key"), **options
         )
-    mm.tl.monti(mdata, args.groupby, key_added=args.key_added, **options)
+    mm.tl.monti(mdata, args.groupby, key_added=args.key_added, **given(args, "sample_key"), **options)
     write_outputs(mdata, args, mm.get.feature_genes(mdata, key=args.key_added))
     print_groups(mdata, args.key_added, None if args.n_folds is None else cv_key)
 

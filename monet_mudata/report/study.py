@@ -21,7 +21,7 @@ MANY_SAMPLES, MANY_GROUPS = 2000, 10
 
 
 def default_grouping(data: Data) -> str:
-    """MONET's modules, or else the groups that MONTI was given."""
+    """MONET's modules, or else the groups that MONTI was given, or else a query's calls."""
     runs = results.keys_of(data, results.MonetResult)
     if "monet" in runs or (not runs and "monet" in data.obs):
         return "monet"
@@ -30,6 +30,7 @@ def default_grouping(data: Data) -> str:
         for key in results.keys_of(data, results.MontiResult)
         if (fit := results.find(data, key, results.MontiResult))
     ]
+    candidates = candidates or results.keys_of(data, results.Classification)
     if len(set(candidates)) == 1:
         return candidates[0]
     found = (

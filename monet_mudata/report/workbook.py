@@ -99,6 +99,10 @@ def _sheets(data: Data, key: str, result: results.Record, max_q: float | None) -
                 yield "Separation", "How well each omic alone parts the modules", get.separation(**own)
             if result.confounding is not None:
                 yield "Confounding", "Whether modules follow technical columns", get.confounding(**own)
+        case results.Classification() if result.adaptation is not None:
+            yield "Unknowns", "Why each sample without a call has none", get.unknowns(**own)
+            yield "Replication", "Whether the reference's markers hold here", get.replication(**own)
+            yield "Adaptation", "The shifts removed, and the features left out", result.adaptation
         case results.Levels():
             of = data, result.groupby
             yield "Levels", "The evidence for each level", get.level_evidence(*of)

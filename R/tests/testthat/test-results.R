@@ -59,3 +59,21 @@ test_that("matrices that release 0.1.0 kept in the result are read", {
     earlier$mm_matrices <- NULL
     expect_identical(getScores(earlier[, 9:1]), getScores(x[, 9:1]))
 })
+
+test_that("labels transfer across a shift, also from a model file", {
+    x <- plantedFit()
+    shifted <- lapply(plantedMatrices(40, seed = 5), `+`, 20)
+    shifted <- lapply(shifted, function(values) {
+        values[, 1] <- NA
+        values
+    })
+    direct <- classifySamples(shifted, x, labels = "truth", keyAdded = "call")
+    path <- withr::local_tempfile(fileext = ".h5ad")
+    writeModel(x, path, labels = "truth")
+    stored <- classifySamples(shifted, path, keyAdded = "call")
+    expect_identical(stored$call, direct$call)
+    expect_identical(getUnknowns(stored, "call")$reason, "not measured")
+    expected <- classifySamples(plantedMatrices(40, seed = 5), path)
+    expect_identical(stored$call[-1], expected$truth_predicted[-1])
+    expect_true(all(getReplication(stored, "call")$same_direction > 0.8))
+})

@@ -1,11 +1,24 @@
 """The report's analyses, in the order in which they are run and shown."""
 
-from . import abundance, clinical, evidence, gene_sets, groups, levels, markers, monti, stability, survival
+from . import (
+    abundance,
+    clinical,
+    evidence,
+    gene_sets,
+    groups,
+    levels,
+    mapping,
+    markers,
+    monti,
+    stability,
+    survival,
+)
 
 ANALYSES = [
     module.ANALYSIS
     for module in (
         groups,
+        mapping,
         evidence,
         levels,
         stability,
