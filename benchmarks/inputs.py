@@ -76,6 +76,8 @@ def make(kind: str, n: int) -> Path:
     elif kind == "cells":
         mdata = mm.datasets.simulated_cells(n, n_genes=1_000, depth=800, rng=n)
         mdata.obs["truth"] = mdata.obs["cell_type"]
+        for column, count in {"donor": 12, "condition": 2, "batch": 3}.items():
+            mdata.obs[column] = pd.Categorical([f"{column}{cell % count}" for cell in range(n)])
         mm.tl.monet(mdata)
     else:
         rng = np.random.default_rng(n)
