@@ -19,6 +19,7 @@ from .omic_choice import choose_omics
 from .profiles import profile_graph
 from .scheme import Scheme, Settings, View
 from .space import Space
+from .strays import part_strays
 
 # The cosine at which two samples count as alike. One omic that parts two clusters then outweighs three
 # that cannot.
@@ -96,6 +97,7 @@ class Adaptive(Scheme):
         start = None if start is None else np.unique(start, return_inverse=True)[1]
         # Unrelated features can be skewed in any way, so among them only a dip shows groups.
         labels = clustering.find(start, is_real if is_correlated else has_dip)
+        labels = part_strays(clustering.space, labels, clustering.min_size)
         # Someone who asks for more modules wants even a continuum cut, though never mere noise.
         if not (self._is_count_given and (labels.any() or is_correlated)):
             return labels
