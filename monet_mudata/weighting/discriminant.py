@@ -20,6 +20,9 @@ FEWEST_MEMBERS = 3  # two must remain to show a spread when one is left out
 SHRINKAGE = 0.5
 # A sample's evidence fades between these multiples of its cluster's squared radius.
 OUTLIER_LIMITS = (2.0, 3.0)
+# It also fades between these parts of the way from the omic's middle to a cluster this many deviations out.
+INNER_LIMITS = (0.25, 0.5)
+REMOTE = 6.0
 
 SHARPNESSES = np.array([1, 0.7, 0.5, 0.35, 0.25, 0.15, 0.08, 0], np.float32)
 MOST_CALIBRATED = 1000
@@ -63,7 +66,8 @@ class Discriminant:
         sphere = (scatter.trace() / freedom + 1e-6) / max(width, 1) * np.eye(width)
         covariance = leverage * scatter + SHRINKAGE * sphere
         whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T.astype(np.float32)
-        counts[counts < FEWEST_MEMBERS] = 0
+        # If most members are outliers, the few that remain say nothing about the cluster.
+        counts[(counts < FEWEST_MEMBERS) | (2 * counts < np.bincount(labels, minlength=count))] = 0
         return cls(centres, counts, whitening, leverage, limits)
 
     def members(self, points: np.ndarray, residuals: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -132,10 +136,15 @@ class Discriminant:
         return nearest, lengths - 2 * closeness[np.arange(len(points)), nearest]
 
     def typicality(self, points: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-        """1 for a sample within reach of a cluster, falling to 0 for an outlier."""
+        """1 for a sample within reach of a cluster, falling to 0 far outside or in an empty middle."""
         nearest, distances = self.distances(points, residuals)
         start, end = self.limits[:, nearest]
-        return np.clip((end - distances) / (end - start), 0, 1)
+        # The noise off the components hides that a featureless sample lacks its cluster's pattern.
+        radii = np.maximum(_squares(self.centres), 1e-12)[nearest]
+        way_out = (_squares(points) + residuals + radii - distances) / (2 * radii)
+        outwards = (way_out - INNER_LIMITS[0]) / (INNER_LIMITS[1] - INNER_LIMITS[0])
+        is_remote = (_squares(self._white_centres) > REMOTE**2)[nearest]
+        return np.clip(np.minimum((end - distances) / (end - start), np.where(is_remote, outwards, 1)), 0, 1)
 
     def write(self) -> dict[str, Any]:
         return {
