@@ -54,7 +54,7 @@ def test_real_blood_cells():
 @pytest.mark.parametrize("simulation", ["simulated_partial_modules", "simulated_nested_modules"])
 def test_the_papers_simulations(simulation, seed):
     mdata = getattr(mm.datasets, simulation)(seed)
-    assert agreement(mdata, mdata.obs["truth"]) > 0.95
+    assert agreement(mdata, mdata.obs["truth"]) > 0.99
 
 
 def test_shallow_cite_seq_counts():

@@ -95,7 +95,8 @@ def describe_confounding(table: pd.DataFrame | None) -> Iterator[tuple[str, str]
         followed["remedy"].astype(str).str.replace(r"^(If that is unwanted, pass \w+=).*", r"\1", regex=True)
     )
     for remedy, rows in followed.groupby(kinds, sort=False):
-        modules, variables = list(dict.fromkeys(rows["module"])), list(dict.fromkeys(rows["variable"]))
+        modules = [module for module in dict.fromkeys(table["module"]) if module in set(rows["module"])]
+        variables = list(dict.fromkeys(rows["variable"]))
         claim = f"{', '.join(modules)} follow{'s' * (len(modules) == 1)} {_any_of(variables)}."
         yield claim, f"{remedy}{_any_of(list(map(repr, variables)))}." if remedy.endswith("=") else remedy
 
