@@ -5,7 +5,7 @@ from .._runtime.parallel import one_blas_thread
 from .._surface.docs import documented
 from .._surface.reading import Data
 from ..results.model_file import write_model_file
-from ..results.reference import reference_of
+from ..results.reference import read_result, reference_of
 from ._atomic import PathLike, atomic_write
 
 
@@ -33,5 +33,5 @@ def write_model(
     None
     """
     with atomic_write(path, overwrite=overwrite) as draft, one_blas_thread:
-        write_model_file(reference_of(data, key, labels, None), draft)
+        write_model_file(reference_of(data, key, read_result(data, key), labels, None), draft)
     logger.info(f"Wrote {path}")

@@ -33,7 +33,7 @@ class Adaptation:
     classifier: Classifier  # without the absent features
     projections: dict[str, Projection]  # which remove the shifts
     columns: dict[str, np.ndarray]  # also -1 for a zero-filled feature
-    parts: dict[str, Part]  # the pilot samples, as the classifier takes them
+    estimated: list[str] = field(default_factory=list)  # the omics with enough samples for what follows
     shifts: dict[str, Shift] = field(default_factory=dict)
     lacks_markers: bool = False  # the absent features are most of what tells some two groups apart
     noisy: list[str] = field(default_factory=list)  # omics whose shift was left in, as they look like noise
@@ -45,6 +45,14 @@ class Adaptation:
         """Of the features that the reference uses."""
         return self.columns[omic][self.projections[omic].scaling.kept] < 0
 
+    def parts(self, pilots: Mapping[str, Pilot]) -> dict[str, Part]:
+        """As the classifier takes them. They are dense, so many batches' must not be kept."""
+        found = {
+            name: standardised(self.projections[name], pilots[name]._replace(columns=self.columns[name]))
+            for name in self.estimated
+        }
+        return {name: part for name, part in found.items() if len(part.at)}
+
 
 def adapt_to(
     classifier: Classifier,
@@ -54,45 +62,58 @@ def adapt_to(
 ) -> Adaptation:
     """With `adapt` None a shift is removed unless it could be a new kind of sample; with False never."""
     pilots = {name: _without_zero_filled(projections[name], pilot) for name, pilot in pilots.items()}
-    columns = {name: pilot.columns for name, pilot in pilots.items()}
-    found = Adaptation(classifier, {name: projections[name] for name in pilots}, columns, {})
-    found = replace(found, classifier=classifier.without({name: found.is_absent(name) for name in pilots}))
-    found = replace(found, lacks_markers=_lacks_markers(classifier, found.classifier))
+    found = _unshifted(classifier, projections, pilots)
     modelled = {name: pilot for name, pilot in pilots.items() if name in classifier.omics}
-    n_samples = max((pilot.at.max() + 1 for pilot in modelled.values()), default=0)
     given = {name: _unclipped(projections[name], pilot) for name, pilot in modelled.items()}
-    given = {name: part for name, part in given.items() if len(part.at) >= FEWEST_TO_ADAPT}
+    given = {name: part for name, part in given.items() if _has_enough_samples(part)}
     if not given:
         return found
+    n_samples = max(pilot.at.max() + 1 for pilot in modelled.values())
     clusters = cluster_query(found.classifier, given, n_samples)
     if adapt is not False:
-        # An added constant and a factor, as they move standardised values.
-        units = {
-            name: np.stack([1 / projections[name].scaling.spreads, projections[name].centre])
-            for name in given
-        }
-        shifts = estimate_shifts(found.classifier, given, units, clusters)
-        noisy = [
-            name
-            for name in shifts
-            if varies_like_noise(found.classifier.omics[name].groups, given[name].values)
-        ]
-        if adapt is None and noisy:
-            found = _with_shifts(
-                replace(found, noisy=noisy), {name: shifts[name] for name in shifts if name not in noisy}
-            )
-        elif shifts and adapt is None and could_be_new_kind(found.classifier, given, units, shifts):
-            found = replace(found, is_in_doubt=True)
-        else:
-            found = _with_shifts(found, shifts)
-    parts = {name: standardised(found.projections[name], modelled[name]) for name in given}
-    return _with_new_clusters(replace(found, parts=parts), clusters)
+        found = _shifted(found, given, clusters, is_forced=adapt is True)
+    found = replace(found, estimated=list(given))
+    del given  # dense, like the parts that follow
+    return _with_new_clusters(found, found.parts(pilots), clusters)
 
 
 def standardised(projection: Projection, pilot: Pilot) -> Part:
     """Dense, and measured from the reference's centre."""
     rows, block, _, is_wild = projection.standardise(in_reference_order(pilot.block, pilot.columns))
     return Part(pilot.at[rows[~is_wild]], dense(block)[~is_wild] - projection.centre)
+
+
+def _unshifted(
+    classifier: Classifier, projections: Mapping[str, Projection], pilots: Mapping[str, Pilot]
+) -> Adaptation:
+    """The reference without the features that the batch lacks."""
+    columns = {name: pilot.columns for name, pilot in pilots.items()}
+    found = Adaptation(classifier, {name: projections[name] for name in pilots}, columns)
+    left = classifier.without({name: found.is_absent(name) for name in pilots})
+    return replace(found, classifier=left, lacks_markers=_lacks_markers(classifier, left))
+
+
+def _has_enough_samples(part: Part) -> bool:
+    """Copies of one sample would pass its noise off as a shift."""
+    return len({hash(row.tobytes()) for row in part.values}) >= FEWEST_TO_ADAPT
+
+
+def _shifted(found: Adaptation, parts: dict[str, Part], clusters: np.ndarray, is_forced: bool) -> Adaptation:
+    """With its shifts removed, but for those that would make noise or a new kind look like a group."""
+    classifier, projections = found.classifier, found.projections
+    # An added constant and a factor, as they move standardised values.
+    units = {
+        name: np.stack([1 / projections[name].scaling.spreads, projections[name].centre]) for name in parts
+    }
+    shifts = estimate_shifts(classifier, parts, units, clusters)
+    if is_forced or not shifts:
+        return _with_shifts(found, shifts)
+    noisy = [name for name in shifts if varies_like_noise(classifier.omics[name].groups, parts[name].values)]
+    if not noisy and could_be_new_kind(classifier, parts, units, shifts):
+        return replace(found, is_in_doubt=True)
+    return _with_shifts(
+        replace(found, noisy=noisy), {name: shifts[name] for name in shifts if name not in noisy}
+    )
 
 
 def _lacks_markers(whole: Classifier, left: Classifier) -> bool:
@@ -149,24 +170,19 @@ def _with_shifts(found: Adaptation, shifts: dict[str, Shift]) -> Adaptation:
     return replace(found, classifier=matched, projections=found.projections | moved, shifts=shifts)
 
 
-def _with_new_clusters(found: Adaptation, clusters: np.ndarray) -> Adaptation:
-    classifier, parts = found.classifier, {name: part for name, part in found.parts.items() if len(part.at)}
+def _with_new_clusters(found: Adaptation, parts: Mapping[str, Part], clusters: np.ndarray) -> Adaptation:
+    classifier = found.classifier
     memberships = classifier.memberships(parts, clusters.shape[1])
-    new = clusters[
-        new_clusters(
-            classifier, parts, memberships, clusters, NEW_SHARE_IF_SHIFTED if found.shifts else NEW_SHARE
-        )
-    ]
+    least_share = NEW_SHARE_IF_SHIFTED if found.shifts else NEW_SHARE
+    new = clusters[new_clusters(classifier, parts, memberships, clusters, least_share)]
     means, allowances = {}, {}
     for name, (at, values) in parts.items():
         omic, members = classifier.omics[name], new[:, at]
         sizes = members.sum(axis=1, keepdims=True)
         means[name] = np.where(sizes > 0, members @ values / np.maximum(sizes, 1), np.nan).astype(np.float32)
         if found.shifts and (is_known := ~members.any(axis=0)).any():
-            own, distances = (
-                memberships[name][is_known].argmax(axis=1),
-                omic.groups.distances(values[is_known]),
-            )
+            own = memberships[name][is_known].argmax(axis=1)
+            distances = omic.groups.distances(values[is_known])
             within = distances.within_span[np.arange(len(own)), own]
             allowances[name] = omic.limits.allowance(
                 omic.groups, statistics(omic.groups, distances, within), own

@@ -49,6 +49,16 @@ class Verdict(NamedTuple):
         nearest, rivals, omics = np.full((3, n_samples), -1, np.int32)
         return cls(chances, reasons, nearest, rivals, omics, np.zeros(n_samples, np.float32))
 
+    def among(self, n_groups: int) -> "Verdict":
+        """For the first groups only. A sample of any other is new to them."""
+        nearest, rivals = (np.where(each < n_groups, each, -1) for each in (self.nearest, self.rivals))
+        return self._replace(
+            probabilities=self.probabilities[:, :n_groups],
+            reasons=np.where(self.nearest < n_groups, self.reasons, NEW),
+            nearest=nearest,
+            rivals=rivals,
+        )
+
 
 @dataclass(frozen=True)
 class OmicModel:
@@ -84,6 +94,8 @@ class Classifier:
         n_folds = min(-(-ENOUGH_HELD_OUT * N_FOLDS // max(len(codes), 1)), N_FOLDS)
         omics, scores = {}, []
         for name, part in parts.items():
+            if not part.values.size:  # a constant omic has no features left
+                continue
             if np.count_nonzero((groups := GroupModel.fit(part.values, codes[part.at], count)).counts):
                 held_out, limits = _held_out(part, codes, folds, n_folds, count)
                 omics[name] = OmicModel(groups, limits, np.ones(2))

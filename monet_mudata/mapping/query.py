@@ -1,6 +1,6 @@
 """A query's samples through the reference's preparation and classifier, a batch at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,12 +14,14 @@ from ..omics.matrix import Omic, name_order, without
 from ..omics.notes import name_wild_samples
 from ..omics.projection import Coordinates, Projection, Standardised
 from .adaptation import Adaptation, Pilot, adapt_to, standardised
-from .classifier import NEW, NOT_MEASURED, Classifier, Evidence, Verdict
+from .classifier import NEW, NOT_MEASURED, Classifier, Evidence, Part, Verdict
+from .groups import FEWEST_MEMBERS
 
 MOST_FITTED, MOST_PILOTS = 4000, 2000
 MOST_VALUES = 2**26  # held densely, in one omic
 FEWEST_ROWS = 1000
 SAMPLES_AT_ONCE = 16_384
+UNFITTED = -2  # as a code: in no group, and with no part in the reference's preparation
 
 
 class Batch(NamedTuple):
@@ -36,6 +38,8 @@ class Mapped:
     batches: list[Batch]
     projections: Mapping[str, Projection]  # the reference's
     is_known: np.ndarray  # per group: whether the classifier has a model of it
+    is_left_out: np.ndarray  # per sample: whether it is like those that a restricted run left out
+    read: Callable[[np.ndarray], dict[str, Pilot]]  # any of the samples, again
 
     @property
     def is_judged(self) -> np.ndarray:
@@ -52,12 +56,26 @@ class Mapped:
 def fit_classifier(
     cohort: Cohort, projections: Mapping[str, Projection], codes: np.ndarray, count: int
 ) -> Classifier:
-    """Of the reference's groups. A code of -1 is none."""
+    """Of the reference's groups. A negative code is none."""
     reader, labelled = _Reader(cohort, projections), np.flatnonzero(codes >= 0)
     labelled = labelled[name_order(cohort.samples[labelled])]
     drawn = labelled[draw_evenly(codes[labelled], reader.affordable(MOST_FITTED))]
-    parts = {name: standardised(projections[name], pilot) for name, pilot in reader.read(drawn).items()}
+    parts = {}
+    for name, pilot in reader.read(drawn).items():
+        n_fitted = int(np.count_nonzero(codes[cohort.positions[name]] != UNFITTED))
+        parts[name] = _hiding_the_rest(standardised(projections[name], pilot), codes[drawn], n_fitted)
     return Classifier.fit(parts, codes[drawn], np.bincount(codes[labelled], minlength=count))
+
+
+def _hiding_the_rest(part: Part, codes: np.ndarray, n_samples: int) -> Part:
+    """The groups' means and the overall one give the mean of the rest, who must thus not be one or two."""
+    own = codes[part.at]
+    sizes = np.bincount(own, minlength=1)
+    n_rest = n_samples - sizes[sizes >= FEWEST_MEMBERS].sum()
+    if not 0 < n_rest < FEWEST_MEMBERS:
+        return part
+    spared = np.flatnonzero(own == sizes.argmax())[: FEWEST_MEMBERS - n_rest]
+    return Part(*(np.delete(each, spared, axis=0) for each in part))
 
 
 def map_query(
@@ -66,17 +84,20 @@ def map_query(
     classifier: Classifier,
     batches: Mapping[str | None, np.ndarray],
     *,
+    n_groups: int,
     adapt: bool | None,
     covers: Mapping[str, np.ndarray],
     onward: Mapping[str, Projection] | None,
     n_jobs: int | None,
 ) -> Mapped:
-    """`batches` hold every sample once.
+    """`batches` hold every sample once. The classifier's groups beyond `n_groups` are never called.
 
     The samples also get coordinates, unless `onward` is None. It has the projections that take those further.
     """
     reader, n = _Reader(cohort, projections), len(cohort.samples)
     verdict = Verdict.of_nothing(n, len(classifier.log_priors))
+    n_others = len(classifier.log_priors) - n_groups
+    covers = {name: np.append(each, np.ones(n_others, bool)) for name, each in covers.items()}
     outputs = {name: _Output(omic, projections[name], onward) for name, omic in cohort.omics.items()}
 
     def judge(task: tuple[np.ndarray, Adaptation]) -> None:
@@ -99,15 +120,8 @@ def map_query(
             whole[samples] = own
 
     def adapted(name: str | None) -> Batch:
-        samples = batches[name]
-        # Evenly among the sets of omics, so that one which few samples have is still seen.
-        patterns = sum(
-            ((rows[samples] >= 0) * 2.0**place for place, rows in enumerate(reader.rows.values())),
-            np.zeros(len(samples)),
-        )
-        order = name_order(cohort.samples[samples])
-        drawn = samples[order][draw_evenly(patterns[order], reader.affordable(MOST_PILOTS))]
-        return Batch(name, samples, drawn, adapt_to(classifier, projections, reader.read(drawn), adapt))
+        drawn = reader.draw_pilots(batches[name])
+        return Batch(name, batches[name], drawn, adapt_to(classifier, projections, reader.read(drawn), adapt))
 
     found = run_tasks(adapted, list(batches), n_jobs=n_jobs, label="Adapting batches", local=True)
     step = min([SAMPLES_AT_ONCE, *(omic.step for omic in cohort.omics.values())])
@@ -120,7 +134,16 @@ def map_query(
     for name, output in outputs.items():
         name_wild_samples(cohort.omics[name], np.flatnonzero(output.is_wild))
     coordinates = {name: output.coordinates() for name, output in outputs.items() if onward is not None}
-    return Mapped(verdict, coordinates, found, projections, classifier.is_known)
+    is_left_out = verdict.nearest >= n_groups
+    return Mapped(
+        verdict.among(n_groups),
+        coordinates,
+        found,
+        projections,
+        classifier.is_known,
+        is_left_out,
+        reader.read,
+    )
 
 
 class _Output:
@@ -149,7 +172,7 @@ class _Reader:
     """Any of a cohort's samples, with the columns that match the reference's features."""
 
     def __init__(self, cohort: Cohort, projections: Mapping[str, Projection]) -> None:
-        self.omics, self.rows, self.columns = cohort.omics, {}, {}
+        self.names, self.omics, self.rows, self.columns = cohort.samples, cohort.omics, {}, {}
         for name, omic in cohort.omics.items():
             self.columns[name] = match_features(
                 omic, projections[name].features, projections[name].scaling.kept
@@ -160,6 +183,13 @@ class _Reader:
 
     def affordable(self, n_samples: int) -> int:
         return min(n_samples, max(MOST_VALUES // max(self.widest, 1), FEWEST_ROWS))
+
+    def draw_pilots(self, samples: np.ndarray) -> np.ndarray:
+        """Evenly among the sets of omics, so that one which few samples have is still seen."""
+        samples, patterns = samples[name_order(self.names[samples])], np.zeros(len(samples))
+        for place, rows in enumerate(self.rows.values()):
+            patterns += (rows[samples] >= 0) * 2.0**place
+        return samples[draw_evenly(patterns, self.affordable(MOST_PILOTS))]
 
     def read(self, samples: np.ndarray) -> dict[str, Pilot]:
         """Of the omics that any of them has. Rows are in the order of `samples`."""

@@ -4,22 +4,37 @@ Features that made a call would agree with it whatever the query is. So the samp
 of the features, the markers of the other half are tested, and the halves then change places.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from .._runtime.parallel import run_tasks
+from .adaptation import Adaptation
 from .classifier import KNOWN, Part
 from .groups import FEWEST_MEMBERS
-from .query import Batch
+from .query import Batch, Mapped
 
 MARKERS_A_HALF = 10
 LEAST_EFFECT = 0.5  # of a marker, in deviations within the reference's groups
 
 
-def marker_replication(batches: Sequence[Batch], reasons: np.ndarray, names: Sequence[str]) -> pd.DataFrame:
+def marker_replication(
+    mapped: Mapped, reasons: np.ndarray, names: Sequence[str], n_jobs: int | None
+) -> pd.DataFrame:
     """A row for each group and omic with markers, from the batches' pilot samples that have a call."""
-    rows = [row for batch in batches for half in (0, 1) for row in _compare(batch, reasons, half)]
+
+    def compare(batch: Batch) -> list[tuple]:
+        adaptation, is_called = batch.adaptation, reasons[batch.pilots] == KNOWN
+        parts = {
+            name: Part(at[is_called[at]], values[is_called[at]])
+            for name, (at, values) in adaptation.parts(mapped.read(batch.pilots)).items()
+            if is_called[at].any() and np.count_nonzero(~adaptation.is_absent(name)) > 3
+        }
+        return [row for half in (0, 1) if parts for row in _compare(adaptation, parts, len(is_called), half)]
+
+    found = run_tasks(compare, mapped.batches, n_jobs=n_jobs, label="Testing markers", local=True)
+    rows = [row for each in found for row in each if row[0] < len(names)]
     sums = pd.DataFrame(
         rows, columns=["group", "omic", "n", "markers", "weight", "agreeing", "found", "expected"]
     )
@@ -40,15 +55,9 @@ def marker_replication(batches: Sequence[Batch], reasons: np.ndarray, names: Seq
     )
 
 
-def _compare(batch: Batch, reasons: np.ndarray, half: int) -> Iterator[tuple]:
-    adaptation, is_called = batch.adaptation, reasons[batch.pilots] == KNOWN
-    parts = {
-        name: Part(at[is_called[at]], values[is_called[at]])
-        for name, (at, values) in adaptation.parts.items()
-        if is_called[at].any() and np.count_nonzero(~adaptation.is_absent(name)) > 3
-    }
+def _compare(adaptation: Adaptation, parts: Mapping[str, Part], n_samples: int, half: int) -> Iterator[tuple]:
     tested = {name: np.arange(values.shape[1]) % 2 == half for name, (_, values) in parts.items()}
-    memberships = adaptation.classifier.without(tested).memberships(parts, len(is_called))
+    memberships = adaptation.classifier.without(tested).memberships(parts, n_samples)
     for name, (_, values) in parts.items():
         if adaptation.projections[name].recipe == "embedding":
             continue

@@ -40,19 +40,6 @@ class MonetResult(Record):
         evidence = [slots.probability_column(key), slots.conflict_column(key)]
         return columns + evidence, [*arrays, slots.call_matrix(key), slots.embedding(key)]
 
-    def confounded(self) -> list[tuple[str, str]]:
-        """For each technical variable that some modules follow: a sentence naming them, and the remedy."""
-        if self.confounding is None:
-            return []
-        followed = self.confounding[self.confounding["follows"].astype(bool)]
-        return [
-            (
-                f"{', '.join(rows['module'])} follow{'s' * (len(rows) == 1)} {variable}.",
-                rows["remedy"].iloc[0],
-            )
-            for variable, rows in followed.groupby("variable", sort=False, observed=True)
-        ]
-
     def to_stored(self) -> tuple[dict[str, Any], Arrays]:
         entry, per_sample = super().to_stored()
         if self.model is not None:

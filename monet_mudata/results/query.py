@@ -2,33 +2,36 @@
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
 from .._runtime.messages import examples, logger
 from .._surface.design import with_known_design
 from .._surface.embeddings import read_embedding
-from .._surface.reading import Data, PerOmicName, over_samples, read_column
+from .._surface.reading import RAW, SINGLE_OMIC, Data, PerOmicName, modalities, over_samples, read_column
 from ..mapping.adaptation import FEWEST_TO_ADAPT
 from ..mapping.methods import Modules
 from ..omics.cohort import Cohort, per_omic
 from ..omics.conversion import logged_like
-from ..omics.matching import SAME_SCALE, scale_difference, shared_omics
+from ..omics.matching import LEAST_SHARE_PRESENT, SAME_SCALE, scale_difference, shared_omics
 from ..omics.matrix import Omic
 from ..stats.columns import as_categories
-from .inputs import chosen_layer, offered_omics
+from .inputs import Source, chosen_layer, offered_omics
 from .reference import Reference
 
 
 def read_query(
     query: Data, reference: Reference, layer: PerOmicName, use_rep: PerOmicName, adapt: bool | None
 ) -> Cohort:
-    offered, method = offered_omics(query, reference.sources), reference.method
+    if not query.n_obs:
+        raise ValueError("The query has no samples.")
+    offered, method = _offered(query, reference), reference.method
     layers, reps = per_omic(layer, offered, "layer", None), per_omic(use_rep, offered, "use_rep", None)
     omics = {}
     for name in shared_omics([name for name, adata in offered.items() if adata.n_obs], reference.sources):
         source, rep = reference.sources[name], None if reps[name] == "X" else reps[name]
         _require_same_space(name, source.use_rep, rep, isinstance(method, Modules) and name in method.routes)
         if rep is None:
-            omic = reference.read_omic(name, offered[name], chosen_layer(layers[name], source))
+            omic = reference.read_omic(name, offered[name], _layer(name, offered[name], layers[name], source))
             omics[name] = _on_scale(omic, reference, adapt)
         else:
             omics[name] = read_embedding(query, name, offered[name], layers[name], rep)
@@ -44,6 +47,43 @@ def read_query(
         if lacking := [each for each in covariates if design is None or each not in design]:
             logger.warning(f"{name}: the query has no {examples(lacking)}, whose effect thus remains.")
     return cohort
+
+
+def _offered(query: Data, reference: Reference) -> dict[str, AnnData]:
+    """By the reference's names. An AnnData has no name, so on either side it is known by its features."""
+    offered = offered_omics(query, reference.sources)
+    if offered.keys() & reference.sources.keys() or SINGLE_OMIC not in {*offered, *reference.sources}:
+        return offered
+    pairs = [
+        (own, name)
+        for own, adata in modalities(query).items()
+        for name in reference.sources
+        if pd.Index(reference.method.expects(name)[0]).isin(adata.var_names).mean() >= LEAST_SHARE_PRESENT
+    ]
+    if len(pairs) != 1:
+        raise ValueError(
+            f"The query has the omics {examples(offered, 10)} and the reference "
+            f"{examples(reference.sources, 10)}, and their features do not tell which is which. "
+            "Name the query's as the reference does, as in "
+            f"MuData({{{next(iter(reference.sources))!r}: adata}})."
+        )
+    [(own, name)] = pairs
+    logger.info(f"By its features, the query's {own!r} is the reference's {name!r}.")
+    return {name: offered[own]}
+
+
+def _layer(name: str, adata: AnnData, asked: str | None, source: Source) -> str | None:
+    """`X` can stand in for the reference's layer, as its scale is checked."""
+    layer = chosen_layer(asked, source)
+    if (
+        asked is not None
+        or layer is None
+        or layer in adata.layers
+        or (layer == RAW and adata.raw is not None)
+    ):
+        return layer
+    logger.info(f"{name}: the reference used {layer!r}, which the query lacks, so its X is read.")
+    return None
 
 
 def _require_same_space(name: str, used: str | None, asked: str | None, has_route: bool) -> None:
@@ -77,6 +117,8 @@ def query_batches(
 ) -> tuple[str | None, dict[str | None, np.ndarray]]:
     """The column that took effect, and each batch's samples. Small batches are pooled under None."""
     batches = None
+    if not isinstance(batch_key, str | None):
+        raise TypeError("`batch_key` takes one column of the query's obs. Join several into one.")
     if batch_key is not None:
         batches = as_categories(read_column(query, batch_key))
     else:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from mudata import MuData
 
 from .._runtime.messages import examples, logger
 from .._surface.embeddings import read_embedding
@@ -15,7 +16,7 @@ from .._surface.unscaled import before_scaling, is_z_scored, read_unscaled
 from ..mapping.classifier import Classifier
 from ..mapping.groups import FEWEST_MEMBERS
 from ..mapping.methods import Method, Modules, Subtypes
-from ..mapping.query import fit_classifier
+from ..mapping.query import UNFITTED, fit_classifier
 from ..monet.model import model_omics
 from ..omics.conversion import logged_like
 from ..omics.matching import scale_difference
@@ -26,7 +27,7 @@ from ..omics.stored import read_projection, write_projection
 from ..weighting.scheme import SAMPLES, UNLINKED_SAMPLES
 from . import slots
 from .findings import Survival
-from .groupings import groups_to_analyse
+from .groupings import groups_to_analyse, read_groups, took_part
 from .inputs import Source, inputs_table, sources_of
 from .monet import ROUTES, MonetResult
 from .monti import MontiResult, model_fields
@@ -120,14 +121,17 @@ class Reference:
 
 
 def read_result(data: Data, key: str) -> MonetResult | MontiResult:
+    if not isinstance(data, MuData | AnnData):
+        raise TypeError(f"The reference must be a MuData or an AnnData, not {type(data).__name__}.")
     if slots.method_of(data, key) == MontiResult.METHOD:
         return read(data, key, MontiResult)
     return read(data, key, MonetResult)
 
 
-def reference_of(data: Data, key: str, labels: str | None, use_rep: PerOmicName) -> Reference:
+def reference_of(
+    data: Data, key: str, result: MonetResult | MontiResult, labels: str | None, use_rep: PerOmicName
+) -> Reference:
     """Of the result under `key`. `use_rep` is the query's."""
-    result = read_result(data, key)
     is_monet = isinstance(result, MonetResult)
     members = result.grouping.members if labels is None else _labels(data, labels)
     if isinstance(result, MonetResult):
@@ -137,6 +141,7 @@ def reference_of(data: Data, key: str, labels: str | None, use_rep: PerOmicName)
         method, groups, column = Subtypes(result.fitted()), slots.text(result.groups), result.groupby
     if members is not None and labels is not None:
         groups, column = slots.text(members.cat.categories), labels
+    merged = result.grouping.merged if is_monet and labels is None else {}
     found = Reference(
         key=key,
         method=method,
@@ -145,8 +150,8 @@ def reference_of(data: Data, key: str, labels: str | None, use_rep: PerOmicName)
         labels=labels,
         groupby=None if is_monet else result.groupby,
         coverage=result.coverage if isinstance(result, MonetResult) and labels is None else None,
-        merged=result.grouping.merged if is_monet and labels is None else {},
-        risks=_risks(data, column, groups),
+        merged=merged,
+        risks=_risks(data, column, groups, merged),
         projections=method.projections if isinstance(method, Modules) else {},
         classifier=Classifier({}, np.zeros(len(groups), np.float32)),
     )
@@ -228,15 +233,29 @@ def _with_classifier(found: Reference, data: Data, members: pd.Series | None, is
         )
     projections = {name: method.projection(omics[name]) for name in sorted(omics)}
     cohort = over_samples(data, {name: method.features(omics[name]) for name in projections})
-    codes = members.cat.codes.to_numpy(dtype=int)
-    classifier = fit_classifier(cohort, projections, codes, len(found.groups))
-    if not classifier.omics or not (is_whole or found.labels or classifier.is_known.all()):
+    own, n_groups = members.cat.codes.to_numpy(dtype=int), len(found.groups)
+    codes = own if found.labels else _with_left_out(data, found.key, own, n_groups)
+    count = max(n_groups, codes.max() + 1)
+    classifier = fit_classifier(cohort, projections, codes, count)
+    if not classifier.omics or not (is_whole or found.labels or classifier.is_known[:n_groups].all()):
         raise ValueError("Too few samples of its groups are left.")
-    sizes = np.bincount(codes[codes >= 0], minlength=len(found.groups))
+    sizes = np.bincount(own[own >= 0], minlength=count)
     for name, model in classifier.omics.items() if found.labels is None else ():
         if model.groups.distance_from_centre(sizes) > 1:
             raise ValueError(f"The values of {name!r} have changed. Run mm.tl.{method.name} again.")
     return replace(found, projections=projections, classifier=classifier)
+
+
+def _with_left_out(data: Data, key: str, codes: np.ndarray, n_groups: int) -> np.ndarray:
+    """The groups that a restricted run left out come after its own, or their like would pass for a shift."""
+    if (within := took_part(data, key)) is None:
+        return codes
+    outer, column = np.zeros(np.count_nonzero(~within), int), slots.nested_column(key)
+    if column in data.obs:  # else they are normal tissue
+        outer = pd.factorize(read_groups(data, column)[~within], sort=True)[0]
+    codes = codes.copy()
+    codes[~within] = np.where(outer < 0, UNFITTED, n_groups + outer)
+    return codes
 
 
 def _as_fitted(found: Reference, name: str, adata: AnnData, layer: str | None) -> Omic:
@@ -253,12 +272,13 @@ def _as_fitted(found: Reference, name: str, adata: AnnData, layer: str | None) -
     raise ValueError(f"The values of {name!r} have changed. Run mm.tl.{found.method.name} again.")
 
 
-def _risks(data: Data, column: str, groups: np.ndarray) -> np.ndarray | None:
+def _risks(data: Data, column: str, groups: np.ndarray, merged: Mapping[str, str]) -> np.ndarray | None:
     if (survival := find(data, Survival.key_for(column), Survival)) is None:
         return None
     terms = survival.cox[survival.cox["variable"] == column]
     ratios = dict.fromkeys(terms["reference"], 1.0) | dict(
         zip(terms["level"], terms["hazard_ratio"], strict=True)
     )
+    found = np.array([ratios.get(name, ratios.get(merged.get(name), np.nan)) for name in groups])
     # A group without any event has a ratio of 0.
-    return np.array([ratios.get(name, np.nan) for name in groups]).clip(1 / LARGEST_RISK, LARGEST_RISK)
+    return found.clip(1 / LARGEST_RISK, LARGEST_RISK)

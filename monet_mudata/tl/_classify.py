@@ -15,9 +15,10 @@ from .._surface.reading import Data, PerOmicName
 from ..mapping.account import adaptation_table, describe_adaptation, likely_cause
 from ..mapping.classifier import KNOWN, REASONS, Verdict
 from ..mapping.methods import Calls
-from ..mapping.query import map_query
+from ..mapping.query import Mapped, map_query
 from ..mapping.replication import marker_replication
 from ..monet.placement import Placement
+from ..omics.cohort import Cohort
 from ..results import Classification, slots
 from ..results.model_file import read_model_file
 from ..results.monet import placement_slots
@@ -67,8 +68,8 @@ def classify(
         Whether to remove shifts. By default yes, unless the query could as well be one kind of sample that
         the reference lacks.
     layer
-        The query's layer to read, or a mapping by omic. By default the one that the reference used;
-        ``"X"`` reads ``X``.
+        The query's layer to read, or a mapping by omic. By default the one that the reference used, or
+        ``X`` if the query lacks it; ``"X"`` reads ``X``.
     use_rep
         A key of the query's ``obsm`` that is known to be in the very space of the reference's
         embedding. Without it the query's own embeddings are never used: its ``X`` is projected with
@@ -92,28 +93,39 @@ def classify(
         Without `labels` the query also gets the other slots that :func:`monet` or :func:`monti` writes.
     """
     one_of(adapt, "adapt", (None, True, False))
-    fitted, is_copy = None, False
     if isinstance(reference, str | os.PathLike):
-        fitted = read_model_file(reference)
-        if labels not in (None, fitted.labels):
-            raise ValueError(f"{reference} does not hold the labels {labels!r}. Write a model with them.")
-        key, labels = fitted.key, fitted.labels
-    if key_added is None:
-        key_added = key if labels is None else f"{labels.rpartition(':')[2]}_predicted"
-    if not isinstance(reference, str | os.PathLike):
+        fitted = _read_model(reference, key, labels)
+        key_added = _default_key(fitted.key, fitted.labels) if key_added is None else key_added
+        query = results.claim(query, key_added, Classification, copy=copy)
+    else:
+        key_added = _default_key(key, labels) if key_added is None else key_added
         if query is reference and key_added == key and not copy:
             raise ValueError(
                 "The query is the reference itself, whose result would be lost. Pass `key_added`."
             )
-        is_copy = _is_same_run(query, key_added, read_result(reference, key))
-    query = results.claim(query, key_added, Classification, copy=copy, replace=is_copy)
+        result = read_result(reference, key)
+        is_copy = _is_same_run(query, key_added, result)
+        query = results.claim(query, key_added, Classification, copy=copy, replace=is_copy)
+        with one_blas_thread:
+            fitted = reference_of(reference, key, result, labels, use_rep)
+        _note_training_samples(query, reference, fitted)
     with one_blas_thread:
-        if not isinstance(reference, str | os.PathLike):
-            fitted = reference_of(reference, key, labels, use_rep)
-            _note_training_samples(query, reference, fitted)
-        assert fitted is not None
-        _classify(query, fitted, key_added, batch_key, adapt, layer, use_rep, n_jobs)
+        cohort = read_query(query, fitted, layer, use_rep, adapt)
+        _classify(query, cohort, fitted, key_added, batch_key, adapt, n_jobs)
     return query if copy else None
+
+
+def _read_model(path: str | os.PathLike[str], key: str, labels: str | None) -> Reference:
+    fitted = read_model_file(path)
+    if key not in ("monet", fitted.key):
+        raise ValueError(f"{path} holds the result {fitted.key!r}, not {key!r}.")
+    if labels not in (None, fitted.labels):
+        raise ValueError(f"{path} does not hold the labels {labels!r}. Write a model with them.")
+    return fitted
+
+
+def _default_key(key: str, labels: str | None) -> str:
+    return key if labels is None else f"{labels.rpartition(':')[2]}_predicted"
 
 
 def _is_same_run(query: Data, key: str, result: results.MonetResult | results.MontiResult) -> bool:
@@ -135,27 +147,15 @@ def _note_training_samples(query: Data, reference: Data, fitted: Reference) -> N
 
 def _classify(
     query: Data,
+    cohort: Cohort,
     reference: Reference,
     key: str,
     batch_key: str | None,
     adapt: bool | None,
-    layer: PerOmicName,
-    use_rep: PerOmicName,
     n_jobs: int | None,
 ) -> None:
-    method, cohort = reference.method, read_query(query, reference, layer, use_rep, adapt)
-    batch_key, batches = query_batches(query, cohort, batch_key)
-    features = {name: method.features(omic) for name, omic in cohort.omics.items()}
-    mapped = map_query(
-        cohort.with_omics({name: features[name] for name in reference.projections if name in features}),
-        reference.projections,
-        reference.classifier,
-        batches,
-        adapt=adapt,
-        covers=method.covers() if reference.labels is None else {},
-        onward=method.onward(),
-        n_jobs=n_jobs,
-    )
+    method, (batch_key, batches) = reference.method, query_batches(query, cohort, batch_key)
+    mapped = _map(cohort, reference, batches, adapt, n_jobs)
     if reference.labels is None:
         calls = method.call(cohort, mapped, n_jobs)
         verdict, (columns, arrays) = calls.verdict, _own_slots(key, reference, calls)
@@ -166,28 +166,62 @@ def _classify(
         if embedding is not None:
             arrays[_embedding_slot(query, key, reference.key)] = embedding
     columns[slots.unknown_column(key)] = pd.Categorical.from_codes(verdict.reasons, slots.text(REASONS))
-    omics = list(reference.classifier.omics)
-    options = {
-        "labels": reference.labels,
-        "groupby": reference.groupby,
-        "batch_key": batch_key,
-        "adapt": adapt,
-    }
-    record = Classification(
-        coverage=reference.coverage,
-        groups=reference.groups if reference.coverage is None else None,
-        adaptation=adaptation_table(mapped),
-        markers=marker_replication(mapped.batches, verdict.reasons, list(reference.groups)),
-        risks=reference.risks,
-        cause=likely_cause(mapped, verdict, omics, adapt),
-        omics=slots.text(omics) if omics else None,
-        nearest=_nearest(verdict),
-        params=options | {"reference_key": reference.key, "reference_method": method.name},
-    )
+    record = _record(reference, mapped, verdict, batch_key, adapt, n_jobs)
     results.write(query, key, record, columns=columns, arrays=arrays)
     if reference.merged:
         results.rename_groups(query, key, reference.merged)
     _log_result(key, record, verdict, [name for name in reference.sources if name not in cohort.omics])
+
+
+def _map(
+    cohort: Cohort,
+    reference: Reference,
+    batches: dict[str | None, np.ndarray],
+    adapt: bool | None,
+    n_jobs: int | None,
+) -> Mapped:
+    method = reference.method
+    features = {name: method.features(omic) for name, omic in cohort.omics.items()}
+    return map_query(
+        cohort.with_omics({name: features[name] for name in reference.projections if name in features}),
+        reference.projections,
+        reference.classifier,
+        batches,
+        n_groups=len(reference.groups),
+        adapt=adapt,
+        covers=method.covers() if reference.labels is None else {},
+        onward=method.onward(),
+        n_jobs=n_jobs,
+    )
+
+
+def _record(
+    reference: Reference,
+    mapped: Mapped,
+    verdict: Verdict,
+    batch_key: str | None,
+    adapt: bool | None,
+    n_jobs: int | None,
+) -> Classification:
+    omics = list(reference.classifier.omics)
+    return Classification(
+        coverage=reference.coverage,
+        groups=reference.groups if reference.coverage is None else None,
+        adaptation=adaptation_table(mapped),
+        markers=marker_replication(mapped, verdict.reasons, list(reference.groups), n_jobs),
+        risks=reference.risks,
+        cause=likely_cause(mapped, verdict, omics, adapt),
+        omics=slots.text(omics) if omics else None,
+        nearest=_nearest(verdict),
+        params={
+            "labels": reference.labels,
+            "groupby": reference.groupby,
+            "batch_key": batch_key,
+            "adapt": adapt,
+            "reference_key": reference.key,
+            "reference_method": reference.method.name,
+        },
+    )
 
 
 def _own_slots(key: str, reference: Reference, calls: Calls) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -229,4 +263,4 @@ def _log_result(key: str, record: Classification, verdict: Verdict, lacking: lis
     unknown = f" Unknown: {why}; see mm.get.unknowns." if why else ""
     logger.info(f"Called {n_called:,} of {len(verdict.reasons):,} samples in obs[{key!r}].{unknown}")
     if record.cause:
-        logger.warning(f"{sum(counts):,} samples have no call. {record.cause}")
+        logger.warning(f"No call for {sum(counts):,} of {len(verdict.reasons):,} samples. {record.cause}")

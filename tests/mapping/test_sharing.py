@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted_groups import as_mudata
-from planted_query import MEANS, MIXED, classified, expression, names_of, other_platform
+from planted_query import MEANS, MIXED, classified, expression, labelled, names_of, other_platform
 
 import monet_mudata as mm
 from monet_mudata.cli import main
@@ -28,6 +28,17 @@ def test_a_model_file_calls_like_its_reference_and_holds_no_sample(reference, pa
         mm.io.write_model(reference, file)
 
 
+def test_the_means_in_a_model_file_do_not_give_away_the_one_sample_without_a_group(tmp_path):
+    codes = np.r_[np.arange(45) % 3, 4]
+    known = labelled(codes, rna=(values := expression(codes, 0, 2)))
+    mm.tl.monet(known)
+    mm.io.write_model(known, tmp_path / "model.h5ad", labels="type")
+    with h5py.File(tmp_path / "model.h5ad") as stored:
+        groups = stored["uns/monet_mudata_model/classifier/omics/rna"]
+        rest = -groups["counts"][()] @ groups["means"][()]
+    assert np.corrcoef(rest, (values[-1] - values.mean(axis=0)) / values.std(axis=0))[0, 1] < 0.8
+
+
 def test_weights_that_need_the_samples_are_not_written(reference, tmp_path):
     other = mm.tl.monet(reference[::3].copy(), weighting="gmm", n_modules=4, key_added="gmm", copy=True)
     with pytest.raises(ValueError, match="Pass labels='gmm'"):
@@ -47,6 +58,8 @@ def test_other_files_are_refused_by_name(reference, tmp_path):
             classified(expression(MIXED), tmp_path / name)
     with pytest.raises(ValueError, match="does not hold the labels 'type'"):
         classified(expression(MIXED), file, labels="type")
+    with pytest.raises(ValueError, match="holds the result 'monet', not 'monti'"):
+        classified(expression(MIXED), file, key="monti")
 
 
 def test_the_command_line_writes_and_reads_a_model(reference, tmp_path, monkeypatch):
