@@ -105,6 +105,8 @@ class Monti(BaseEstimator):
         The number of samples in the decomposed tensor.
     model_
         The fitted preparation, factors and classifier.
+    held_out_
+        The classifiers that call each training sample without having seen its label.
     """
 
     def __init__(
@@ -148,7 +150,7 @@ class Monti(BaseEstimator):
         self.rng = rng
         self.n_jobs = n_jobs
 
-    def _prepare(self, cohort: Cohort, *, strict: bool) -> tuple[TensorPlan, Settings]:
+    def prepare(self, cohort: Cohort, *, strict: bool) -> tuple[TensorPlan, Settings]:
         """The checked options. With `strict`, an omic that matches no other is an error."""
         options = self.get_params(deep=False) | {"seed": as_seed(self.rng)}
         settings = Settings(**{name: options[name] for name in Settings.__dataclass_fields__})
@@ -174,9 +176,9 @@ class Monti(BaseEstimator):
             This estimator.
         """
         cohort = cohort_from_matrices(omics)
-        return self._fit(cohort, _aligned_groups(cohort, y), *self._prepare(cohort, strict=False))
+        return self.fit_prepared(cohort, _aligned_groups(cohort, y), *self.prepare(cohort, strict=False))
 
-    def _fit(
+    def fit_prepared(
         self,
         cohort: Cohort,
         groups: pd.Categorical,
@@ -213,7 +215,7 @@ class Monti(BaseEstimator):
         )
         self.weights_, self.selected_ = found.weights, found.selected
         self.errors_, self.n_fitted_ = fitted.errors, len(fitted.samples)
-        perceptron, self._held_out = calibrated(found.perceptron, held_out, fitted, codes)
+        perceptron, self.held_out_ = calibrated(found.perceptron, held_out, fitted, codes)
         self.model_ = MontiModel(fitted.scaler, fitted.basis, perceptron)
         return self
 

@@ -7,11 +7,11 @@ from ._levels import use_level as use_level
 from ._markers import markers as markers
 from ._monet import monet as monet
 from ._monti import monti as monti
-from ._monti_evaluation import monti_cv as monti_cv
-from ._monti_evaluation import monti_omic_subsets as monti_omic_subsets
-from ._monti_evaluation import monti_rank as monti_rank
-from ._monti_evaluation import monti_screen as monti_screen
-from ._monti_evaluation import monti_search as monti_search
+from ._monti_cv import monti_cv as monti_cv
+from ._monti_cv import monti_omic_subsets as monti_omic_subsets
+from ._monti_screen import monti_screen as monti_screen
+from ._monti_tuning import monti_rank as monti_rank
+from ._monti_tuning import monti_search as monti_search
 from ._rename import rename_modules as rename_modules
 from ._stability import cross_validate as cross_validate
 from ._stability import drop_omics as drop_omics

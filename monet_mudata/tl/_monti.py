@@ -129,8 +129,8 @@ def monti(
         rng=rng,
         n_jobs=n_jobs,
     )
-    plan, settings = estimator._prepare(cohort, strict=mods is not None)
-    model = estimator._fit(cohort, groups, plan, settings, donors.codes if donors else None).model_
+    plan, settings = estimator.prepare(cohort, strict=mods is not None)
+    model = estimator.fit_prepared(cohort, groups, plan, settings, donors.codes if donors else None).model_
     log_coverage(estimator.coverage_, len(model.scaler.genes))
     n_features = estimator.weights_.shape[1]
     record = results.MontiResult(
@@ -145,7 +145,7 @@ def monti(
         | {"groupby": groupby, "rank": n_features, "n_fitted": estimator.n_fitted_},
         inputs=layers_read(data, model.scaler.omics, layer),
     )
-    factors, probabilities = model.place(cohort, n_jobs, estimator._held_out)
+    factors, probabilities = model.place(cohort, n_jobs, estimator.held_out_)
     if ((called := calls(probabilities)) < 0).any():
         logger.warning(
             f"No call for {examples(data.obs_names[called < 0])}: no value for any feature gene, "
