@@ -43,7 +43,7 @@ def read_donors(data: Data, column: str) -> Donors:
     return Donors(column, labels.cat.codes.to_numpy(int), labels.cat.categories)
 
 
-class Design:
+class DonorFinder:
     """The donors that `sample_key` names. If it is None, they are looked for among the columns of `obs`."""
 
     def __init__(self, data: Data, sample_key: SampleKey) -> None:

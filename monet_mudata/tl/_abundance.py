@@ -6,7 +6,7 @@ import pandas as pd
 from .. import results
 from .._runtime.messages import examples, logger
 from .._surface.docs import documented
-from .._surface.donors import Design
+from .._surface.donors import DonorFinder
 from .._surface.reading import Data, read_column
 from .._surface.strata import read_batches
 from ..results.groupings import compared_groups
@@ -57,7 +57,7 @@ def abundance(
         raise ValueError("`groupby`, `sample_key` and `condition` must be three different columns.")
     groups, conditions = compared_groups(data, groupby), as_categories(read_column(data, condition))
     names, levels = groups.cat.categories, conditions.cat.categories
-    if (donors := Design(data, sample_key or False).donors_for()) is None:
+    if (donors := DonorFinder(data, sample_key or False).donors_for()) is None:
         raise ValueError("Shares are compared between donors: name their column with `sample_key`.")
     if len(levels) < 2:
         raise ValueError(f"A comparison needs two conditions, but {condition!r} has {len(levels)}.")

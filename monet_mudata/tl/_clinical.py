@@ -10,7 +10,7 @@ from .._runtime.messages import logger, progress
 from .._runtime.options import as_list
 from .._runtime.seeds import Seed, as_seed
 from .._surface.docs import documented
-from .._surface.donors import Design, SampleKey
+from .._surface.donors import DonorFinder, SampleKey
 from .._surface.mutations import Mutations
 from .._surface.reading import Data, read_variables
 from ..results.groupings import compared_groups
@@ -68,7 +68,7 @@ def clinical(
     if not columns and mutations is None:
         raise ValueError("Name the `columns` of obs to test, or an omic of `mutations`.")
     groups = compared_groups(data, groupby)
-    design = Design(data, sample_key)
+    finder = DonorFinder(data, sample_key)
     families = [("obs", read_variables(data, columns, categorical))]
     if mutations is not None:
         omic = Mutations(data, mutations)
@@ -91,7 +91,7 @@ def clinical(
         n_tests = len(variables) * len(groups.cat.categories)
         tests = []
         for values in progress(variables, "Clinical tests"):
-            donors = design.donors_for(values, groups)
+            donors = finder.donors_for(values, groups)
             column, codes = (donors.column, donors.codes) if donors else ("", None)
             # Each variable starts from the seed, so that its permutations do not depend on the others.
             test = association_test(

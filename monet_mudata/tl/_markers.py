@@ -12,7 +12,7 @@ from .._runtime.messages import examples, logger, progress
 from .._runtime.options import one_of
 from .._surface.bystanders import default_omics
 from .._surface.docs import documented
-from .._surface.donors import Design, Donors, SampleKey
+from .._surface.donors import DonorFinder, Donors, SampleKey
 from .._surface.reading import RAW, Data, PerOmicName, has_features, modalities
 from .._surface.strata import read_batches
 from .._surface.unscaled import unscaled_layer
@@ -94,7 +94,7 @@ def markers(
     run = results.monet_run(data, groupby)
     sources = _sources(data, run.sources if run else {}, mods, layer, normalise)
 
-    donors, codes = Design(data, sample_key).donors_for(groups), groups.cat.codes.to_numpy(int)
+    donors, codes = DonorFinder(data, sample_key).donors_for(groups), groups.cat.codes.to_numpy(int)
     batches = None if batch_key is None else read_batches(data, batch_key, groups, donors)
     # Each group is summed by donor, or else by batch.
     group_codes, n_units = codes, len(names)

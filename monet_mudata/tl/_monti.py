@@ -10,7 +10,7 @@ from .._runtime.messages import examples, logger
 from .._runtime.seeds import Seed
 from .._surface.bystanders import default_omics
 from .._surface.docs import documented
-from .._surface.donors import Design, SampleKey
+from .._surface.donors import DonorFinder, SampleKey
 from .._surface.reading import Data, PerOmicName, read_cohort
 from ..monti.decomposition import TOL, Solver
 from ..monti.estimator import ALPHA, MAX_GENES, MAX_SAMPLES, N_STARTS, TOP_FRACTION, Monti, Switch
@@ -107,7 +107,7 @@ def monti(
     require_other_key(groupby, key_added)
     target = results.claim(data, key_added, results.MontiResult, copy=copy)
     labels = groups_to_analyse(data, groupby)
-    groups, donors = pd.Categorical(labels), Design(data, sample_key).donors_for(labels)
+    groups, donors = pd.Categorical(labels), DonorFinder(data, sample_key).donors_for(labels)
     cohort = corrected_like_run(data, groupby, read_cohort(data, mods=default_omics(data, mods), layer=layer))
     estimator = Monti(
         gene_maps=gene_maps,

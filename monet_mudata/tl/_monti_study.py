@@ -9,7 +9,7 @@ import pandas as pd
 from .. import results
 from .._runtime.options import whole_number
 from .._surface.bystanders import default_omics
-from .._surface.donors import Design, SampleKey
+from .._surface.donors import DonorFinder, SampleKey
 from .._surface.reading import Data, PerOmicName, read_cohort
 from ..monti import scores
 from ..monti.estimator import Monti
@@ -40,7 +40,7 @@ class Study:
         options: dict[str, Any],
     ) -> None:
         self.target, self.key, self.copy = results.claim(data, key, kind, copy=copy), key, copy
-        self.kind, self.design, self.sample_key = kind, Design(data, sample_key), sample_key
+        self.kind, self.finder, self.sample_key = kind, DonorFinder(data, sample_key), sample_key
         self.cohort = read_cohort(data, mods=default_omics(data, mods), layer=layer)
         estimator = Monti(**options)
         self.n_jobs = estimator.n_jobs
@@ -55,7 +55,7 @@ class Study:
 
     def deal(self, groups: pd.Series, n_folds: int, least_omics: int = 1) -> Folds:
         codes, scorable = None, self.n_omics >= least_omics
-        if donors := self.design.donors_for(groups):
+        if donors := self.finder.donors_for(groups):
             codes, self.sample_key = donors.codes, donors.column
         return make_folds(self.cohort, pd.Categorical(groups), scorable, n_folds, self.settings.seed, codes)
 

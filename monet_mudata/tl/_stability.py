@@ -10,7 +10,7 @@ from .._runtime.messages import logger
 from .._runtime.options import number_in, whole_number
 from .._runtime.seeds import Seed, as_seed
 from .._surface.docs import documented
-from .._surface.donors import Design
+from .._surface.donors import DonorFinder
 from .._surface.reading import Data
 from ..omics.cohort import Cohort
 from ..results.groupings import grouped_members, grouping_axis
@@ -237,7 +237,7 @@ def _stored_run(data: Data, key: str, n_jobs: int | None) -> tuple[Any, Cohort, 
 
 def _units(data: Data, key: str, sample_key: str | None, cohort: Cohort) -> np.ndarray:
     """What is drawn as a whole, numbered without gaps."""
-    if (donors := Design(data, sample_key or False).donors_for()) is None:
+    if (donors := DonorFinder(data, sample_key or False).donors_for()) is None:
         return np.arange(len(cohort.samples))
     if grouping_axis(data, key) == "var":
         raise ValueError(f"{key!r} groups features, which have no donors. Leave out `sample_key`.")

@@ -12,7 +12,7 @@ from .._runtime.messages import examples, logger
 from .._runtime.options import as_list
 from .._runtime.seeds import Seed, as_seed
 from .._surface.docs import documented
-from .._surface.donors import Design, Donors, SampleKey
+from .._surface.donors import DonorFinder, Donors, SampleKey
 from .._surface.reading import Data, read_column, read_variables
 from ..results.groupings import compared_groups
 from ..stats.columns import MOST_NUMBERED_CATEGORIES, EventValue, as_follow_up, describe_events
@@ -96,7 +96,7 @@ def survival(
     used = (groups.notna() & follow_up.notna().all(axis=1)).to_numpy() & (stratum >= 0)
     adjustments = read_variables(data, covariates, categorical)
     times_given = follow_up["time"].rename(time)
-    if donors := Design(data, sample_key).donors_for(times_given):
+    if donors := DonorFinder(data, sample_key).donors_for(times_given):
         used = _one_row_each(
             donors, used, groups, [times_given, follow_up["event"].rename(event), *adjustments, *layers]
         )
