@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from .record import Arrays, Record
+from .record import Record
 from .staleness import StaleResult, relabel
 
 GROUP = ["group"]
@@ -27,6 +27,7 @@ class Survival(Extended):
     """Curves and medians give away single patients' times, so they are derived from `follow_up`."""
 
     METHOD = "survival"
+    PER_SAMPLE = ("follow_up",)
     NAMED: ClassVar = {"groups": GROUP, "curves": GROUP, "pairs": ["group", "versus"]}
 
     overall: pd.DataFrame
@@ -36,14 +37,6 @@ class Survival(Extended):
     proportional_hazards: pd.DataFrame | None = None
     follow_up: np.ndarray | None = None  # each sample's time and event, NaN if it was left out
     curves: pd.DataFrame | None = None  # from format 1, if the samples' own times could not be recovered
-
-    def to_stored(self) -> tuple[dict[str, Any], Arrays]:
-        entry, _ = super().to_stored()
-        return entry, {"follow_up": entry.pop("follow_up")} if "follow_up" in entry else {}
-
-    @classmethod
-    def from_stored(cls, entry: Mapping[str, Any], per_sample: Arrays) -> Self:
-        return super().from_stored({**entry, **per_sample}, {})
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         cox = self.cox.astype({"level": object, "reference": object})

@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples
-from .record import Arrays, Record
+from .record import Record
 from .staleness import StaleResult
 
 
@@ -17,19 +16,12 @@ from .staleness import StaleResult
 class Levels(Record):
     METHOD = "levels"
     REPEATS_RUN = True
+    PER_SAMPLE = ("finest",)
 
     table: pd.DataFrame  # a row a level, from coarse to fine
     modules: pd.DataFrame  # a row a level and module; `parent` is a position in the level before
     consensus: Mapping[str, np.ndarray]  # by level
     finest: np.ndarray | None = None  # each sample's module in the last level, from 1; 0 if it has none
-
-    def to_stored(self) -> tuple[dict[str, Any], Arrays]:
-        entry, _ = super().to_stored()
-        return entry, {"finest": entry.pop("finest")} if "finest" in entry else {}
-
-    @classmethod
-    def from_stored(cls, entry: Mapping[str, Any], per_sample: Arrays) -> Self:
-        return super().from_stored({**entry, **per_sample}, {})
 
     @property
     def default(self) -> str:

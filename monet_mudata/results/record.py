@@ -28,6 +28,8 @@ class Record:
     METHOD: ClassVar[str]
     # Where the groups' names stand: by field, the table's columns or its INDEX. An array is all names.
     NAMED: ClassVar[Mapping[str, Iterable[str]]] = {}
+    # The fields that have a row a sample, and so are kept in `obsm`.
+    PER_SAMPLE: ClassVar[tuple[str, ...]] = ()
     # Whether the groups are the result's own column, rather than params["groupby"].
     MAKES_GROUPS: ClassVar[bool] = False
     # Whether the result is about a run's options too, and so ends with that run.
@@ -65,11 +67,13 @@ class Record:
         """The entry for `uns`, and the 2-d arrays that have a row a sample."""
         values = {name: getattr(self, name) for name in self._stored_fields()}
         values["params"] = _storable_options(self.params)
-        return {name: _storable(value) for name, value in values.items() if value is not None}, {}
+        entry = {name: _storable(value) for name, value in values.items() if value is not None}
+        return entry, {name: entry.pop(name) for name in self.PER_SAMPLE if name in entry}
 
     @classmethod
     def from_stored(cls, entry: Mapping[str, Any], per_sample: Arrays) -> Self:
         """The reverse of `to_stored`. `per_sample` is empty if one of its arrays was deleted."""
+        entry = {**entry, **{name: per_sample[name] for name in cls.PER_SAMPLE if name in per_sample}}
         required = [each.name for each in fields(cls) if each.default is each.default_factory is MISSING]
         if lacking := [name for name in required if name not in entry]:
             raise StaleResult(f"The result lacks its part {examples(lacking)}. Run mm.tl.{cls.METHOD} again.")
