@@ -8,6 +8,7 @@ import pandas as pd
 from mudata import MuData
 
 from .._runtime.memory import require_memory
+from .._runtime.options import number_in, whole_number
 from .._runtime.seeds import Seed
 from ..io.assembly import assemble, named_omic
 from ._counts import antibody_profiles, marker_profiles, numbered, sequenced, stained, type_shares
@@ -52,10 +53,9 @@ def simulated_cells(
     MuData
         Omics ``rna`` (sparse) and ``adt`` (dense), and the type in ``obs["cell_type"]``.
     """
-    sizes = {"n": n, "n_genes": n_genes, "n_antibodies": n_antibodies, "n_types": n_types, "depth": depth}
-    for name, size in sizes.items():
-        if not size >= 1:
-            raise ValueError(f"`{name}` must be at least 1, but is {size}.")
+    n, n_genes = whole_number(n, "n"), whole_number(n_genes, "n_genes")
+    n_antibodies, n_types = whole_number(n_antibodies, "n_antibodies"), whole_number(n_types, "n_types")
+    number_in(depth, "depth", 1)
     # A count takes 8 bytes, and the chunks are copied once when they are stacked.
     require_memory(
         n * (16 * min(depth, n_genes) + 24 * n_antibodies), f"Simulating {n:,} cells", "Lower `n` or `depth`."

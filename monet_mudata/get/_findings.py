@@ -7,7 +7,7 @@ import pandas as pd
 
 from .. import results
 from .._runtime.messages import examples
-from .._runtime.options import as_list
+from .._runtime.options import as_list, number_in, whole_number
 from .._surface.docs import documented
 from .._surface.reading import Data
 
@@ -209,12 +209,13 @@ def _chosen(table: pd.DataFrame, groups: Names, mods: Names, max_q: float | None
             if unknown := [name for name in asked if name not in known]:
                 raise ValueError(f"There is no {column} {examples(unknown)} among {examples(known, 20)}.")
             table = table[table[column].isin(asked)]
-    return table if max_q is None else table[table["q_value"] <= max_q]
+    return table if max_q is None else table[table["q_value"] <= number_in(max_q, "max_q", 0)]
 
 
 def _first(table: pd.DataFrame, n_top: int | None) -> pd.DataFrame:
-    kept = table if n_top is None else table.groupby(["group", "omic"], observed=True).head(n_top)
-    return kept.reset_index(drop=True)
+    if n_top is not None:
+        table = table.groupby(["group", "omic"], observed=True).head(whole_number(n_top, "n_top", 0))
+    return table.reset_index(drop=True)
 
 
 @documented

@@ -9,6 +9,7 @@ from anndata import AnnData
 from mudata import MuData
 
 from .._runtime.messages import examples, logger
+from .._runtime.options import one_of
 from .._surface.reading import modalities
 from ..omics.cohort import per_omic
 from ._atomic import PathLike
@@ -79,9 +80,9 @@ def read_omics(
             raise ValueError(f"{name!r} cannot name an omic: use a name without '/'.")
     stated = per_omic(samples_in, files, "samples_in", None)
     for side in stated.values():
-        _require_choice("samples_in", side, (None, *SIDES))
-    _require_choice("replicates", replicates, ("error", "first", "mean"))
-    _require_choice("decimal", decimal, (None, ".", ","))
+        one_of(side, "samples_in", (None, *SIDES))
+    one_of(replicates, "replicates", ("error", "first", "mean"))
+    one_of(decimal, "decimal", (None, ".", ","))
 
     sheets = [] if obs is None else read_sheets(obs, id_column, encoding, decimal)
     listed = set().union(*(sheet.names() for sheet in sheets))
@@ -145,9 +146,3 @@ def _allowing_replicates() -> Iterator[None]:
     with plain_mudata(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Observation names are not unique")  # `replicates` decides
         yield
-
-
-def _require_choice(option: str, value: object, choices: tuple[str | None, ...]) -> None:
-    if value not in choices:
-        listed = " or ".join(repr(choice) for choice in choices if choice)
-        raise ValueError(f"`{option}` must be {listed}, not {value!r}.")

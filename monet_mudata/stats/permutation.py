@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import special
 
 from .._runtime.compiled import kernel
+from .._runtime.options import whole_number
 from .numerals import ALPHA, p_value
 
 # With this many permutations as extreme as the data, p is known to within a tenth of itself.
@@ -22,9 +23,7 @@ def permutation_limit(asked: int | None, cost: int, n_tests: int = 1) -> int:
     """
     if asked is None:
         return max(999, min(max(100_000, 100 * n_tests), 500_000_000 // cost))
-    if asked < 1:
-        raise ValueError(f"n_permutations must be at least 1, but is {asked}.")
-    return int(asked)
+    return whole_number(asked, "n_permutations")
 
 
 def permutation_test(

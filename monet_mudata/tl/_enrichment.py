@@ -8,7 +8,7 @@ import pandas as pd
 
 from .. import io, results
 from .._runtime.messages import examples, logger
-from .._runtime.options import as_list, one_of
+from .._runtime.options import as_list, one_of, whole_number
 from .._surface.docs import documented
 from .._surface.reading import Data, modalities
 from ..results.groupings import grouped_members, grouping_axis
@@ -67,6 +67,7 @@ def enrichment(
     key = results.Enrichment.key_for(groupby, key_added)
     data = results.claim(data, key, results.Enrichment, copy=copy, axis=grouping_axis(data, groupby))
     one_of(direction, "direction", ("up", "down"))
+    n_top = None if n_top is None else whole_number(n_top, "n_top")
     sets, omics = _read_sets(gene_sets), list(modalities(data, mods))
     params: dict[str, object] = {"mods": as_list(mods), "min_size": min_size, "max_size": max_size}
     if grouping_axis(data, groupby) == "var":

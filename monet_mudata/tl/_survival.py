@@ -1,7 +1,6 @@
 """Survival of groups of patients."""
 
 from collections.abc import Sequence
-from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import scipy.sparse as sp
 
 from .. import results
 from .._runtime.messages import examples, logger
-from .._runtime.options import as_list
+from .._runtime.options import as_list, number_in
 from .._runtime.seeds import Seed, as_seed
 from .._surface.docs import documented
 from .._surface.donors import DonorFinder, Donors, SampleKey
@@ -87,8 +86,8 @@ def survival(
     strata = as_list(strata)
     if misused := {groupby, time, event, *covariates}.intersection(strata):
         raise ValueError(f"{min(misused)!r} is already in the model, and cannot also be among the `strata`.")
-    if max_time is not None and not (isinstance(max_time, Real) and max_time > 0):
-        raise ValueError(f"`max_time` must be a positive number, not {max_time!r}.")
+    if max_time is not None:
+        number_in(max_time, "max_time", 0, above=True)
     groups = compared_groups(data, groupby)
     follow_up = as_follow_up(read_column(data, time), read_column(data, event), event_value)
     logger.info(describe_events(read_column(data, event), follow_up["event"]))
