@@ -100,7 +100,7 @@ def check_outputs(args: argparse.Namespace, also_read: Iterable[str] = ()) -> No
 
 def read_inputs(args: argparse.Namespace, reference: MuData | None = None) -> MuData:
     """The inputs as one MuData. The features of a `reference` help to tell how tables are laid out."""
-    from ..io.data_sets import is_store
+    from ..io.data_sets import is_store, read_data_set
 
     sheet = given(args, "id_column", "decimal", "encoding")
     layout = given(args, "samples_in", "tcga_patients", "replicates")
@@ -108,7 +108,7 @@ def read_inputs(args: argparse.Namespace, reference: MuData | None = None) -> Mu
     if path := store if store and is_store(store) else _h5mu_input(args):
         if layout:
             raise ValueError(f"`{next(iter(layout))}` is for OMIC=FILE inputs, not for a whole data set.")
-        mdata = read_h5mu(path)
+        mdata = read_data_set(path)
         if args.obs:
             mm.io.add_obs(mdata, args.obs, **sheet)
         return mdata
@@ -120,12 +120,6 @@ def read_inputs(args: argparse.Namespace, reference: MuData | None = None) -> Mu
             raise ValueError(f"Two inputs are named {omic!r}. Name each as OMIC=FILE.")
         files[omic] = path
     return mm.io.read_omics(files, obs=args.obs, reference=reference, **sheet, **layout)
-
-
-def read_h5mu(path: str) -> MuData:
-    from ..io.data_sets import read_data_set
-
-    return read_data_set(path)
 
 
 def write_outputs(mdata: MuData, args: argparse.Namespace, table: pd.DataFrame | None = None) -> None:

@@ -5,7 +5,6 @@ import argparse
 import monet_mudata as mm
 
 from ._computing import add_computing
-from ._files import read_h5mu
 from ._values import add_donors, given
 
 HELP = "Write the findings, figures and methods as one self-contained web page."
@@ -36,10 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
+    from ..io.data_sets import read_data_set
+
     mm.io.require_writable(args.output, overwrite=args.overwrite)
     survival = given(args, "time", "event", "event_value", "covariates", "strata", "max_time")
     analyses = given(
         args, "clinical", "categorical", "mutations", "sample_key", "condition", "gene_sets", "n_resamples"
     )
     others = given(args, "groupby", "title", "workbook", "rng", "n_jobs", "overwrite")
-    mm.write_report(read_h5mu(args.input), args.output, **survival, **analyses, **others)
+    mm.write_report(read_data_set(args.input), args.output, **survival, **analyses, **others)

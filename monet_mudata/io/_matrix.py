@@ -10,6 +10,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .._runtime.messages import examples, logger
+from ..omics.gaps import HTSEQ_ROWS, SUMMARY_FEATURES
 from ._numbers import is_text, typed
 from ._table import NAME_OF_IDS, Table
 from ._text import TextFile
@@ -35,10 +36,8 @@ STATISTIC = re.compile(
     re.IGNORECASE,
 )
 TOTALS = ("total", "totals", "sum", "grand total")
-# The reads that STAR and htseq-count assigned to no gene. R puts an X before the underscores.
-STAR_ROWS = ("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous")
-HTSEQ_ROWS = ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
-UNASSIGNED = {*STAR_ROWS, *(prefix + name for prefix in ("__", "X__") for name in HTSEQ_ROWS)}
+# R puts an X before the underscores.
+UNASSIGNED = {*SUMMARY_FEATURES, *(f"X__{name}" for name in HTSEQ_ROWS)}
 
 
 @dataclass

@@ -106,9 +106,9 @@ def require_same_spelling(names: Mapping[str, pd.Index]) -> None:
     for (first, own), (second, other) in combinations(names.items(), 2):
         unmatched = {loosely(name): name for name in own.difference(other)}
         for name in other.difference(own) if unmatched else ():
-            if (twin := unmatched.get(loosely(name))) and not _is_other_tissue(name, twin):
+            if (alike := unmatched.get(loosely(name))) and not _is_other_tissue(name, alike):
                 raise ValueError(
-                    f"{first} has the sample {twin!r}, but {second} has {name!r}. {advice(name)}"
+                    f"{first} has the sample {alike!r}, but {second} has {name!r}. {advice(name)}"
                 )
 
 

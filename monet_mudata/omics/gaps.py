@@ -11,10 +11,9 @@ from .matrix import Block, dense, is_thin, stored_values, totals, with_values
 from .scales import Scale, column_quantiles, is_graded
 
 # The reads that STAR and htseq-count gave to no gene.
-SUMMARY_FEATURES = (
-    *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
-    *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
-)
+STAR_ROWS = ("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous")
+HTSEQ_ROWS = ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
+SUMMARY_FEATURES = (*STAR_ROWS, *(f"__{name}" for name in HTSEQ_ROWS))
 # A value this many times the omic's range outside it is a code such as -999, or a slip.
 STRAY_RANGES = 30
 MOST_CODES = 2

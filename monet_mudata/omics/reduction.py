@@ -60,7 +60,7 @@ def fit_components(
             signal = np.maximum(1 - unexplained * edge**2 / sizes**2, LEAST_SIGNAL)
             reliability = is_correlated * max(1 - unexplained * edge**2 / (sizes**2).mean(), LEAST_SIGNAL)
         elif sizes[0] > np.sqrt(block.shape[0]) + np.sqrt(block.shape[1]) / 2:
-            # A few features can hold groups without any correlation, so they stay, with little say.
+            # A few features can hold groups without any correlation, so they stay, with little weight.
             # Those that are less correlated than chance are someone's principal components.
             reliability = LEAST_SIGNAL**2
         stretch = sizes**-FLATTENING * signal**0.5

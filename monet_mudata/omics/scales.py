@@ -1,4 +1,4 @@
-"""What kind of numbers an omic holds, judged so that a few odd values, rows or columns have no say."""
+"""What kind of numbers an omic holds, judged so that a few odd values, rows or columns do not decide it."""
 
 from typing import Literal, NamedTuple
 

@@ -203,9 +203,8 @@ def boxes(
         low, first, median, third, high = np.quantile(values, [0.05, 0.25, 0.5, 0.75, 0.95])
         ax.vlines([place, place], [low, third], [first, high], color=color, linewidth=1)
         face = (color, 0.6) if fill else "white"
-        ax.bar(place, third - first, 0.64, first, facecolor=face, edgecolor=color).patches[
-            0
-        ].sticky_edges.y.clear()
+        [box] = ax.bar(place, third - first, 0.64, first, facecolor=face, edgecolor=color)
+        box.sticky_edges.y.clear()
         ax.hlines(median, place - 0.32, place + 0.32, color=color, linewidth=2)
         if len(values) <= 60:
             spread = np.random.default_rng(0).uniform(-0.2, 0.2, len(values))

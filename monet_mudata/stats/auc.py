@@ -54,9 +54,8 @@ class RankedRows:
         below = np.r_[0, np.cumsum(weights[codes])]
         is_new = np.r_[True, (values[1:] != values[:-1]) | (columns[1:] != columns[:-1]), True]
         ties = np.flatnonzero(is_new[: len(values) + 1])
-        ranks = ((below[ties[:-1]] + below[ties[1:]]) / 2).repeat(np.diff(ties)) - below[
-            matrix.indptr[columns]
-        ]
+        midranks = (below[ties[:-1]] + below[ties[1:]]) / 2
+        ranks = midranks.repeat(np.diff(ties)) - below[matrix.indptr[columns]]
         ranks += tied_at_zero[columns] * (values > 0)
         sums = (
             by_group(ranks * is_known) + zeros * (by_group(values < 0) @ weights + tied_at_zero / 2)[:, None]

@@ -64,8 +64,12 @@ def levels(
         with one_blas_thread:
             views, settings, order, _ = estimator.set_params(n_jobs=n_jobs).prepare(source.cohort)
             omics, ignored = [view.name for view in views], list(params.get("ignored", ()))
-            says = settings.omic_weights * [view.reliability * (view.name not in ignored) for view in views]
-            hierarchy = Hierarchy(Space.of(views, len(labels)), says, settings, np.random.default_rng(seed))
+            weights = settings.omic_weights * [
+                view.reliability * (view.name not in ignored) for view in views
+            ]
+            hierarchy = Hierarchy(
+                Space.of(views, len(labels)), weights, settings, np.random.default_rng(seed)
+            )
             del views
             finest, found = hierarchy.find(labels[order], n_resamples)
         finest = finest[np.argsort(order)]

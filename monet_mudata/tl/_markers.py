@@ -145,9 +145,8 @@ def markers(
 def _log_scale(data: Data, omic: Omic, source: Source) -> tuple[float, bool]:
     """The base of the tested values' logarithm, NaN if it is not known, and whether they were centred."""
     judged = rows_by_name(omic, SAMPLES_JUDGED)[1]
-    recipe = fit_normalisation(omic.name, omic.features, judged, None if source.preprocessing else "zscore")[
-        0
-    ].recipe
+    asked = None if source.preprocessing else "zscore"
+    recipe = fit_normalisation(omic.name, omic.features, judged, asked)[0].recipe
     if recipe in LOGGED:
         return np.e, recipe == "panel"
     # scanpy's note is about X, or about what X was before it was scaled.
