@@ -91,7 +91,8 @@ for its split.
 \description{
 \code{findLevels()} joins and divides a run's modules into up to eight nested
 levels, each with its evidence. \code{useLevel()} makes one of them a result of
-its own, in which a few samples may move.
+its own. Samples near a boundary may then move or become lonely: few where
+gaps part the modules, many in a level that cuts a continuum.
 }
 \examples{
 cells <- findLevels(runMONET(simulateCells(200)), nResamples = 2)

@@ -64,13 +64,10 @@ def levels(
         with one_blas_thread:
             views, settings, order, _ = estimator.set_params(n_jobs=n_jobs).prepare(source.cohort)
             omics, ignored = [view.name for view in views], list(params.get("ignored", ()))
-            weights = settings.omic_weights * [
-                view.reliability * (view.name not in ignored) for view in views
-            ]
-            hierarchy = Hierarchy(
-                Space.of(views, len(labels)), weights, settings, np.random.default_rng(seed)
-            )
-            del views
+            trust = [view.reliability * (view.name not in ignored) for view in views]
+            space, weights = Space.of(views, len(labels)), settings.omic_weights * trust
+            hierarchy = Hierarchy(space, weights, settings, np.random.default_rng(seed))
+            del views, space
             finest, found = hierarchy.find(labels[order], n_resamples)
         finest = finest[np.argsort(order)]
     names = [f"L{number}" for number in range(1, len(found) + 1)]

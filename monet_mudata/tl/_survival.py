@@ -86,7 +86,7 @@ def survival(
     strata = as_list(strata)
     if misused := {groupby, time, event, *covariates}.intersection(strata):
         raise ValueError(f"{min(misused)!r} is already in the model, and cannot also be among the `strata`.")
-    if max_time is not None:
+    if max_time is not None and max_time != np.inf:
         number_in(max_time, "max_time", 0, above=True)
     groups = compared_groups(data, groupby)
     follow_up = as_follow_up(read_column(data, time), read_column(data, event), event_value)

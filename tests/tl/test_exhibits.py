@@ -109,7 +109,7 @@ def test_pairs_follow_new_names_and_need_an_event():
         ({"strata": "age"}, "amounts, not strata"),
         ({"strata": "copy"}, "No stratum holds both"),
         ({"strata": "sex", "covariates": "sex"}, "already in the model"),
-        ({"max_time": "5y"}, "positive number"),
+        ({"max_time": "5y"}, "`max_time` must be above 0"),
         ({"max_time": 0.5}, "by `max_time` 0.5"),
     ],
 )
