@@ -20,6 +20,10 @@ def _options(result: Record) -> Iterator[tuple[str, str]]:
     params = read | dict(result.params)
     for name, value in sorted(params.items()):
         if isinstance(value, Mapping):
-            value = [f"{omic}: {own}" for omic, own in sorted(value.items()) if own != ""]
-        if text := ", ".join(filter(None, map(str, np.ravel(value)))):
+            value = [f"{omic}: {text}" for omic in sorted(value) if (text := _joined(value[omic], " + "))]
+        if text := _joined(value, ", "):
             yield name, text
+
+
+def _joined(values: object, separator: str) -> str:
+    return separator.join(filter(None, map(str, np.ravel(np.asarray(values)))))

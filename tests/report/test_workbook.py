@@ -58,3 +58,12 @@ def test_a_result_of_format_1_gives_the_tables_that_it_has(path):
     assert {"Modules", "Cox"} <= set(pd.read_excel(path)["sheet"])
     with pytest.raises(ValueError, match=r"Run mm\.tl\.survival again"):
         mm.get.survival(mdata, pairwise=True)
+
+
+def test_the_options_name_each_omics_batches(path):
+    mdata = mm.datasets.simulated_nested_modules()
+    mdata.obs["run"], mdata.obs["site"] = np.arange(150) % 2, np.arange(150) % 3
+    mm.tl.monet(mdata, batch_key={"omic1": ["run", "site"], "omic2": "run"})
+    mm.write_workbook(mdata, path)
+    options = pd.read_excel(path, "Options").set_index("option")["value"]
+    assert options["batch_key"] == "omic1: run + site, omic2: run"
