@@ -213,7 +213,10 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals"
 def test_a_signal_while_writing_leaves_the_old_file(cohort, monkeypatch, capsys, name, library):
     monkeypatch.setattr("os.fsync", lambda _: library(signal.Signals[name]))
     before = files()
-    assert command("run data.h5mu -o data.h5mu --overwrite --quiet") == 130
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` ignores it
+    status = command("run data.h5mu -o data.h5mu --overwrite --quiet")
+    signal.signal(signal.SIGINT, inherited)
+    assert status == 130
     assert capsys.readouterr().err == "monet-mudata: interrupted\n"
     assert files() == before
 
