@@ -105,7 +105,7 @@ def clusters() -> Figure:
     values = np.column_stack([plane, rng.normal(size=(len(types), 8))])
     scheme, order = mm.Monet(preprocessing="embedding").weigh({"omic": values})
     assert isinstance(scheme, Adaptive)
-    clustering = Clustering.of(scheme.space, scheme.says, scheme.settings, 1, rng)
+    clustering = Clustering.of(scheme.space, scheme.weights, scheme.settings, 1, rng)
     whole = np.zeros(len(plane), int)
     communities = find_communities(clustering.networks.mixed, whole, RESOLUTION, clustering.n_runs, rng, 1)
     pieces = find_communities(clustering.networks.joint, communities, 1, clustering.n_runs, rng, 1)

@@ -44,7 +44,7 @@ def correct(views: Sequence[View], designs: Mapping[str, pd.DataFrame], n_sample
             steps = models[views[omic].name]["batches"]
             steps[str(len(steps))] = {"column": column, "levels": levels, **effects.write()}
     for omic, view in designed.items():
-        # What is left is as large as an omic without batches, so that it keeps its say.
+        # What is left is as large as an omic without batches, so that it keeps its weight.
         centre = view.values.mean(axis=0, dtype=float).astype(np.float32)
         scale = lengths[omic] / max(_mean_length(view.values - centre), 1e-6 * lengths[omic])
         models[view.name] |= {"centre": centre, "scale": scale}

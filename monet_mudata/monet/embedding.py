@@ -12,9 +12,9 @@ MOST_DIMENSIONS = 30
 LEAST_NOISE = 0.05  # of the mean variance
 
 
-def fit_embedding(space: Space, says: np.ndarray) -> dict[str, Any]:
-    """Plain arrays for `embed`. Each omic counts by its say."""
-    model: dict[str, Any] = {"weights": np.sqrt(says / says.sum()).astype(np.float32), "lift": LIFT}
+def fit_embedding(space: Space, weights: np.ndarray) -> dict[str, Any]:
+    """Plain arrays for `embed`. `weights` has one for each omic."""
+    model: dict[str, Any] = {"weights": np.sqrt(weights / weights.sum()).astype(np.float32), "lift": LIFT}
     values, omic_of = _side_by_side(space, model)
     has = space.measured.astype(np.float32)
     pairs = np.maximum(has.T @ has, 1)[np.ix_(omic_of, omic_of)]
@@ -52,8 +52,8 @@ def embed(model: Mapping[str, Any], space: Space, samples: np.ndarray) -> np.nda
 def _side_by_side(space: Space, model: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarray]:
     """The weighted directions, as the neighbour networks compare them, and each column's omic."""
     weights, parts = np.atleast_1d(model["weights"]).astype(np.float32), []
-    for omic in (heard := np.flatnonzero(weights)):
+    for omic in (used := np.flatnonzero(weights)):
         points = space.points[omic]
         lengths = np.sqrt(np.einsum("ij,ij->i", points, points) + float(model["lift"]) ** 2)
         parts.append(points * (weights[omic] / lengths)[:, None])
-    return np.hstack(parts), heard.repeat([part.shape[1] for part in parts])
+    return np.hstack(parts), used.repeat([part.shape[1] for part in parts])

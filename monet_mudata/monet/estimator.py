@@ -53,7 +53,7 @@ class Monet(ClusterMixin, BaseEstimator):
     preprocessing_ : dict
         The preprocessing of each omic.
     ignored_ : list of str
-        The omics that had no say, as they show no structure or agree with no other.
+        The omics that were not used, as they show no structure or agree with no other.
     model_ : dict
         Plain arrays: all that `predict` needs.
     """

@@ -52,7 +52,7 @@ class Assessor(NamedTuple):
         grouped = np.flatnonzero(labels != LONELY)
         drawn = grouped[draw_evenly(labels[grouped], MOST_COUNTED)]
         weights = (self.shares / np.bincount(labels[drawn]))[labels[drawn]]
-        odds, shares = self._hear(space[drawn], own[drawn])[0].sum(axis=0), self.shares
+        odds, shares = self._by_omic(space[drawn], own[drawn])[0].sum(axis=0), self.shares
         for _ in range(N_STEPS):
             shares = softmax(odds + np.log(shares)[:, None]) @ weights
         return self._replace(shares=shares)
@@ -82,48 +82,47 @@ class Assessor(NamedTuple):
         )
         return SampleEvidence(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _hear(self, space: Space, own: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each omic's log odds (omics x modules x samples), its say (omics x samples), and its calls."""
-        odds, says = score_each(self.models, space, own)[0], space.measured.T.astype(np.float32)
+    def _by_omic(self, space: Space, own: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each omic's log odds (omics x modules x samples), its weight (omics x samples), and its calls."""
+        odds, weights = score_each(self.models, space, own)[0], space.measured.T.astype(np.float32)
         calls = np.full(space.measured.shape, LONELY, np.int16)
         for omic, model in enumerate(self.models):
-            says[omic] *= model.typicality(space.points[omic], space.residuals[:, omic]) * (
-                model.sharpness > 0
-            )
+            typicality = model.typicality(space.points[omic], space.residuals[:, omic])
+            weights[omic] *= typicality * (model.sharpness > 0)
             scores = np.float32(model.sharpness) * odds[omic]
             weighed = scores + model.log_shares
-            calls[:, omic] = np.where(says[omic] > 0, weighed.argmax(axis=0), LONELY)
+            calls[:, omic] = np.where(weights[omic] > 0, weighed.argmax(axis=0), LONELY)
             # Against the omic's samples at large, so that a module which it does not know stands at 0.
-            odds[omic] = (scores - _log_sum(weighed)) * (model.shares > 0) * says[omic]
-        return odds, says, calls
+            odds[omic] = (scores - _log_sum(weighed)) * (model.shares > 0) * weights[omic]
+        return odds, weights, calls
 
     def _assess(self, space: Space, labels: np.ndarray, own: np.ndarray) -> SampleEvidence:
-        odds, says, calls = self._hear(space, own)
+        odds, weights, calls = self._by_omic(space, own)
         log_shares = np.log(self.shares).astype(np.float32)[:, None]
         joint = odds.sum(axis=0) + log_shares
         conflicts = np.zeros(len(space), bool)
         for own_odds in odds if len(odds) > 1 else ():
             conflicts |= _log_sum(joint) - _log_sum(joint - own_odds) < -np.log(self.conflict_odds)
-        probability = self._probability(joint, says, labels)
+        probability = self._probability(joint, weights, labels)
         return SampleEvidence(np.where(labels == LONELY, np.nan, probability), calls, conflicts)
 
-    def _probability(self, joint: np.ndarray, says: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def _probability(self, joint: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Beside the modules stands a mixture of the sample's own and its best rival, which counts half."""
         samples = np.arange(len(labels))
         own, joint[labels, samples] = joint[labels, samples], -np.inf
         rivals = joint.argmax(axis=0)
         mixed = (own + joint[rivals, samples]) / 2 + np.log(self.mixed_share)
-        for model, say in zip(self.models, says, strict=True):
+        for model, weight in zip(self.models, weights, strict=True):
             knows = (model.counts[labels] > 0) & (model.counts[rivals] > 0)
-            mixed += model.sharpness * say * knows * model.between[labels, rivals] / 8
+            mixed += model.sharpness * weight * knows * model.between[labels, rivals] / 8
         shares = softmax(np.stack([own, mixed, _log_sum(joint)]))
         return shares[0] + shares[1] / 2
 
     def assess_modules(self, space: Space, labels: np.ndarray) -> ModuleEvidence:
         """From the samples that the discriminants were fitted on."""
         scores, is_fitted = score_each(self.models, space, labels)
-        has_say = np.array([[model.sharpness > 0] for model in self.models])
-        splits = splits_of(scores, is_fitted & has_say, labels)
+        is_used = np.array([[model.sharpness > 0] for model in self.models])
+        splits = splits_of(scores, is_fitted & is_used, labels)
         # A module stands apart only if it does so from every other, so its least favourable test counts.
         separation, gap, confirmation = (
             np.fmin.reduce(values)

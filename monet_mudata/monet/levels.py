@@ -51,7 +51,7 @@ def ladder(count: int) -> list[int]:
 @dataclass(frozen=True)
 class Hierarchy:
     space: Space
-    says: np.ndarray  # by omic; 0 for one that the run ignored
+    weights: np.ndarray  # by omic; 0 for one that the run ignored
     settings: Settings
     rng: np.random.Generator
 
@@ -59,11 +59,11 @@ class Hierarchy:
         """Each sample's module in the finest level, and the levels from coarse to fine."""
         count, grouped = labels.max() + 1, np.flatnonzero(labels != LONELY)
         landmarks = np.union1d(
-            draw_landmarks(self._heard.measured, self.rng),
+            draw_landmarks(self._used.measured, self.rng),
             grouped[draw_evenly(labels[grouped], FEWEST_LANDMARKS * count)],
         )
-        landmarks = landmarks[self._heard.measured[landmarks].any(axis=1)]
-        space, start = self._heard[landmarks], labels[landmarks]
+        landmarks = landmarks[self._used.measured[landmarks].any(axis=1)]
+        space, start = self._used[landmarks], labels[landmarks]
         # Lonely samples count with their nearest module: those between two would leave a false gap.
         start = np.where(start == LONELY, most_likely(fit_each(space, start, count), space, start), start)
         clustering = self._clustering(landmarks)
@@ -80,18 +80,18 @@ class Hierarchy:
         return np.where(labels == LONELY, LONELY, found[-1]), levels
 
     @property
-    def _heard(self) -> Space:
-        return self.space.only(np.flatnonzero(self.says))
+    def _used(self) -> Space:
+        return self.space.only(np.flatnonzero(self.weights))
 
     def _clustering(self, samples: np.ndarray) -> Clustering:
-        share, says = len(samples) / self.space.measured.any(axis=1).sum(), self.says[self.says > 0]
-        return Clustering.of(self._heard[samples], says, self.settings, share, self.rng)
+        share, weights = len(samples) / self.space.measured.any(axis=1).sum(), self.weights[self.weights > 0]
+        return Clustering.of(self._used[samples], weights, self.settings, share, self.rng)
 
     def _extend(
         self, parents: np.ndarray, landmarks: np.ndarray, cut: np.ndarray, is_grouped: np.ndarray
     ) -> np.ndarray:
         """Every sample in a piece of its own parent. Pieces are numbered by parent, then by falling size."""
-        space, count = self._heard, cut.max() + 1
+        space, count = self._used, cut.max() + 1
         models, labels = fit_each(space[landmarks], cut, count), np.full(len(parents), LONELY)
         labels[landmarks] = cut
         is_child = np.zeros((count, parents.max() + 1), bool)
@@ -116,7 +116,7 @@ class Hierarchy:
         def judge(at: int) -> Level:
             cut, count = cuts[at], counts[at]
             pairs = [(cut[drawn], again[at]) for drawn, again in reruns]
-            models = fit_calibrated(space, cut, count, np.flatnonzero(self.says))
+            models = fit_calibrated(space, cut, count, np.flatnonzero(self.weights))
             evidence = Assessor(models, np.bincount(cut) / len(cut)).assess_modules(space, cut)
             parents = _parents(cut, cuts[at - 1]) if at else np.zeros(count, int)
             siblings = (parents[:, None] == parents) & ~np.eye(count, dtype=bool) & ~np.isnan(evidence.aucs)

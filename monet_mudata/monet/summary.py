@@ -54,7 +54,7 @@ def summarise(
             "separation": of_modules.separation,
             "p_confirmed": of_modules.p_confirmed,
         }
-    if isinstance(scheme, Adaptive) and scheme.says.any():
+    if isinstance(scheme, Adaptive) and scheme.weights.any():
         model["embedding"] = _fit_embedding(scheme)
         placement = replace(placement, embedding=embed(model["embedding"], scheme.space, nodes))
     columns = pd.Index(omics, dtype=object)
@@ -80,10 +80,10 @@ def _assess(
 
 def _fit_embedding(scheme: Adaptive) -> dict[str, Any]:
     """Of the omics that were used; of all if none was, so that data without groups can still be drawn."""
-    is_used = np.isin(np.arange(len(scheme.says)), scheme.used) | (not len(scheme.used))
+    is_used = np.isin(np.arange(len(scheme.weights)), scheme.used) | (not len(scheme.used))
     measured = np.flatnonzero(scheme.space.measured.any(axis=1))
     drawn = measured[draw_evenly(scheme.clusters[measured], MOST_LANDMARKS)]
-    return fit_embedding(scheme.space[drawn], scheme.says * is_used)
+    return fit_embedding(scheme.space[drawn], scheme.weights * is_used)
 
 
 def _by_falling_size(labels: np.ndarray) -> np.ndarray:

@@ -33,7 +33,8 @@ class Adaptive(Scheme):
     def __init__(self, views: Sequence[View], settings: Settings, rng: np.random.Generator) -> None:
         self.settings, self.rng, self.names = settings, rng, [view.name for view in views]
         self.space = Space.of(views, settings.n_samples)
-        self.says = settings.omic_weights * [view.reliability * (view.values.size > 0) for view in views]
+        # The user's weights, times the share of each omic that is not noise.
+        self.weights = settings.omic_weights * [view.reliability * (view.values.size > 0) for view in views]
         self.used = self._choose_omics(np.array([view.is_correlated for view in views]))
         self.ignored = [name for omic, name in enumerate(self.names) if omic not in self.used]
         self.clusters = self._find_clusters(any(views[omic].is_correlated for omic in self.used))
@@ -62,7 +63,7 @@ class Adaptive(Scheme):
 
     def _clustering(self, samples: np.ndarray, omics: np.ndarray, share: float = 1.0) -> Clustering:
         space = self.space.only(omics)[samples]
-        return Clustering.of(space, self.says[omics], self.settings, share, self.rng)
+        return Clustering.of(space, self.weights[omics], self.settings, share, self.rng)
 
     def _on_landmarks(self, omics: np.ndarray) -> tuple[np.ndarray, Clustering]:
         measured = self.space.measured[:, omics]
@@ -73,7 +74,7 @@ class Adaptive(Scheme):
         def has_split(omics: np.ndarray, criterion: Criterion) -> bool:
             return bool(self._on_landmarks(omics)[1].find(holds=criterion).any())
 
-        informative = np.flatnonzero(self.says)
+        informative = np.flatnonzero(self.weights)
         pilot = self.space[draw_landmarks(self.space.measured[:, informative], self.rng)]
         chosen = choose_omics(pilot, informative, is_correlated, has_split)
         return informative if self._is_count_given and not len(chosen) else chosen

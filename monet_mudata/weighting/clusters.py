@@ -70,7 +70,7 @@ def find_chimeras(space: Space, labels: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Clustering:
-    """Some samples, in the omics that have a say."""
+    """Some samples, in the omics that are used."""
 
     space: Space
     weights: np.ndarray

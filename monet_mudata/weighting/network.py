@@ -27,15 +27,15 @@ class Networks(NamedTuple):
 
 
 def neighbour_networks(space: Space, weights: np.ndarray, lift: float, n_jobs: int | None) -> Networks:
-    """`weights` is each omic's say. An omic that a sample lacks adds no similarity, and costs no degree."""
+    """`weights` is by omic. One that a sample lacks adds no similarity, and costs no degree."""
     directions = [
         _directions(points, has * lift) for points, has in zip(space.points, space.measured.T, strict=True)
     ]
     joined = np.hstack([np.float32(w**0.5) * unit for w, unit in zip(weights, directions, strict=True)])
     parts = [(joined, np.ones(len(space)))]
     if len(weights) > 1:
-        says = weights * space.measured / (space.measured @ weights)[:, None]
-        parts += zip(directions, says.T, strict=True)
+        shares = weights * space.measured / (space.measured @ weights)[:, None]
+        parts += zip(directions, shares.T, strict=True)
     joint, *singles = run_tasks(_edges, parts, n_jobs, n_jobs=n_jobs, local=True)
     if not singles:
         return Networks(*[Network.of(joint + joint.T)] * 2)
@@ -46,14 +46,14 @@ def neighbour_networks(space: Space, weights: np.ndarray, lift: float, n_jobs: i
 
 
 def _edges(part: tuple[np.ndarray, np.ndarray], n_jobs: int | None) -> sp.csr_matrix:
-    """From each sample that has a say to its nearest among those."""
-    directions, say = part
-    rows, k = np.flatnonzero(say), min(N_NEIGHBOURS, max(len(say) // 3, 2))
+    """From each sample of positive weight to its nearest among those."""
+    directions, share = part
+    rows, k = np.flatnonzero(share), min(N_NEIGHBOURS, max(len(share) // 3, 2))
     neighbours = rows[nearest(directions[rows], directions[rows], k, n_jobs)]
     by_rank = 1 - np.arange(neighbours.shape[1]) / k
-    strengths = (np.outer(say[rows], by_rank) * (neighbours != rows[:, None])).astype(np.float32)
-    starts = np.r_[0, np.cumsum((say > 0) * len(by_rank))]
-    return sp.csr_matrix((strengths.ravel(), neighbours.ravel(), starts), shape=(len(say), len(say)))
+    strengths = (np.outer(share[rows], by_rank) * (neighbours != rows[:, None])).astype(np.float32)
+    starts = np.r_[0, np.cumsum((share > 0) * len(by_rank))]
+    return sp.csr_matrix((strengths.ravel(), neighbours.ravel(), starts), shape=(len(share), len(share)))
 
 
 def _total(matrices: list[sp.csr_matrix]) -> sp.csr_matrix:

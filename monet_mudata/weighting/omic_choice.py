@@ -1,4 +1,4 @@
-"""Which omics have a say in the clusters."""
+"""Which omics the clusters are found in."""
 
 from collections.abc import Callable
 

@@ -46,7 +46,7 @@ class Scheme(ABC):
 
     settings: Settings
     graph: Graph
-    ignored: Sequence[str] = ()  # omics that have no say
+    ignored: Sequence[str] = ()  # omics that are not used
 
     @abstractmethod
     def __init__(self, views: Sequence[View], settings: Settings, rng: np.random.Generator) -> None: ...

@@ -32,7 +32,7 @@ class Splits(NamedTuple):
     distance: np.ndarray  # of the means, in the clusters' deviations
     separation: np.ndarray
     error: np.ndarray  # of the separation
-    confirmation: np.ndarray  # standard errors by which the omics agree; -inf if only one has a say
+    confirmation: np.ndarray  # standard errors by which the omics agree; -inf if only one is used
 
     def excess_over(self, separation: float) -> np.ndarray:
         """In standard errors."""

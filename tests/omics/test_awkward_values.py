@@ -1,4 +1,4 @@
-"""Values as users have them give the coordinates, or at least the groups, of their clean twins."""
+"""Values as users have them give the coordinates, or at least the groups, of the same values when clean."""
 
 import anndata as ad
 import mudata as md

@@ -1,4 +1,4 @@
-"""Signs, placeholders, pulled columns and scaled matrices give the answer of their plain twin."""
+"""Signs, placeholders, pulled columns and scaled matrices give the answer of their plain form."""
 
 import numpy as np
 import pandas as pd
