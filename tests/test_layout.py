@@ -1,6 +1,7 @@
 """The packages that users call share code through results/ and the cores, not with each other."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -36,3 +37,12 @@ def test_the_command_line_imports_no_private_file_of_io():
         target[1] for path in (ROOT / "cli").glob("*.py") for target in imported(path) if target[0] == "io"
     }
     assert files and not [name for name in files if name.startswith("_")]
+
+
+def test_packages_import_each_other_one_way():
+    needs = {
+        folder.name: {target[0] for path in folder.rglob("*.py") for target in imported(path)} - {folder.name}
+        for folder in ROOT.iterdir()
+    }
+    order = list(TopologicalSorter(needs).static_order())  # a circle is a CycleError
+    assert order.index("omics") < order.index("_surface") < order.index("io") < order.index("cli")

@@ -7,8 +7,8 @@ import numpy as np
 from anndata import AnnData
 
 from .._runtime.messages import examples, logger
-from ..io.samples import are_normal, own_names
-from .reading import Axis, Data, modalities
+from ..omics.barcodes import are_normal
+from .reading import Axis, Data, modalities, own_names
 
 # As an omic or its features are usually named: "HTO", "Hashtag_3", "CMO301", "ERCC-00002", "spike-ins".
 # ERCC1 is a gene, and spike a viral protein, so those two must match more closely.

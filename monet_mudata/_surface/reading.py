@@ -19,6 +19,7 @@ PerOmicName = str | Mapping[str, str | None] | None
 SINGLE_OMIC = "X"
 RAW = ".raw"  # as a layer's name: the matrix of `adata.raw`, which has features of its own
 PRECOMPUTED_WEIGHTS = "monet_weights"  # in an omic's obsp or varp
+COLUMN_NAME = "colname"  # in an omic's obs: the name of the sample's column in R
 
 
 def modalities(data: Data, mods: str | Sequence[str] | None = None) -> dict[str, AnnData]:
@@ -93,6 +94,11 @@ def entry(container: Any, key: str, where: str) -> Any:
         present = examples([name for name in container if name is not None], 20) or "nothing"
         raise ValueError(f"There is no {key!r} in the {where}, which holds {present}.")
     return container[key]
+
+
+def own_names(omic: AnnData) -> pd.Index:
+    """The samples' names within their omic, which differ from their patients' in data from R."""
+    return pd.Index(omic.obs.get(COLUMN_NAME, omic.obs_names))
 
 
 def has_features(adata: AnnData) -> bool:

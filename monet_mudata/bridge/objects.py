@@ -13,9 +13,8 @@ from anndata import AnnData
 from mudata import MuData
 
 from .._runtime.messages import examples, logger
-from .._surface.reading import PRECOMPUTED_WEIGHTS, modalities
+from .._surface.reading import COLUMN_NAME, PRECOMPUTED_WEIGHTS, modalities
 from ..io.assembly import plain_mudata
-from ..io.samples import COLUMN_NAME
 from ..results import slots
 from .names import EMBEDDINGS, r_embedding
 from .patients import PatientColumns

@@ -7,7 +7,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from .._runtime.messages import examples, logger
-from ..io.samples import are_normal, first_replicates, replicate_means
+from ..io.samples import first_replicates, replicate_means
+from ..omics.barcodes import are_normal
 
 
 class PatientColumns:

@@ -10,13 +10,13 @@ import pandas as pd
 from anndata import AnnData
 
 from .._runtime.messages import examples, logger
+from ..omics.barcodes import BARCODE
 from ..omics.gaps import HTSEQ_ROWS, SUMMARY_FEATURES
 from ._numbers import is_text, typed
 from ._table import NAME_OF_IDS, Table
 from ._text import TextFile
 from ._values import read_values
 from .assembly import named_omic
-from .samples import BARCODE
 
 GENE_IDS = re.compile(r"entrez.*|(gene|locus).?id", re.IGNORECASE)
 LOCATION = re.compile(

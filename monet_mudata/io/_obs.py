@@ -7,12 +7,13 @@ import pandas as pd
 from mudata import MuData
 
 from .._runtime.messages import examples, logger
+from ..omics.barcodes import is_normal, patient_of, tissue_of
 from ._atomic import PathLike
 from ._formats import read_sheet
 from ._sheet import Sheet
 from ._table import NAME_OF_IDS
 from ._text import TextFile
-from .samples import advice, is_normal, patient_of, require_same_spelling, tissue_of
+from .samples import advice, require_same_spelling
 
 
 def add_obs(

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from .._runtime.messages import examples
+from ..omics.barcodes import BARCODE
 from ._matrix import Matrix
-from .samples import BARCODE, advice, loosely
+from .samples import advice, loosely
 
 SIDES = ("rows", "columns")
 OTHER = {"rows": "columns", "columns": "rows"}
