@@ -84,9 +84,8 @@ def without_effects(omic: Omic, groups: np.ndarray) -> Omic:
     is_logged_counts = not scale.is_linear and scale.can_be_logged and is_thin(judged)
     matrix = CorrectedMatrix(omic, normalisation, is_logged_counts, terms, np.empty(0))
     # Centred within groups, the terms cannot explain what the groups do.
-    contrasts = (terms - pd.DataFrame(terms).groupby(groups).transform("mean").to_numpy()) * (groups >= 0)[
-        :, None
-    ]
+    group_means = pd.DataFrame(terms).groupby(groups).transform("mean").to_numpy()
+    contrasts = (terms - group_means) * (groups >= 0)[:, None]
     products, sums, counts = np.zeros((terms.shape[1], matrix.shape[1])), 0.0, 0.0
     for span in omic.spans():
         block = matrix.linear(span)

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from .. import results
 from .._surface.reading import Data
 from ..results.groupings import grouped_members
-from ..stats.permutation import ALPHA
+from ..stats.numerals import ALPHA
 from ._figure import Drawn, Look, figure
 from ._heatmaps import color_bar, inches_from
 from ._markers import top_markers

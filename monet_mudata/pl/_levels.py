@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from .. import get, results
 from .._surface.reading import Data
 from ..results.colors import LONELY, colored_groups
-from ..stats.permutation import ALPHA
+from ..stats.numerals import ALPHA
 from ._figure import Drawn, Look, figure
 from ._style import (
     INK,

@@ -15,7 +15,7 @@ from ..results.colors import LONELY, colored_groups
 from ..results.corrected import marker_values
 from ..results.groupings import ungrouped_name
 from ..results.inputs import Source
-from ..stats.permutation import ALPHA
+from ..stats.numerals import ALPHA
 from ._figure import Drawn, Look, figure
 from ._heatmaps import LARGEST_Z, group_strip, heatmap, inches_from
 from ._sampling import grouping_of, sorted_by_group

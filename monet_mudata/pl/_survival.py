@@ -14,7 +14,7 @@ from .._runtime.messages import examples
 from .._runtime.options import as_list
 from .._surface.reading import Data
 from ..results.colors import colored_groups
-from ..stats.permutation import describe_p
+from ..stats.numerals import describe_p
 from ._figure import Drawn, Look, figure
 from ._sampling import grouping_of
 from ._style import (

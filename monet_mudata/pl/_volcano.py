@@ -8,7 +8,7 @@ import numpy as np
 from .. import get, results
 from .._surface.reading import Data
 from ..results.colors import LONELY, colored_groups
-from ..stats.permutation import ALPHA
+from ..stats.numerals import ALPHA
 from ._figure import Drawn, Look, figure
 from ._labels import PointNames
 from ._sampling import grouping_of

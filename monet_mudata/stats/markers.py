@@ -10,7 +10,8 @@ import scipy.sparse as sp
 from scipy import special
 
 from ..omics.matrix import Block, dense, stored_values, take_gaps, with_values
-from .permutation import ALPHA, benjamini_hochberg
+from .numerals import ALPHA
+from .permutation import benjamini_hochberg
 
 Alternative = Literal["two-sided", "greater", "less"]
 Test = tuple[np.ndarray, np.ndarray, np.ndarray]  # each feature's statistic, and its two one-sided p-values

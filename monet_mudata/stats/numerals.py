@@ -44,3 +44,9 @@ def p_value(value: float) -> str:
 def permutation_p(test: pd.Series) -> str:
     """Of a row of `permutation_test`. If no permutation was as extreme, p may be smaller still."""
     return "≤ " * bool(test["p_low"] == 0) + p_value(test["p_value"])
+
+
+def describe_p(test: pd.Series) -> str:
+    """The same for a sentence: "p = 0.03" or "p ≤ 1e-05"."""
+    text = permutation_p(test)
+    return f"p {text}" if text.startswith("≤") else f"p = {text}"

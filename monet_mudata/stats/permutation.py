@@ -8,7 +8,7 @@ from scipy import special
 
 from .._runtime.compiled import kernel
 from .._runtime.options import whole_number
-from .numerals import ALPHA, p_value
+from .numerals import ALPHA
 
 # With this many permutations as extreme as the data, p is known to within a tenth of itself.
 ENOUGH_HITS = 400
@@ -46,11 +46,6 @@ def permutation_test(
             # The data count as one arrangement, so that p is never 0.
             p = (hits + 1) / (done + 1)
             return pd.DataFrame({"p_value": p, "p_low": low, "p_high": high, "n_permutations": done})
-
-
-def describe_p(test: pd.Series) -> str:
-    """A row of `permutation_test` in words. If no permutation was as extreme, p may be smaller still."""
-    return f"p {'≤' if test['p_low'] == 0 else '='} {p_value(test['p_value'])}"
 
 
 def binomial_interval(hits: np.ndarray, trials: int) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,8 @@ from ..results.groupings import compared_groups
 from ..stats.abundance import compare_shares
 from ..stats.columns import as_categories
 from ..stats.markers import FEWEST_VALUES
-from ..stats.permutation import ALPHA, benjamini_hochberg
+from ..stats.numerals import ALPHA
+from ..stats.permutation import benjamini_hochberg
 
 
 @documented

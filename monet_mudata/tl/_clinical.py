@@ -16,7 +16,8 @@ from .._surface.reading import Data, read_variables
 from ..results.groupings import compared_groups
 from ..stats.association import association_test
 from ..stats.characteristics import describe_by_group
-from ..stats.permutation import ALPHA, benjamini_hochberg
+from ..stats.numerals import ALPHA
+from ..stats.permutation import benjamini_hochberg
 
 
 @documented

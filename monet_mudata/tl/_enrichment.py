@@ -13,7 +13,7 @@ from .._surface.docs import documented
 from .._surface.reading import Data, modalities
 from ..results.groupings import grouped_members, grouping_axis
 from ..stats.enrichment import GeneSets, measured_sets, over_representation
-from ..stats.permutation import ALPHA
+from ..stats.numerals import ALPHA
 
 # By omic: the measured genes, and each group's list.
 GeneLists = dict[str, tuple[list[str], dict[str, list[str]]]]

@@ -13,7 +13,7 @@ from .._surface.reading import Data
 from ..monet.levels import Hierarchy, Level
 from ..results.groupings import read_groups
 from ..results.refitting import restore_input
-from ..stats.permutation import ALPHA
+from ..stats.numerals import ALPHA
 from ..stats.stability import match_modules
 from ..weighting.space import Space
 from ._monet import store_run

@@ -24,7 +24,7 @@ from ..results.groupings import compared_groups
 from ..results.inputs import NORMALISED, Source, inputs_table
 from ..stats.auc import RankedRows
 from ..stats.markers import FEWEST_VALUES, Alternative, NothingToTest, compare, group_sums, log2_fold_change
-from ..stats.permutation import ALPHA
+from ..stats.numerals import ALPHA
 from ..stats.pseudobulk import compare_donors
 from ..stats.strata import compare_within
 

@@ -25,7 +25,7 @@ from ..results import MonetResult, slots
 from ..results.groupings import read_groups
 from ..results.inputs import Source, inputs_table
 from ..results.monet import ROUTES, SAMPLES, placement_slots
-from ..stats.permutation import ALPHA
+from ..stats.numerals import ALPHA
 
 
 @documented

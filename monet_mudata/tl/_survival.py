@@ -16,7 +16,8 @@ from .._surface.reading import Data, read_column, read_variables
 from ..results.groupings import compared_groups
 from ..stats.columns import MOST_NUMBERED_CATEGORIES, EventValue, as_follow_up, describe_events
 from ..stats.cox import cox_model
-from ..stats.permutation import benjamini_hochberg, describe_p
+from ..stats.numerals import describe_p
+from ..stats.permutation import benjamini_hochberg
 from ..stats.survival import log_rank_test, pairwise_log_rank
 
 FEWEST_EVENTS_A_TERM = 5

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ... import get, results, tl
-from ...stats.permutation import ALPHA
+from ...stats.numerals import ALPHA
 from ..analysis import Analysis, Claim
 from ..blocks import P_VALUE, Q_VALUE, Block, Column, Table, count, listing, percent, within_batches
 from ..study import Study

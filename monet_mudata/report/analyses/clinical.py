@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ... import get, results, tl
-from ...stats.permutation import ALPHA, describe_p
+from ...stats.numerals import ALPHA, describe_p
 from ..analysis import Analysis, Claim, Summary
 from ..blocks import (
     PERMUTATION_P,
@@ -117,9 +117,8 @@ def _characteristics(study: Study) -> Iterator[Block]:
     """The table of patients, in parts that fit the page. The tests have a table of their own."""
     table = get.characteristics(study.data, study.groupby)
     names, headings = [Column(name, name) for name in table.columns[:2]], table.columns[2:-2]
-    shown = table.head(MOST_DESCRIBED).replace(
-        "", " "
-    )  # an empty cell repeats the one above: it lacks nothing
+    # An empty cell repeats the one above, so it gets no dash for a missing value.
+    shown = table.head(MOST_DESCRIBED).replace("", " ")
     cut = f" These are the first {MOST_DESCRIBED} rows of {len(table):,}." * (len(shown) < len(table))
     for start in range(0, len(headings), GROUPS_A_TABLE):
         part = [Column(name, name) for name in headings[start : start + GROUPS_A_TABLE]]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ... import get, results, tl
-from ...stats.permutation import ALPHA
+from ...stats.numerals import ALPHA
 from ..analysis import Analysis, Claim
 from ..blocks import Q_VALUE, Block, Column, Table, count, listing, number, plural
 from ..study import Study

@@ -10,7 +10,7 @@ from ..._surface.reading import modalities
 from ..._surface.suspects import describe_confounding
 from ...monet.options import CUSTOM, IGNORED
 from ...omics.normalise import RECIPES
-from ...stats.permutation import ALPHA
+from ...stats.numerals import ALPHA
 from ..analysis import Analysis, Claim, Summary
 from ..blocks import P_VALUE, Block, Column, Table, count, figure, listing, number, percent, plural
 from ..study import Study

@@ -7,7 +7,7 @@ import pandas as pd
 from ... import get, results
 from ...mapping.account import describe_adaptation
 from ...results import slots
-from ...stats.permutation import ALPHA
+from ...stats.numerals import ALPHA
 from ..analysis import Analysis, Claim, Summary
 from ..blocks import Block, Column, Table, count, listing, p_value, percent, plural, two_places
 from ..study import Study

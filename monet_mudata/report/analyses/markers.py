@@ -9,7 +9,7 @@ from ... import get, pl, results, tl
 from ..._runtime.messages import logger
 from ..._surface.reading import has_column, modalities
 from ...stats.markers import NothingToTest
-from ...stats.permutation import ALPHA
+from ...stats.numerals import ALPHA
 from ..analysis import Analysis, Claim, Summary
 from ..blocks import (
     Q_VALUE,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ... import get, pl, results, tl
-from ...stats.permutation import ALPHA, describe_p
+from ...stats.numerals import ALPHA, describe_p
 from ..analysis import Analysis, Claim
 from ..blocks import (
     P_VALUE,
