@@ -10,7 +10,7 @@ import pandas as pd
 
 from .._runtime.messages import examples, logger
 from ..stats.columns import as_categories
-from .reading import Data, has_column, modalities, read_column
+from .reading import Data, has_column, omics_columns, read_column
 
 SampleKey = str | Literal[False] | None
 
@@ -157,10 +157,4 @@ def _bare(column: str) -> str:
 
 
 def _all_columns(data: Data) -> list[str]:
-    own = [
-        f"{name}:{column}"
-        for name, omic in modalities(data).items()
-        if omic is not data
-        for column in omic.obs
-    ]
-    return list(dict.fromkeys(name for name in [*data.obs, *own] if isinstance(name, str)))
+    return list(dict.fromkeys(name for name in [*data.obs, *omics_columns(data)] if isinstance(name, str)))

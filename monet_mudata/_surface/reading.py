@@ -105,6 +105,12 @@ def has_features(adata: AnnData) -> bool:
     return adata.n_vars > 0 and adata.X is not None
 
 
+def omics_columns(data: Data) -> list[str]:
+    """The columns of each omic's own `obs`, named as `read_column` takes them."""
+    omics = modalities(data) if isinstance(data, MuData) else {}
+    return [f"{name}:{column}" for name, omic in omics.items() for column in omic.obs]
+
+
 def has_column(data: Data, column: str, axis: Axis = "obs") -> bool:
     return column in getattr(data, axis) or _omics_own(data, column, axis) is not None
 

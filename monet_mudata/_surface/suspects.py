@@ -13,7 +13,7 @@ from ..omics.matrix import take_gaps, totals
 from ..omics.normalise import DEPTH_REMOVED
 from ..stats.columns import as_categories
 from ..stats.confounding import COLUMNS, WITHIN, confounding
-from .reading import Data, modalities, read_column
+from .reading import Data, omics_columns, read_column
 
 SUSPECT_WORDS = {
     *(
@@ -116,13 +116,7 @@ def usual_suspects(
         for column, values in omic.design.items()
     }
     suspects = [Suspect(column, values, is_removed=True) for column, values in removed.items()]
-    own = [
-        f"{omic}:{column}"
-        for omic, adata in modalities(data).items()
-        if adata is not data
-        for column in adata.obs
-    ]
-    for column in dict.fromkeys([*map(str, data.obs.columns), *own]):
+    for column in dict.fromkeys([*map(str, data.obs.columns), *omics_columns(data)]):
         plain = column.rpartition(":")[2]
         is_new = column not in removed and (plain == column or not (plain in data.obs or plain in removed))
         if is_new and _looks_technical(plain):
