@@ -163,3 +163,12 @@ def test_the_report_compares_shares_between_donors(cells, tmp_path):
     page = (tmp_path / "out.html").read_text()
     assert "share clearly differs with “disease”" in page and "whole donors were permuted" in page
     assert "&lt;ill&gt;" in page and "<ill>" not in page
+
+
+def test_the_report_keeps_the_stored_reference_and_batches_of_abundance(cells, tmp_path):
+    cells.obs["run"] = "only"
+    design = {"sample_key": "donor_id", "condition": "disease"}
+    mm.tl.abundance(cells, "type", reference="healthy", batch_key="run", **design)
+    mm.write_report(cells, tmp_path / "out.html", groupby="type", **design)
+    page = (tmp_path / "out.html").read_text()
+    assert "Share in healthy" in page and "within each batch of “run”" in page

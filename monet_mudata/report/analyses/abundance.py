@@ -15,9 +15,20 @@ METHODS = (
 
 
 def _run(study: Study) -> None:
+    """With the reference and the batches that the user last chose for this condition."""
     asked = study.request
-    if study.is_comparable and asked.condition is not None and isinstance(asked.sample_key, str):
-        tl.abundance(study.data, study.groupby, sample_key=asked.sample_key, condition=asked.condition)
+    if not study.is_comparable or asked.condition is None or not isinstance(asked.sample_key, str):
+        return
+    stored = study.read(results.Abundance).params if study.has(results.Abundance) else {}
+    chosen = stored if stored.get("condition") == asked.condition else {}
+    tl.abundance(
+        study.data,
+        study.groupby,
+        sample_key=asked.sample_key,
+        condition=asked.condition,
+        reference=chosen.get("reference"),
+        batch_key=chosen.get("batch_key"),
+    )
 
 
 def _claim(study: Study) -> Claim:
