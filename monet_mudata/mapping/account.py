@@ -56,7 +56,12 @@ def describe_adaptation(table: pd.DataFrame) -> list[str]:
 def likely_cause(mapped: Mapped, verdict: Verdict, omics: list[str], adapt: bool | None) -> str | None:
     """Of a query in which most samples, or most of one batch that may be a new kind, got no call."""
     reasons = verdict.reasons
-    doubted = [batch for batch in mapped.batches if batch.adaptation.is_in_doubt]
+    doubted = [
+        batch
+        for batch in mapped.batches
+        if batch.adaptation.is_centred
+        or (batch.adaptation.is_in_doubt and np.mean(reasons[batch.samples] >= 0) > 0.5)
+    ]
     if not doubted and np.mean(reasons >= 0) <= 0.5:
         return None
     if not len(mapped.is_known):
@@ -68,6 +73,12 @@ def likely_cause(mapped: Mapped, verdict: Verdict, omics: list[str], adapt: bool
         )
     if sparse := _mostly_absent(doubted or mapped.batches):
         return f"Over half of the features of {examples(sparse)} have no values, or only zeros."
+    if any(batch.adaptation.is_centred for batch in doubted):
+        return (
+            "They vary like one group, and their features were centred or z-scored, which has erased which "
+            "group that is. Give the values as they were before; or, if they are of several groups, pass "
+            "adapt=True."
+        )
     if doubted:
         which = f"Each of the batches {examples(batch.name or 'pooled' for batch in doubted)}"
         return (

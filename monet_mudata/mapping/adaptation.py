@@ -12,12 +12,13 @@ from ..omics.projection import Projection, is_measured
 from .classifier import Classifier, Part
 from .clusters import NEW_SHARE, NEW_SHARE_IF_SHIFTED, cluster_query, new_clusters
 from .limits import statistics, varies_like_noise
-from .shifts import Shift, could_be_new_kind, estimate_shifts, matched_to
+from .shifts import Shift, could_be_new_kind, estimate_shifts, matched_to, varies_like_one_group
 
 FEWEST_TO_ADAPT = 10
 # A feature is zero-filled if the reference's samples would all be zero in it with less than this chance.
 CHANCE_OF_ZEROS = 1e-5
 LEAST_SEPARATION_LEFT = 0.5
+LEVELS_LEFT_BY_CENTRING = 0.1  # of the deviation of the features' means in the reference
 
 
 class Pilot(NamedTuple):
@@ -38,6 +39,7 @@ class Adaptation:
     lacks_markers: bool = False  # the absent features are most of what tells some two groups apart
     noisy: list[str] = field(default_factory=list)  # omics whose shift was left in, as they look like noise
     is_in_doubt: bool = False  # a shift was left in, as it may be a new kind of sample
+    is_centred: bool = False  # and of one group: which, its values no longer say
     new_means: dict[str, np.ndarray] = field(default_factory=dict)  # of the query's clusters that are new
     allowances: dict[str, np.ndarray] = field(default_factory=dict)  # see `Classifier.judge`
 
@@ -109,11 +111,21 @@ def _shifted(found: Adaptation, parts: dict[str, Part], clusters: np.ndarray, is
     if is_forced or not shifts:
         return _with_shifts(found, shifts)
     noisy = [name for name in shifts if varies_like_noise(classifier.omics[name].groups, parts[name].values)]
+    is_centred = all(_is_centred(projections[name], found.is_absent(name), parts[name]) for name in parts)
+    if is_centred and varies_like_one_group(classifier, parts):
+        return replace(_with_shifts(found, shifts), is_centred=True)
     if not noisy and could_be_new_kind(classifier, parts, units, shifts):
         return replace(found, is_in_doubt=True)
     return _with_shifts(
         replace(found, noisy=noisy), {name: shifts[name] for name in shifts if name not in noisy}
     )
+
+
+def _is_centred(projection: Projection, is_absent: np.ndarray, part: Part) -> bool:
+    """Whether the features all have one mean, which the reference's do not."""
+    means = (part.values.mean(axis=0) + projection.centre) * projection.scaling.spreads
+    found, usual = (each[~is_absent].std() for each in (means, projection.scaling.means))
+    return bool(found < LEVELS_LEFT_BY_CENTRING * usual)
 
 
 def _lacks_markers(whole: Classifier, left: Classifier) -> bool:

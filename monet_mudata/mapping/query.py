@@ -16,6 +16,7 @@ from ..omics.projection import Coordinates, Projection, Standardised
 from .adaptation import Adaptation, Pilot, adapt_to, standardised
 from .classifier import NEW, NOT_MEASURED, Classifier, Evidence, Part, Verdict
 from .groups import FEWEST_MEMBERS
+from .shifts import varies_like_one_group
 
 MOST_FITTED, MOST_PILOTS = 4000, 2000
 MOST_VALUES = 2**26  # held densely, in one omic
@@ -67,6 +68,29 @@ def fit_classifier(
     return Classifier.fit(parts, codes[drawn], np.bincount(codes[labelled], minlength=count))
 
 
+def fit_restricted(
+    cohort: Cohort,
+    projections: Mapping[str, Projection],
+    codes: np.ndarray,
+    count: int,
+    outer: np.ndarray,
+    within: np.ndarray,
+) -> Classifier:
+    """Of a run `within` some `outer` groups. Other kinds of sample are added, or they would pass for a shift.
+
+    An outer group that varies as the run's own samples do, such as a second cohort, is no other kind.
+    """
+    codes, reader, n_groups = np.where(within, codes, UNFITTED), _Reader(cohort, projections), count
+    own = fit_classifier(cohort, projections, codes, count)
+    for group in np.unique(outer[~within & (outer >= 0)]):
+        pilots = reader.read(reader.draw_pilots(members := np.flatnonzero(~within & (outer == group))))
+        parts = {name: standardised(projections[name], pilots[name]) for name in own.omics.keys() & pilots}
+        parts = {name: part for name, part in parts.items() if len(part.at) >= FEWEST_MEMBERS}
+        if parts and varies_like_one_group(own, parts):
+            codes[members], n_groups = n_groups, n_groups + 1
+    return own if n_groups == count else fit_classifier(cohort, projections, codes, n_groups)
+
+
 def _hiding_the_rest(part: Part, codes: np.ndarray, n_samples: int) -> Part:
     """The groups' means and the overall one give the mean of the rest, who must thus not be one or two."""
     own = codes[part.at]
@@ -116,6 +140,8 @@ def map_query(
                 is_wild[at[part.is_wild]] = True
         found = adaptation.classifier.judge(evidence, len(samples), adaptation.allowances, covers)
         found.reasons[is_wild & (found.reasons == NOT_MEASURED)] = NEW
+        if adaptation.is_centred:
+            found.reasons[found.nearest >= 0] = NEW
         for whole, own in zip(verdict, found, strict=True):
             whole[samples] = own
 

@@ -86,14 +86,14 @@ def could_be_new_kind(
         _is_technical(classifier.omics[name].groups, shifts[name], units[name]) for name in parts
     )
     is_in_one = all(shift.composition.max() >= ONE_GROUP_SHARE for shift in shifts.values())
-    if is_technical or not (is_in_one or _varies_like_one_group(classifier, parts)):
+    if is_technical or not (is_in_one or varies_like_one_group(classifier, parts)):
         return False
     memberships = {name: np.tile(shifts[name].composition, (len(at), 1)) for name, (at, _) in parts.items()}
     everyone = np.ones((1, max(at.max() for at, _ in parts.values()) + 1), np.float32)
     return bool(new_clusters(classifier, parts, memberships, everyone, NEW_SHARE_OF_QUERY)[0])
 
 
-def _varies_like_one_group(classifier: Classifier, parts: Mapping[str, Part]) -> bool:
+def varies_like_one_group(classifier: Classifier, parts: Mapping[str, Part]) -> bool:
     """Whether, along the groups' differences, every omic varies more like one group than like them all."""
     for name, (_, values) in parts.items():
         model = classifier.omics[name].groups

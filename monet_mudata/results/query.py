@@ -35,6 +35,7 @@ def read_query(
             omics[name] = _on_scale(omic, reference, adapt)
         else:
             omics[name] = read_embedding(query, name, offered[name], layers[name], rep)
+            _require_same_width(omics[name], rep, method.expects(name)[0])
     cohort = over_samples(query, omics)
     if not isinstance(method, Modules):
         return cohort
@@ -97,6 +98,15 @@ def _require_same_space(name: str, used: str | None, asked: str | None, has_rout
             "into it. Embeddings that were computed separately cannot be compared. Run mm.tl.monet on the "
             f"reference with use_rep='X' or a layer of counts; or, if the query's {used!r} is in the very "
             f"same space, pass use_rep={{{name!r}: {used!r}}}."
+        )
+
+
+def _require_same_width(embedding: Omic, key: str, features: np.ndarray) -> None:
+    # Components are named by their places, and a first one of depth may have been left out.
+    if len(embedding.features) != (width := int(features[-1]) + 1):
+        raise ValueError(
+            f"obsm[{key!r}] of omic {embedding.name!r} has {len(embedding.features)} columns, but the "
+            f"reference's had {width}, so they are not in one space."
         )
 
 

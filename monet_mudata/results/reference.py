@@ -16,7 +16,7 @@ from .._surface.unscaled import before_scaling, is_z_scored, read_unscaled
 from ..mapping.classifier import Classifier
 from ..mapping.groups import FEWEST_MEMBERS
 from ..mapping.methods import Method, Modules, Subtypes
-from ..mapping.query import UNFITTED, fit_classifier
+from ..mapping.query import fit_classifier, fit_restricted
 from ..monet.model import model_omics
 from ..omics.conversion import logged_like
 from ..omics.matching import scale_difference
@@ -233,29 +233,27 @@ def _with_classifier(found: Reference, data: Data, members: pd.Series | None, is
         )
     projections = {name: method.projection(omics[name]) for name in sorted(omics)}
     cohort = over_samples(data, {name: method.features(omics[name]) for name in projections})
-    own, n_groups = members.cat.codes.to_numpy(dtype=int), len(found.groups)
-    codes = own if found.labels else _with_left_out(data, found.key, own, n_groups)
-    count = max(n_groups, codes.max() + 1)
-    classifier = fit_classifier(cohort, projections, codes, count)
+    codes, n_groups = members.cat.codes.to_numpy(dtype=int), len(found.groups)
+    if found.labels is None and (within := took_part(data, found.key)) is not None:
+        classifier = fit_restricted(
+            cohort, projections, codes, n_groups, _outer_groups(data, found.key), within
+        )
+    else:
+        classifier = fit_classifier(cohort, projections, codes, n_groups)
     if not classifier.omics or not (is_whole or found.labels or classifier.is_known[:n_groups].all()):
         raise ValueError("Too few samples of its groups are left.")
-    sizes = np.bincount(own[own >= 0], minlength=count)
+    sizes = np.bincount(codes[codes >= 0], minlength=len(classifier.log_priors))
     for name, model in classifier.omics.items() if found.labels is None else ():
         if model.groups.distance_from_centre(sizes) > 1:
             raise ValueError(f"The values of {name!r} have changed. Run mm.tl.{method.name} again.")
     return replace(found, projections=projections, classifier=classifier)
 
 
-def _with_left_out(data: Data, key: str, codes: np.ndarray, n_groups: int) -> np.ndarray:
-    """The groups that a restricted run left out come after its own, or their like would pass for a shift."""
-    if (within := took_part(data, key)) is None:
-        return codes
-    outer, column = np.zeros(np.count_nonzero(~within), int), slots.nested_column(key)
-    if column in data.obs:  # else they are normal tissue
-        outer = pd.factorize(read_groups(data, column)[~within], sort=True)[0]
-    codes = codes.copy()
-    codes[~within] = np.where(outer < 0, UNFITTED, n_groups + outer)
-    return codes
+def _outer_groups(data: Data, key: str) -> np.ndarray:
+    """As codes. A run that the user did not restrict has left out one group, of normal tissue."""
+    if (column := slots.nested_column(key)) not in data.obs:
+        return np.zeros(data.n_obs, int)
+    return read_groups(data, column).cat.codes.to_numpy(dtype=int)
 
 
 def _as_fitted(found: Reference, name: str, adata: AnnData, layer: str | None) -> Omic:

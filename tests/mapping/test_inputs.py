@@ -9,6 +9,7 @@ import scanpy as sc
 import scipy.sparse as sp
 from planted_groups import as_mudata
 from planted_query import MIXED, WIDTH, classified, expression, labelled, other_platform, share_right
+from scipy.stats import zscore
 
 import monet_mudata as mm
 
@@ -114,3 +115,21 @@ def test_many_batches_of_a_sparse_query_are_never_dense_together():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * n * width * 0.7
+
+
+def test_a_run_on_one_site_calls_the_samples_of_another():
+    is_other = np.arange(len(CODES)) % 2 == 1
+    reference = labelled(
+        CODES, rna=np.where(is_other[:, None], other_platform(expression(CODES)), expression(CODES))
+    )
+    reference.obs["site"] = np.where(is_other, "other", "own")
+    mm.tl.monet(reference, restrict_to=("site", ["own"]))
+    mm.tl.rename_modules(reference, {f"M{code + 1}": f"type{code}" for code in range(4)})
+    assert share_right(classified(other_platform(expression(MIXED, 5)), reference), MIXED) > 0.95
+
+
+def test_z_scores_do_not_say_which_one_group_a_query_is_of(reference, path):
+    assert share_right(classified(zscore(expression(MIXED)), reference, **path), MIXED) > 0.95
+    query = classified(zscore(expression(np.full(60, 3))), reference, **path)
+    assert query.obs["call"].isna().all()
+    assert "erased which group" in query.uns["call"]["cause"]

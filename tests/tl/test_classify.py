@@ -94,6 +94,9 @@ def test_an_embedding_without_loadings_needs_the_users_word():
     with pytest.raises(ValueError, match="computed separately"):
         calls(query, reference)
     assert calls(query, reference, use_rep="X_scvi") == EXPECTED
+    query.obsm["X_wider"] = np.tile(query.obsm["X_scvi"], 2)
+    with pytest.raises(ValueError, match=r"has 24 columns, but .* had 12"):
+        calls(query, reference, use_rep="X_wider")
 
 
 def test_custom_weights_and_unknown_omics_cannot_classify():
