@@ -70,7 +70,7 @@ def _deviations(adata: AnnData, scores: np.ndarray, peaks: Block | None) -> np.n
     return lengths if (lengths > 0).all() else None
 
 
-def route_into(embedding: Omic, adata: AnnData) -> dict[str, Any] | None:
+def projection_into(embedding: Omic, adata: AnnData) -> dict[str, Any] | None:
     """The projection that turns this omic's `X` into its embedding, if one is stored and reproduces it."""
     if not has_features(adata):
         return None

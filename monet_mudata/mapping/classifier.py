@@ -190,15 +190,15 @@ class Classifier:
         )
         for name, (at, distances) in evidence.items():
             omic, own = self.omics[name], nearest[at]
-            is_heard = (omic.groups.counts[own] > 0) & (covers[name][own] if name in covers else True)
+            is_used = (omic.groups.counts[own] > 0) & (covers[name][own] if name in covers else True)
             found = _misfits(omic, distances, own, rivals[at], allowances.get(name))
-            misfits[:, list(self.omics).index(name), at] = np.where(is_heard, found, -np.inf)
+            misfits[:, list(self.omics).index(name), at] = np.where(is_used, found, -np.inf)
             if distances.to_others.size:
                 to_own = omic.groups.unbiased(distances)[np.arange(len(at)), own]
                 gains = (
                     omic.groups.log_density(distances.to_others) - omic.groups.log_density(to_own)[:, None]
                 )
-                leads[at] += np.nan_to_num(gains) * is_heard[:, None]
+                leads[at] += np.nan_to_num(gains) * is_used[:, None]
         from_group, from_mixture = misfits.max(axis=1) > MOST_DEVIATIONS
         is_new = (from_group & from_mixture) | (leads > 0).any(axis=1)
         reasons = np.select([~is_measured, is_new, from_group], [NOT_MEASURED, NEW, BETWEEN], KNOWN)

@@ -52,7 +52,7 @@ class Method(ABC):
         return omic
 
     def covers(self) -> dict[str, np.ndarray]:
-        """By omic, the groups that it has a say in; by default all."""
+        """By omic, the groups that it is used for; by default all."""
         return {}
 
     def onward(self) -> dict[str, Projection] | None:
@@ -70,14 +70,15 @@ class Method(ABC):
 @dataclass(frozen=True)
 class Modules(Method):
     model: Mapping[str, Any]
-    routes: Mapping[str, Mapping[str, Any]]  # stored projections into the embeddings that the model reads
+    rep_projections: Mapping[str, Mapping[str, Any]]  # as stored: from X into the embeddings that it reads
 
     name = "monet"
 
     @cached_property
     def projections(self) -> dict[str, Projection]:
         return {
-            name: read_projection(each) for name, each in {**self.model["projections"], **self.routes}.items()
+            name: read_projection(each)
+            for name, each in {**self.model["projections"], **self.rep_projections}.items()
         }
 
     def expects(self, omic: str) -> tuple[np.ndarray, Scale]:
@@ -90,7 +91,7 @@ class Modules(Method):
         return dict(zip(self.model["omics"], np.asarray(self.model["covers"], dtype=bool), strict=True))
 
     def onward(self) -> dict[str, Projection]:
-        return {name: read_projection(self.model["projections"][name]) for name in self.routes}
+        return {name: read_projection(self.model["projections"][name]) for name in self.rep_projections}
 
     def _views(self, cohort: Cohort, mapped: Mapped, n_jobs: int | None) -> list[View]:
         omics = dict(cohort.omics)
@@ -171,8 +172,8 @@ class Subtypes(Method):
 def reconciled(codes: np.ndarray, mapped: Mapped, is_measured: np.ndarray) -> tuple[np.ndarray, Verdict]:
     """A method's calls without the samples that the classifier does not know, and a reason for every gap."""
     # It cannot object to a group that it has no model of.
-    is_heard = mapped.is_judged & np.append(mapped.is_known, True)[codes]
-    reasons = np.where(is_heard, mapped.verdict.reasons, KNOWN)
+    is_checked = mapped.is_judged & np.append(mapped.is_known, True)[codes]
+    reasons = np.where(is_checked, mapped.verdict.reasons, KNOWN)
     reasons[(codes < 0) & (reasons == KNOWN)] = BETWEEN
     reasons[~is_measured] = NOT_MEASURED
     return np.where(reasons == KNOWN, codes, -1), mapped.verdict._replace(reasons=reasons)

@@ -144,7 +144,7 @@ def _step(
         model = classifier.omics[name].groups
         sizes = offsets_of(model, values, memberships[name], clusters[:, at]).sizes
         misfits = np.maximum(misfits, sizes / deviation(model))
-    # A cluster that fits far worse than the others, as a new kind of sample does, has little say.
+    # A cluster that fits far worse than the others, as a new kind of sample does, has little weight.
     weights = 1 / (1 + (misfits / NEW_DEVIATIONS) ** 2) @ clusters
     return {
         name: _match(classifier.omics[name].groups, values, memberships[name], weights[at])

@@ -1,19 +1,20 @@
 """The record of new samples that were placed by a reference."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from .record import INDEX, Arrays, Record
+from .record import INDEX, Record
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Classification(Record):
     METHOD = "classify"
     MAKES_GROUPS = True
+    PER_SAMPLE = ("nearest",)
     NAMED: ClassVar = {"coverage": [INDEX], "groups": [], "markers": ["group"]}
 
     coverage: pd.DataFrame | None = None  # if the groups are MONET's modules
@@ -29,11 +30,3 @@ class Classification(Record):
     @classmethod
     def expected_slots(cls, key: str, omics: Iterable[str]) -> tuple[list[str], list[str]]:
         return [key], []
-
-    def to_stored(self) -> tuple[dict[str, Any], Arrays]:
-        entry, _ = super().to_stored()
-        return entry, {"nearest": entry.pop("nearest")} if "nearest" in entry else {}
-
-    @classmethod
-    def from_stored(cls, entry: Mapping[str, Any], per_sample: Arrays) -> Self:
-        return super().from_stored({**entry, **per_sample}, {})

@@ -12,7 +12,7 @@ from ..stats.columns import as_follow_up
 from . import slots
 from .groupings import grouping_axis
 from .inputs import NORMALISED, Source, inputs_table
-from .monet import ROUTES, split_model
+from .monet import REP_PROJECTIONS, split_model
 from .stored import Stored
 
 MOST_HASHED = 4096  # a finding kept the hashed name and label of at most this many samples
@@ -45,7 +45,7 @@ def monet_model(data: Data, stored: Stored) -> Mapping[str, Any]:
     from ..monet.format1 import weighting_from_format_1  # only now, as it loads numba
 
     model = dict(stored.entry["model"])
-    for part in ("projections", ROUTES):
+    for part in ("projections", REP_PROJECTIONS):
         model[part] = {omic: projection_from_format_1(old) for omic, old in model[part].items()}
     sizes = stored.entry["modules"]["size"].to_numpy(dtype=float)
     return model | {"corrections": {}} | weighting_from_format_1(model, stored.entry["params"], sizes)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..monet.placement import Placement
 
 MODEL_PREFIX = "model_"
-ROUTES = "routes"  # in a model: how new values reach each embedding that the user computed
+REP_PROJECTIONS = "routes"  # in a model, named as in format 1: from X into each embedding of `use_rep`
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -29,7 +29,9 @@ def read_query(
     omics = {}
     for name in shared_omics([name for name, adata in offered.items() if adata.n_obs], reference.sources):
         source, rep = reference.sources[name], None if reps[name] == "X" else reps[name]
-        _require_same_space(name, source.use_rep, rep, isinstance(method, Modules) and name in method.routes)
+        _require_same_space(
+            name, source.use_rep, rep, isinstance(method, Modules) and name in method.rep_projections
+        )
         if rep is None:
             omic = reference.read_omic(name, offered[name], _layer(name, offered[name], layers[name], source))
             omics[name] = _on_scale(omic, reference, adapt)
@@ -87,12 +89,12 @@ def _layer(name: str, adata: AnnData, asked: str | None, source: Source) -> str 
     return None
 
 
-def _require_same_space(name: str, used: str | None, asked: str | None, has_route: bool) -> None:
-    if asked is not None and (used is None or has_route):
+def _require_same_space(name: str, used: str | None, asked: str | None, is_projected: bool) -> None:
+    if asked is not None and (used is None or is_projected):
         raise ValueError(
             f"The reference reads the values of omic {name!r}, and no embedding: leave out its `use_rep`."
         )
-    if asked is None and used is not None and not has_route:
+    if asked is None and used is not None and not is_projected:
         raise ValueError(
             f"The reference used obsm[{used!r}] of omic {name!r}, and has no loadings that turn new values "
             "into it. Embeddings that were computed separately cannot be compared. Run mm.tl.monet on the "

@@ -29,7 +29,7 @@ from . import slots
 from .findings import Survival
 from .groupings import groups_to_analyse, read_groups, took_part
 from .inputs import Source, inputs_table, sources_of
-from .monet import ROUTES, MonetResult
+from .monet import REP_PROJECTIONS, MonetResult
 from .monti import MontiResult, model_fields
 from .store import find, read
 
@@ -75,7 +75,7 @@ class Reference:
                     f"own, which a model file does not hold. Pass labels={self.key!r} to store a classifier "
                     "of the modules."
                 )
-            method = {"monet": model | {ROUTES: dict(self.method.routes)}}
+            method = {"monet": model | {REP_PROJECTIONS: dict(self.method.rep_projections)}}
         own = (
             {name: write_projection(each) for name, each in self.projections.items()}
             if "monti" in method
@@ -100,7 +100,7 @@ class Reference:
 
         method: Method
         if "monet" in stored:
-            method = Modules(stored["monet"], stored["monet"][ROUTES])
+            method = Modules(stored["monet"], stored["monet"][REP_PROJECTIONS])
             projections = method.projections
         else:
             fit = stored["monti"]
@@ -194,23 +194,25 @@ def _modules(data: Data, result: MonetResult, use_rep: PerOmicName) -> Modules:
         )
     model_omics(model, list(result.sources))
     reps = use_rep if isinstance(use_rep, Mapping) else dict.fromkeys(result.sources, use_rep)
-    routes = {name: _centred(route) for name, route in model[ROUTES].items() if reps.get(name) in (None, "X")}
+    rep_projections = {
+        name: _centred(each) for name, each in model[REP_PROJECTIONS].items() if reps.get(name) in (None, "X")
+    }
     projections = dict(model["projections"])
     for name, adata in _omics(data, result.sources).items():
         source = result.sources[name]
-        if name in routes or source.use_rep is None:
-            stored = routes if name in routes else projections
+        if name in rep_projections or source.use_rep is None:
+            stored = rep_projections if name in rep_projections else projections
             stored[name] = write_projection(
                 before_scaling(read_projection(stored[name]), name, adata, source.layer)
             )
-    return Modules({**model, "projections": projections}, routes)
+    return Modules({**model, "projections": projections}, rep_projections)
 
 
-def _centred(route: Mapping[str, Any]) -> dict[str, Any]:
-    """The embedding fixes a route's centre only along its loadings. In all else it is put on the means."""
-    loadings, means = route["loadings"], route["mean"]
-    along = np.linalg.lstsq(loadings.T, (route["center"] - means) @ loadings)[0]
-    return {**route, "center": (means + along).astype(np.float32)}
+def _centred(projection: Mapping[str, Any]) -> dict[str, Any]:
+    """The embedding fixes the centre only along its loadings. In all else it is put on the means."""
+    loadings, means = projection["loadings"], projection["mean"]
+    along = np.linalg.lstsq(loadings.T, (projection["center"] - means) @ loadings)[0]
+    return {**projection, "center": (means + along).astype(np.float32)}
 
 
 def _omics(data: Data, sources: Mapping[str, Source]) -> dict[str, AnnData]:
@@ -223,7 +225,7 @@ def _with_classifier(found: Reference, data: Data, members: pd.Series | None, is
     method, omics = found.method, {}
     for name, adata in _omics(data, found.sources).items():
         layer, rep, _ = found.sources[name]
-        if rep is not None and isinstance(method, Modules) and name not in method.routes:
+        if rep is not None and isinstance(method, Modules) and name not in method.rep_projections:
             omics[name] = read_embedding(data, name, adata, None, rep)
         elif layer is not None or has_features(adata):
             omics[name] = _as_fitted(found, name, adata, layer)

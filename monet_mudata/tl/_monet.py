@@ -13,7 +13,7 @@ from .._runtime.seeds import Seed
 from .._surface.bystanders import default_omics, default_samples
 from .._surface.design import Columns, columns_by_omic, design_options, with_design
 from .._surface.docs import documented
-from .._surface.embeddings import route_into
+from .._surface.embeddings import projection_into
 from .._surface.monet_input import MonetInput, read_monet_input
 from .._surface.reading import Axis, Data, PerOmicName, modalities
 from .._surface.restriction import RestrictTo, nested_labels, read_restriction
@@ -24,7 +24,7 @@ from ..omics.normalise import RECIPES
 from ..results import MonetResult, slots
 from ..results.groupings import read_groups
 from ..results.inputs import Source, inputs_table
-from ..results.monet import ROUTES, SAMPLES, placement_slots
+from ..results.monet import REP_PROJECTIONS, SAMPLES, placement_slots
 from ..stats.numerals import ALPHA
 
 
@@ -174,9 +174,11 @@ def store_run(
 ) -> None:
     """Write a fitted estimator's result, with the `options` that are not its own."""
     params: dict[str, Any] = _params(estimator, source, axis) | dict(options)
-    routes = {name: route_into(source.cohort.omics[name], modalities(data)[name]) for name in source.reps}
+    rep_projections = {
+        name: projection_into(source.cohort.omics[name], modalities(data)[name]) for name in source.reps
+    }
     model: dict[str, Any] = estimator.model_ | {
-        ROUTES: {name: route for name, route in routes.items() if route}
+        REP_PROJECTIONS: {name: each for name, each in rep_projections.items() if each}
     }
     if SAMPLES in model and axis == "var":
         model[SAMPLES] = {name: values[source.rows] for name, values in model[SAMPLES].items()}
