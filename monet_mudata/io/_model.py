@@ -13,7 +13,7 @@ from ._atomic import PathLike, atomic_write
 def write_model(
     data: Data, path: PathLike, *, key: str = "monet", labels: str | None = None, overwrite: bool = False
 ) -> None:
-    """Save all that :func:`monet_mudata.tl.classify` needs of a reference, and nothing of single samples.
+    """Save all that :func:`monet_mudata.tl.classify` needs of a reference, without its samples' data.
 
     The file holds the features' names, summaries of each feature and group, and fitted weights.
 

@@ -32,7 +32,10 @@ def read_model_file(path: str | os.PathLike[str]) -> Reference:
             f"{path} is not a whole file from mm.io.write_model. If it holds a reference's samples, read it "
             "first, and pass the object."
         )
-    stored = ad.read_h5ad(Path(path).expanduser()).uns[ENTRY]
-    if stored[slots.VERSION] > slots.FORMAT_VERSION:
-        raise ValueError(f"{path} was written by a later release of monet_mudata. Upgrade to read it.")
-    return Reference.from_stored(stored)
+    try:
+        stored = ad.read_h5ad(Path(path).expanduser()).uns[ENTRY]
+        if stored[slots.VERSION] > slots.FORMAT_VERSION:
+            raise ValueError(f"{path} was written by a later release of monet_mudata. Upgrade to read it.")
+        return Reference.from_stored(stored)
+    except (OSError, KeyError) as error:
+        raise ValueError(f"{path} is damaged. Copy or write it again. ({error})") from error

@@ -1,5 +1,7 @@
 """A query's omics and batches, read as its reference read its own."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from anndata import AnnData
@@ -7,7 +9,7 @@ from anndata import AnnData
 from .._runtime.messages import examples, logger
 from .._surface.design import with_known_design
 from .._surface.embeddings import read_embedding
-from .._surface.reading import RAW, SINGLE_OMIC, Data, PerOmicName, modalities, over_samples, read_column
+from .._surface.reading import RAW, SINGLE_OMIC, Data, PerOmicName, over_samples, read_column
 from ..mapping.adaptation import FEWEST_TO_ADAPT
 from ..mapping.methods import Modules
 from ..omics.cohort import Cohort, per_omic
@@ -17,6 +19,8 @@ from ..omics.matrix import Omic
 from ..stats.columns import as_categories
 from .inputs import Source, chosen_layer, offered_omics
 from .reference import Reference
+
+UNNAMED = (SINGLE_OMIC, "main")  # an AnnData, and R's main experiment
 
 
 def read_query(
@@ -53,26 +57,25 @@ def read_query(
 
 
 def _offered(query: Data, reference: Reference) -> dict[str, AnnData]:
-    """By the reference's names. An AnnData has no name, so on either side it is known by its features."""
+    """By the reference's names. An omic without a name, on either side, is known by its features."""
     offered = offered_omics(query, reference.sources)
-    if offered.keys() & reference.sources.keys() or SINGLE_OMIC not in {*offered, *reference.sources}:
-        return offered
     pairs = [
         (own, name)
-        for own, adata in modalities(query).items()
-        for name in reference.sources
-        if pd.Index(reference.method.expects(name)[0]).isin(adata.var_names).mean() >= LEAST_SHARE_PRESENT
+        for own, name in product(offered.keys() - reference.sources, reference.sources.keys() - offered)
+        if (own in UNNAMED or name in UNNAMED)
+        and pd.Index(reference.method.expects(name)[0]).isin(offered[own].var_names).mean()
+        >= LEAST_SHARE_PRESENT
     ]
-    if len(pairs) != 1:
+    if len(pairs) > 1:
         raise ValueError(
             f"The query has the omics {examples(offered, 10)} and the reference "
             f"{examples(reference.sources, 10)}, and their features do not tell which is which. "
-            "Name the query's as the reference does, as in "
-            f"MuData({{{next(iter(reference.sources))!r}: adata}})."
+            "Name the query's as the reference does."
         )
-    [(own, name)] = pairs
-    logger.info(f"By its features, the query's {own!r} is the reference's {name!r}.")
-    return {name: offered[own]}
+    for own, name in pairs:
+        logger.info(f"By its features, the query's {own!r} is the reference's {name!r}.")
+        offered[name] = offered.pop(own)
+    return offered
 
 
 def _layer(name: str, adata: AnnData, asked: str | None, source: Source) -> str | None:

@@ -53,7 +53,10 @@ def test_other_files_are_refused_by_name(reference, tmp_path):
     (tmp_path / "cut.h5ad").write_bytes(file.read_bytes()[:5000])
     (tmp_path / "empty.h5ad").touch()
     reference["rna"].write_h5ad(tmp_path / "data.h5ad")
-    for name in ("cut.h5ad", "empty.h5ad", "data.h5ad", "none.h5ad"):
+    (tmp_path / "part.h5ad").write_bytes(file.read_bytes())
+    with h5py.File(tmp_path / "part.h5ad", "a") as stored:
+        del stored["uns/monet_mudata_model/classifier"]
+    for name in ("part.h5ad", "cut.h5ad", "empty.h5ad", "data.h5ad", "none.h5ad"):
         with pytest.raises((ValueError, FileNotFoundError), match=name):
             classified(expression(MIXED), tmp_path / name)
     with pytest.raises(ValueError, match="does not hold the labels 'type'"):
