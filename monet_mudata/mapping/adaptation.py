@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..omics.clr import as_counts
+from ..omics.imputation import fill_gaps
 from ..omics.matching import in_reference_order
 from ..omics.matrix import Block, dense, feature_moments, take_columns
 from ..omics.projection import Projection, is_measured
@@ -154,21 +156,18 @@ def _without_zero_filled(projection: Projection, pilot: Pilot) -> Pilot:
 def _unclipped(projection: Projection, pilot: Pilot) -> Part:
     """Like `standardised`, but the caps move with each feature's mean, or they would hide a large shift."""
     normalisation, scaling = projection.normalisation, projection.scaling
-    block, is_wild = normalisation.gap_rules.apply(in_reference_order(pilot.block, pilot.columns))
+    block = as_counts(in_reference_order(pilot.block, pilot.columns), projection.clr_divisors)
+    block, is_wild = normalisation.gap_rules.apply(block)
     rows = np.flatnonzero(is_measured(block, projection.recipe) & ~is_wild)
     values = dense(take_columns(normalisation.rescale(block[rows]), scaling.kept))
     means, variances = (each.astype(np.float32) for each in feature_moments(values))
     means = np.where(pilot.columns[scaling.kept] < 0, scaling.means, means)
     values -= means
     widening = max(float(np.median(np.sqrt(variances) / scaling.spreads)), 1)
-    np.clip(
-        values,
-        (scaling.floors - scaling.means) * widening,
-        (scaling.ceilings - scaling.means) * widening,
-        values,
-    )
-    values[np.isnan(values)] = 0
+    floors, ceilings = ((cap - scaling.means) * widening for cap in (scaling.floors, scaling.ceilings))
+    np.clip(values, floors, ceilings, values)
     values /= scaling.spreads
+    fill_gaps(values, np.zeros(len(means), np.float32), projection.factors, projection.gap_offsets)
     values += means / scaling.spreads - projection.centre
     return Part(pilot.at[rows], values)
 

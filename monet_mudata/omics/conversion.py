@@ -6,8 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from .matrix import Block, Omic, dense, stored_values, take_gaps, totals, with_values
+from .clr import as_counts, geometric_means
+from .matching import match_features
+from .matrix import Block, Omic, by_column, dense, stored_values, take_gaps, totals, with_values
 from .normalise import DEPTH_REMOVED, SAMPLES_JUDGED, Depth, fit_normalisation, rows_by_name
+from .projection import Projection
 from .scales import LARGEST_LOGGED, PREVIEW_SAMPLES, Scale, judge_scale, preview
 
 LARGEST_NATURAL_LOG = 8  # of common values; bulk data, which go higher, are logged to base 2
@@ -46,6 +49,30 @@ def unscaled(omic: Omic, means: np.ndarray, deviations: np.ndarray) -> Omic:
         return values
 
     return computed(omic, rows, omic.features)
+
+
+def with_clr_of(omic: Omic, reference: Projection) -> Omic | None:
+    """An omic that had its own centred log-ratio, with the reference's divisors or none. Else None.
+
+    Its own divisors follow its composition, and would make a query of one cell type an average one.
+    """
+    if not (reference.clr_divisors.size or reference.normalisation.scale.kind == "counts"):
+        return None
+    if not (own := geometric_means(rows_by_name(omic, SAMPLES_JUDGED)[1])).size:
+        return None
+    wanted, columns = own.copy(), match_features(omic, reference.features, reference.scaling.kept)
+    if reference.clr_divisors.size:
+        wanted[columns[columns >= 0]] = reference.clr_divisors[columns >= 0]
+        if np.isclose(wanted, own, rtol=1e-3)[columns[columns >= 0]].mean() > 0.5:  # transformed together
+            return None
+
+    def rows(positions: np.ndarray) -> Block:
+        values = stored_values(block := as_counts(omic.picked(positions), own))
+        if reference.clr_divisors.size:
+            np.log1p(values / by_column(block, wanted), out=values)
+        return block
+
+    return computed(omic, rows, omic.features, is_sparse=omic.is_sparse)
 
 
 def _log_base(logged: Block) -> float:

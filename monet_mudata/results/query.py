@@ -13,7 +13,7 @@ from .._surface.reading import RAW, SINGLE_OMIC, Data, PerOmicName, over_samples
 from ..mapping.adaptation import FEWEST_TO_ADAPT
 from ..mapping.methods import Modules
 from ..omics.cohort import Cohort, per_omic
-from ..omics.conversion import logged_like
+from ..omics.conversion import logged_like, with_clr_of
 from ..omics.matching import LEAST_SHARE_PRESENT, SAME_SCALE, scale_difference, shared_omics
 from ..omics.matrix import Omic
 from ..stats.columns import as_categories
@@ -116,7 +116,15 @@ def _require_same_width(embedding: Omic, key: str, features: np.ndarray) -> None
 
 
 def _on_scale(omic: Omic, reference: Reference, adapt: bool | None) -> Omic:
-    features, scale = reference.method.expects(omic.name)
+    method = reference.method
+    if (
+        adapt is not False
+        and isinstance(method, Modules)
+        and (found := with_clr_of(omic, method.projection(omic)))
+    ):
+        logger.info(f"{omic.name}: its own centred log-ratio is undone, as that follows its composition.")
+        omic = found
+    features, scale = method.expects(omic.name)
     if not (difference := scale_difference(omic, features, scale)):
         return omic
     if adapt is False or omic.name not in reference.classifier.omics:

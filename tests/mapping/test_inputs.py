@@ -8,7 +8,7 @@ import pytest
 import scanpy as sc
 import scipy.sparse as sp
 from planted_groups import as_mudata
-from planted_query import MIXED, WIDTH, classified, expression, labelled, other_platform, share_right
+from planted_query import MEANS, MIXED, WIDTH, classified, expression, labelled, other_platform, share_right
 from scipy.stats import zscore
 
 import monet_mudata as mm
@@ -133,3 +133,31 @@ def test_z_scores_do_not_say_which_one_group_a_query_is_of(reference, path):
     query = classified(zscore(expression(np.full(60, 3))), reference, **path)
     assert query.obs["call"].isna().all()
     assert "erased which group" in query.uns["call"]["cause"]
+
+
+@pytest.mark.parametrize("is_reference_clr", [True, False])
+def test_a_centred_log_ratio_of_its_own_leaves_a_query_its_type(is_reference_clr):
+    def counts(codes, seed):
+        return np.random.default_rng(seed).poisson(np.exp(2.5 + 1.5 * MEANS[codes, :30])).astype(np.float32)
+
+    def clr(values):
+        return np.log1p(values / np.exp(np.log1p(values).mean(axis=0)))
+
+    reference = labelled(CODES, rna=clr(counts(CODES, 0)) if is_reference_clr else counts(CODES, 0))
+    mm.tl.monet(reference)
+    for codes in (MIXED, np.full(100, 3)):
+        query = classified(clr(counts(codes, 1)), reference, labels="type")
+        assert share_right(query, codes) > 0.95
+        assert query.uns["call"]["adaptation"]["shift"].isna().all()
+
+
+def test_values_below_a_detection_limit_are_no_shift():
+    def intensities(codes, seed):
+        logs = expression(codes, seed)
+        return np.where(
+            logs + np.random.default_rng(seed + 9).normal(size=logs.shape) < 5.5, 0, 2 ** (logs + 14)
+        )
+
+    reference = labelled(CODES, rna=intensities(CODES, 0))
+    mm.tl.monet(reference)
+    assert classified(intensities(MIXED, 1), reference).uns["call"]["adaptation"]["shift"].isna().all()
