@@ -41,7 +41,7 @@ class Adaptation:
     lacks_markers: bool = False  # the absent features are most of what tells some two groups apart
     noisy: list[str] = field(default_factory=list)  # omics whose shift was left in, as they look like noise
     is_in_doubt: bool = False  # a shift was left in, as it may be a new kind of sample
-    is_centred: bool = False  # and of one group: which, its values no longer say
+    is_centred: bool = False  # it is of one group, and centring has erased which
     new_means: dict[str, np.ndarray] = field(default_factory=dict)  # of the query's clusters that are new
     allowances: dict[str, np.ndarray] = field(default_factory=dict)  # see `Classifier.judge`
 
