@@ -57,6 +57,8 @@ def main(overwrite: bool) -> None:
     folder = Path("tests/stored") / f"version{FORMAT_VERSION}"
     folder.mkdir(parents=True, exist_ok=True)
     mm.io.write_h5mu(reference, folder / "reference.h5mu", overwrite=overwrite)
+    for key in ("monet", "monti"):
+        mm.io.write_model(reference, folder / f"{key}_model.h5ad", key=key, overwrite=overwrite)
     mm.io.write_h5mu(query, folder / "classified.h5mu", overwrite=overwrite)
 
 

@@ -50,6 +50,15 @@ def test_a_stored_model_classifies_as_it_did(reference, folder, key):
     )
 
 
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("key", ["monet", "monti"])
+def test_a_model_file_classifies_as_it_did(version, key):
+    then = mm.io.read_h5mu(STORED / f"version{version}" / "classified.h5mu")
+    now = md.MuData({name: omic.copy() for name, omic in then.mod.items()})
+    mm.tl.classify(now, STORED / f"version{version}" / f"{key}_model.h5ad")
+    assert list(now.obs[key]) == list(then.obs[key])
+
+
 @pytest.mark.parametrize("table", TABLES)
 def test_stored_results_give_their_tables(reference, table):
     assert not getattr(mm.get, table)(reference).empty

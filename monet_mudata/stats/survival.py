@@ -167,8 +167,9 @@ def pairwise_log_rank(
 ) -> pd.DataFrame:
     """A row for each pair of groups, tested without the others' samples."""
     codes, names = groups.codes, groups.categories
-    if n_permutations is None:  # all pairs together then cost what the test of all groups does
-        n_permutations = max(999, permutation_limit(None, len(codes) + len(names) ** 2) // (len(names) - 1))
+    if n_permutations is None:  # all pairs together then cost a quarter of the test of all groups
+        overall = permutation_limit(None, len(codes) + len(names) ** 2)
+        n_permutations = max(999, overall // (4 * (len(names) - 1)))
     tests = []
     for one, other in combinations(range(len(names)), 2):
         own, rng = np.isin(codes, (one, other)), np.random.default_rng(seed)
