@@ -88,7 +88,7 @@ def test_cells_follow_the_seed():
 
 
 def test_impossible_sizes_are_refused():
-    with pytest.raises(ValueError, match="`n_types` must be at least 1"):
+    with pytest.raises(ValueError, match="`n_types` must be a whole number of at least 1"):
         mm.datasets.simulated_cells(10, n_types=0)
     with pytest.raises(MemoryError, match="GiB"):
         mm.datasets.simulated_cells(10**12)
