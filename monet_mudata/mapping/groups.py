@@ -11,6 +11,7 @@ import numpy as np
 
 from ..omics.components import principal_components
 from ..omics.matrix import Block, stored_values, with_values
+from ..weighting.space import squared_lengths
 
 FEWEST_MEMBERS = 3  # the mean and variance of fewer would give their values away
 MOST_FACTORS = 20
@@ -162,10 +163,10 @@ class GroupModel:
             scores -= centre @ directions
             lengths += centre**2 @ squares - 2 * (block @ (centre * squares))
         scores, overlaps = np.split(scores, [self.span.shape[1]], axis=1)
-        spanned, white = _squares(scores), scores @ self._whitening
+        spanned, white = squared_lengths(scores), scores @ self._whitening
         off_span = np.maximum(lengths - spanned, 0)
         to_others = _squared_distances(white, others_within @ self._whitening)
-        to_others += off_span[:, None] - 2 * overlaps + _squares(others_off)
+        to_others += off_span[:, None] - 2 * overlaps + squared_lengths(others_off)
         share = spanned / np.maximum(lengths, 1e-12)
         return Distances(_squared_distances(white, self._centres), off_span, share, to_others)
 
@@ -176,12 +177,8 @@ class GroupModel:
         return logs * np.float32(-(width + DEGREES_OF_FREEDOM) / 2)
 
 
-def _squares(rows: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", rows, rows)
-
-
 def _squared_distances(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
     found = rows @ (-2 * centres.T)
-    found += _squares(rows)[:, None]
-    found += _squares(centres)
+    found += squared_lengths(rows)[:, None]
+    found += squared_lengths(centres)
     return np.maximum(found, 0, out=found)

@@ -13,7 +13,7 @@ from ..monet.embedding import embed
 from ..monet.model import new_views, place
 from ..monet.placement import Placement
 from ..monti.gene_level import GeneLevel
-from ..monti.model import MontiModel
+from ..monti.model import MontiModel, calls
 from ..monti.model import Placement as MontiPlacement
 from ..omics.cohort import Cohort
 from ..omics.matching import match_features
@@ -116,7 +116,7 @@ class Modules(Method):
         verdict, codes = mapped.verdict, placement.labels.copy()
         # Gains would rest on guesses of the absent markers. The classifier does without them.
         lacks = mapped.marked([batch for batch in mapped.batches if batch.adaptation.lacks_markers])
-        if (lacks := lacks & (verdict.reasons == KNOWN) & mapped.is_judged).any():
+        if (lacks := lacks & (verdict.reasons == KNOWN)).any():
             codes[lacks] = verdict.nearest[lacks]
         codes, verdict = reconciled(codes, mapped, placement.nearest != LONELY)
         verdict = verdict._replace(nearest=np.where(mapped.is_judged, verdict.nearest, placement.nearest))
@@ -162,10 +162,8 @@ class Subtypes(Method):
 
     def call(self, cohort: Cohort, mapped: Mapped, n_jobs: int | None) -> Calls:
         placed = self._place(cohort, mapped, n_jobs)
-        has_inputs = ~np.isnan(placed.probabilities[:, 0])
-        codes, verdict = reconciled(
-            np.where(has_inputs, placed.probabilities.argmax(axis=1), -1), mapped, has_inputs
-        )
+        called = calls(placed.probabilities)
+        codes, verdict = reconciled(called, mapped, called >= 0)
         return Calls(codes, verdict, placed)
 
 

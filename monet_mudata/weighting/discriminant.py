@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.compiled import kernel
-from .space import Space
+from .space import Space, squared_lengths
 
 NO_CLUSTER = -1
 FEWEST_MEMBERS = 3  # two must remain to show a spread when one is left out
@@ -52,11 +52,11 @@ class Discriminant:
             counts = np.bincount(labels[kept], minlength=count)
             centres = members @ points / np.maximum(counts, 1).astype(np.float32)[:, None]
             offsets = points - centres[labels]
-            distances = _squares(offsets) + residuals
+            distances = squared_lengths(offsets) + residuals
             # Identical samples have no spread, yet must not all be outliers. A mean squared length is 1.
             spread = max(float(np.median(distances)), 1e-3) if len(labels) else 1.0
             # A cluster far from the omic's centre may be wide in proportion, and still be distinct.
-            limits = np.outer(OUTLIER_LIMITS, spread + _squares(centres)).astype(np.float32)
+            limits = np.outer(OUTLIER_LIMITS, spread + squared_lengths(centres)).astype(np.float32)
             offsets, within = offsets[kept], distances <= limits[1, labels]
             if np.array_equal(within, kept):
                 break
@@ -75,7 +75,8 @@ class Discriminant:
         rows, own = np.flatnonzero(labels != NO_CLUSTER), np.full(len(labels), NO_CLUSTER)
         clusters = labels[rows]
         is_within = (
-            _squares(points[rows] - self.centres[clusters]) + residuals[rows] <= self.limits[1, clusters]
+            squared_lengths(points[rows] - self.centres[clusters]) + residuals[rows]
+            <= self.limits[1, clusters]
         )
         own[rows] = np.where(is_within & (self.counts[clusters] > 0), clusters, NO_CLUSTER)
         return own
@@ -115,7 +116,7 @@ class Discriminant:
         """Clusters x samples, unsharpened. A sample is left out of its `own` cluster: see `members`."""
         white, centres = points @ self.whitening, self._white_centres
         scores = centres @ white.T
-        scores -= 0.5 * _squares(white)
+        scores -= 0.5 * squared_lengths(white)
         # The error in a centre lengthens every distance to it, most for the smallest clusters.
         error = (len(self.whitening) / np.maximum(self.counts, 1)).astype(np.float32)
         scores -= 0.5 * (centres**2).sum(axis=1, keepdims=True)
@@ -132,7 +133,7 @@ class Discriminant:
         closeness = points @ self.centres.T
         closeness -= np.where(self.counts > 0, 0.5 * (self.centres**2).sum(axis=1), np.float32(np.inf))
         nearest = closeness.argmax(axis=1)
-        lengths = _squares(points) + residuals
+        lengths = squared_lengths(points) + residuals
         return nearest, lengths - 2 * closeness[np.arange(len(points)), nearest]
 
     def typicality(self, points: np.ndarray, residuals: np.ndarray) -> np.ndarray:
@@ -140,10 +141,10 @@ class Discriminant:
         nearest, distances = self.distances(points, residuals)
         start, end = self.limits[:, nearest]
         # The noise off the components hides that a featureless sample lacks its cluster's pattern.
-        radii = np.maximum(_squares(self.centres), 1e-12)[nearest]
-        way_out = (_squares(points) + residuals + radii - distances) / (2 * radii)
+        radii = np.maximum(squared_lengths(self.centres), 1e-12)[nearest]
+        way_out = (squared_lengths(points) + residuals + radii - distances) / (2 * radii)
         outwards = (way_out - INNER_LIMITS[0]) / (INNER_LIMITS[1] - INNER_LIMITS[0])
-        is_remote = (_squares(self._white_centres) > REMOTE**2)[nearest]
+        is_remote = (squared_lengths(self._white_centres) > REMOTE**2)[nearest]
         return np.clip(np.minimum((end - distances) / (end - start), np.where(is_remote, outwards, 1)), 0, 1)
 
     def write(self) -> dict[str, Any]:
@@ -215,10 +216,6 @@ def softmax(scores: np.ndarray, axis: int = 0) -> np.ndarray:
     # The floor keeps float32 out of its slow subnormal range.
     powers = np.exp(np.maximum(scores - scores.max(axis=axis, keepdims=True), -40))
     return powers / powers.sum(axis=axis, keepdims=True)
-
-
-def _squares(rows: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", rows, rows)
 
 
 @kernel

@@ -10,6 +10,10 @@ from .scheme import View, measured_in
 BLOCK = 8192
 
 
+def squared_lengths(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
 def unit_rows(points: np.ndarray) -> np.ndarray:
     return points / np.maximum(np.sqrt(np.einsum("ij,ij->i", points, points)), 1e-12)[:, None]
 
