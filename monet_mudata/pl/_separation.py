@@ -44,7 +44,7 @@ def separation(
     """Draw how well each omic alone tells each module from each other one, and from all the rest.
 
     A tile is the held-out AUC of `mm.get.separation`: white at 0.5, where the omic cannot tell, dark at 1,
-    and grey where it was not measured.
+    and grey where too few members have ordinary values in it.
 
     Parameters
     ----------
