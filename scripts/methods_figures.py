@@ -11,16 +11,16 @@ from pictures import save
 from sklearn.cross_decomposition import CCA
 
 import monet_mudata as mm
+from monet_mudata.groups.discriminant import fit_each, members_of, score_each
+from monet_mudata.groups.splits import measure_splits
 from monet_mudata.io.assembly import assemble, named_omic
 from monet_mudata.omics.components import noise_edge
 from monet_mudata.omics.reduction import fit_components
+from monet_mudata.omics.space import Space
 from monet_mudata.weighting.adaptive import Adaptive
 from monet_mudata.weighting.agreement import agreement_p_value
 from monet_mudata.weighting.clusters import RESOLUTION, Clustering, is_real
 from monet_mudata.weighting.communities import find_communities
-from monet_mudata.weighting.discriminant import fit_each, members_of, score_each
-from monet_mudata.weighting.space import Space
-from monet_mudata.weighting.splits import measure_splits
 
 COLOURS = np.array(["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"])
 TYPES = np.repeat(range(4), [70, 50, 40, 30])  # by falling size, so that they become M1 to M4

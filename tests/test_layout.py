@@ -24,7 +24,7 @@ def imported(path):
             yield from ((*module, alias.name) for alias in node.names)
 
 
-@pytest.mark.parametrize("package", [*SURFACE, "results", "_surface"])
+@pytest.mark.parametrize("package", [*SURFACE, "results", "runs", "inputs"])
 def test_no_private_file_of_another_package_is_imported(package):
     targets = {target for path in (ROOT / package).rglob("*.py") for target in imported(path)}
     others = [target for target in targets if target[0] in SURFACE and target[0] != package]
@@ -45,4 +45,4 @@ def test_packages_import_each_other_one_way():
         for folder in ROOT.iterdir()
     }
     order = list(TopologicalSorter(needs).static_order())  # a circle is a CycleError
-    assert order.index("omics") < order.index("_surface") < order.index("io") < order.index("cli")
+    assert order.index("omics") < order.index("inputs") < order.index("io") < order.index("cli")

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Transform
 
-from .._surface.offscreen import offscreen
+from .._runtime.offscreen import offscreen
 
 POINTS_AN_INCH = 72
 CURVE_STEPS_A_POINT = 4

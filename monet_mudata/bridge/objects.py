@@ -13,7 +13,7 @@ from anndata import AnnData
 from mudata import MuData
 
 from .._runtime.messages import examples, logger
-from .._surface.reading import COLUMN_NAME, PRECOMPUTED_WEIGHTS, modalities
+from ..inputs.reading import COLUMN_NAME, PRECOMPUTED_WEIGHTS, modalities
 from ..io.assembly import plain_mudata
 from ..results import slots
 from .names import EMBEDDINGS, r_embedding

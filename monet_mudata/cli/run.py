@@ -109,8 +109,8 @@ def execute(args: argparse.Namespace) -> None:
 
 def _check_report(args: argparse.Namespace, mdata: MuData) -> None:
     """Refuse a report that cannot be made, before the modules are computed."""
-    from .._surface.reading import read_column
-    from ..stats.columns import as_follow_up
+    from ..inputs.columns import as_follow_up
+    from ..inputs.reading import read_column
 
     named = filter(None, [args.time, args.event, args.sample_key, args.condition])
     columns = [*named, *(args.covariates or []), *(args.clinical or [])]

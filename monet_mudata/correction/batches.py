@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ..weighting.discriminant import softmax
-from ..weighting.space import Space, unit_rows
+from ..groups.discriminant import softmax
+from ..omics.space import Space, unit_rows
 
 N_ROUNDS, N_STEPS = 10, 4
 SAMPLES_A_CLUSTER, MOST_CLUSTERS = 30, 50

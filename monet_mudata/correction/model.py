@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.sampling import draw_evenly
+from ..omics.space import Space, View
 from ..weighting.landmarks import MOST_LANDMARKS
-from ..weighting.scheme import View
-from ..weighting.space import Space
 from .batches import BatchEffects, fit_batches
 
 

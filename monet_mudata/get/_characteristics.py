@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from .. import results
-from .._surface.docs import documented
-from .._surface.reading import Data
+from .._runtime.docs import documented
+from ..inputs.reading import Data
 from ..stats.numerals import number, p_value, percent, permutation_p
 
 

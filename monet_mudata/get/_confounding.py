@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import pandas as pd
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.options import as_list
-from .._surface.docs import documented
-from .._surface.reading import Data, read_column
-from .._surface.suspects import Suspect, confounding_table
+from ..inputs.columns import as_variable
+from ..inputs.confounders import Suspect, confounding_table
+from ..inputs.reading import Data, read_column
 from ..results.groupings import read_groups
-from ..stats.columns import as_variable
 
 
 @documented

@@ -6,10 +6,10 @@ from typing import TypeVar
 import pandas as pd
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.messages import examples
 from .._runtime.options import as_list, number_in, whole_number
-from .._surface.docs import documented
-from .._surface.reading import Data
+from ..inputs.reading import Data
 
 R = TypeVar("R", bound=results.Record)
 Names = str | Sequence[str] | None

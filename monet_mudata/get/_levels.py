@@ -3,8 +3,8 @@
 import pandas as pd
 
 from .. import results
-from .._surface.docs import documented
-from .._surface.reading import Data
+from .._runtime.docs import documented
+from ..inputs.reading import Data
 
 
 @documented

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.options import one_of
-from .._surface.docs import documented
-from .._surface.reading import Data, entry
+from ..inputs.reading import Data, entry
 from ..results import slots
 from ..stats.cox import cox_model
 

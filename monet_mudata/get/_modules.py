@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from .. import results
-from .._surface.docs import documented
-from .._surface.reading import Data, entry
+from .._runtime.docs import documented
+from ..inputs.reading import Data, entry
 from ..results import slots
 from ..results.groupings import grouping_axis, read_groups
 

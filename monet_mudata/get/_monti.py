@@ -6,10 +6,10 @@ from typing import Literal
 import pandas as pd
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.messages import examples
 from .._runtime.options import one_of, whole_number
-from .._surface.docs import documented
-from .._surface.reading import Data, entry
+from ..inputs.reading import Data, entry
 from ..monti.feature_genes import feature_names
 from ..monti.scores import group_scores
 from ..results import slots

@@ -9,7 +9,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .._runtime.messages import examples
-from .._surface.reading import COLUMN_NAME
+from ..inputs.reading import COLUMN_NAME
 
 R_MISSING_INTEGER = -(2**31)
 

@@ -10,7 +10,7 @@ from mudata import MuData
 
 from .._runtime.messages import examples, logger
 from .._runtime.options import one_of
-from .._surface.reading import modalities
+from ..inputs.reading import modalities
 from ..omics.cohort import per_omic
 from ._atomic import PathLike
 from ._formats import read_file

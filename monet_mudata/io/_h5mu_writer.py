@@ -15,7 +15,7 @@ from anndata.experimental import write_dispatched
 from mudata import MuData
 
 from .. import __version__
-from .._surface.reading import modalities
+from ..inputs.reading import modalities
 from ..results.migrations import is_outdated, upgraded_copy
 from . import _bioconductor
 from ._atomic import PathLike, atomic_write

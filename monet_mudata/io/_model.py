@@ -1,11 +1,11 @@
 """A reference as a small file, for others to classify by."""
 
+from .._runtime.docs import documented
 from .._runtime.messages import logger
 from .._runtime.parallel import one_blas_thread
-from .._surface.docs import documented
-from .._surface.reading import Data
-from ..results.model_file import write_model_file
-from ..results.reference import read_result, reference_of
+from ..inputs.reading import Data
+from ..runs.model_file import write_model_file
+from ..runs.reference import read_result, reference_of
 from ._atomic import PathLike, atomic_write
 
 

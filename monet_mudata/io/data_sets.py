@@ -22,7 +22,7 @@ def is_store(path: str) -> bool:
 
 def read_reference(path: str) -> tuple[MuData | str, MuData]:
     """What `classify` takes, and an object with its omics' features."""
-    from ..results.model_file import is_model_file, read_model_file
+    from ..runs.model_file import is_model_file, read_model_file
 
     if not is_model_file(path):
         return (reference := read_h5mu(path, backed=True)), reference

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from ..weighting.discriminant import softmax
-from .groups import Distances, GroupModel
+from ..groups.discriminant import softmax
+from ..groups.factor_model import Distances, GroupModel
 from .limits import MOST_DEVIATIONS, Limits, statistics
 
 REASONS = ("new", "between", "not measured")

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..groups.factor_model import GroupModel
 from ..omics.components import principal_components
-from ..weighting.space import unit_rows
+from ..omics.space import unit_rows
 from .classifier import Classifier, Part
-from .groups import GroupModel
 
 SAMPLES_A_CLUSTER, MOST_CLUSTERS = 25, 40
 N_COMPONENTS, N_STEPS = 20, 10

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .groups import Distances, GroupModel
+from ..groups.factor_model import Distances, GroupModel
 
 MOST_DEVIATIONS = 3.5
 # A group's typical distance, and its spread, are drawn to those of all groups as if by so many members.

@@ -20,10 +20,9 @@ from ..omics.matching import match_features
 from ..omics.matrix import Omic
 from ..omics.projection import Projection
 from ..omics.scales import Scale
+from ..omics.space import Space, View
 from ..omics.stored import read_projection
 from ..search.state import LONELY
-from ..weighting.scheme import View
-from ..weighting.space import Space
 from .classifier import BETWEEN, KNOWN, NOT_MEASURED, Verdict
 from .genes import adapted_model, as_genes, gene_projection
 from .query import Mapped

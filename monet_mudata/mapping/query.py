@@ -8,6 +8,7 @@ import numpy as np
 
 from .._runtime.parallel import run_tasks
 from .._runtime.sampling import draw_evenly
+from ..groups.factor_model import FEWEST_MEMBERS
 from ..omics.cohort import Cohort
 from ..omics.matching import in_reference_order, match_features
 from ..omics.matrix import Omic, name_order, without
@@ -15,7 +16,6 @@ from ..omics.notes import name_wild_samples
 from ..omics.projection import Coordinates, Projection, Standardised
 from .adaptation import Adaptation, Pilot, adapt_to, standardised
 from .classifier import NEW, NOT_MEASURED, Classifier, Evidence, Part, Verdict
-from .groups import FEWEST_MEMBERS
 from .shifts import varies_like_one_group
 
 MOST_FITTED, MOST_PILOTS = 4000, 2000

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.parallel import run_tasks
+from ..groups.factor_model import FEWEST_MEMBERS
 from .adaptation import Adaptation
 from .classifier import KNOWN, Part
-from .groups import FEWEST_MEMBERS
 from .query import Batch, Mapped
 
 MARKERS_A_HALF = 10

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import nnls
 
+from ..groups.factor_model import GroupModel
 from .classifier import Classifier, Part
 from .clusters import NEW_DEVIATIONS, deviation, new_clusters, offsets_of
-from .groups import GroupModel
 from .limits import NOISE_MARGIN, QUARTILE
 
 N_ROUNDS = 3  # more gain nothing, and let a query of one group drift into its neighbours

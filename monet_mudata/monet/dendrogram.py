@@ -6,10 +6,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._runtime.compiled import kernel
+from ..omics.space import unit_rows
 from ..weighting.clusters import Clustering
 from ..weighting.communities import find_communities, renumber
 from ..weighting.louvain import contract
-from ..weighting.space import unit_rows
 
 # What the cosine of two centres adds to their links, within a cluster and between two. Within, it only breaks
 # ties. Well-parted clusters have but a few stray links, which must not decide their lineage.

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ..omics.space import Space
 from ..weighting.network import LIFT
-from ..weighting.space import Space
 
 MOST_DIMENSIONS = 30
 LEAST_NOISE = 0.05  # of the mean variance

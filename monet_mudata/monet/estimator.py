@@ -13,9 +13,10 @@ from .._runtime.parallel import one_blas_thread
 from .._runtime.seeds import Seed, as_seed
 from ..omics.cohort import Cohort, cohort_from_matrices
 from ..omics.matrix import name_order
+from ..omics.space import View
 from ..weighting.adaptive import Adaptive
 from ..weighting.dense import require_room_for_pairs
-from ..weighting.scheme import Scheme, Settings, View
+from ..weighting.scheme import Scheme, Settings
 from .inputs import Preparation, views_for
 from .model import describe_model, new_views, place
 from .options import Weighting, check_options, scheme_named

@@ -9,10 +9,10 @@ from scipy import special
 from .._runtime.compiled import kernel
 from .._runtime.parallel import run_tasks
 from .._runtime.sampling import draw_evenly
+from ..groups.discriminant import Discriminant, score_each, softmax
+from ..groups.splits import FLAT, splits_of
+from ..omics.space import Space
 from ..search.state import LONELY
-from ..weighting.discriminant import Discriminant, score_each, softmax
-from ..weighting.space import Space
-from ..weighting.splits import FLAT, splits_of
 
 # The prior share of samples that are half one module and half another: doublets, mixtures and swaps.
 MIXED_SHARE = 0.05

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from .._runtime.parallel import one_blas_thread
+from ..groups.discriminant import fit_calibrated
+from ..omics.space import Space
 from ..search.state import state_of
 from ..weighting.adaptive import DEFAULT_OFFSET, write_model
-from ..weighting.discriminant import fit_calibrated
 from ..weighting.profiles import profile_graph
 from ..weighting.scheme import UNLINKED_SAMPLES
-from ..weighting.space import Space
 from .evidence import Assessor
 
 

@@ -11,7 +11,7 @@ from ..correction.model import correct
 from ..omics.cohort import Cohort, per_omic
 from ..omics.prepare import Prepared, prepare
 from ..omics.projection import Projection
-from ..weighting.scheme import View
+from ..omics.space import View
 from .options import Weighting
 
 

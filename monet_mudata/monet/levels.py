@@ -11,16 +11,16 @@ import pandas as pd
 from .._runtime.parallel import run_tasks
 from .._runtime.sampling import draw_evenly
 from .._runtime.seeds import draw_seeds
+from ..groups.discriminant import fit_calibrated, fit_each, most_likely
+from ..omics.space import Space
 from ..search.state import LONELY
 from ..stats.stability import agreement, match_modules
 from ..weighting.clusters import Clustering
 from ..weighting.communities import renumber
-from ..weighting.discriminant import fit_calibrated, fit_each, most_likely
 from ..weighting.landmarks import draw_landmarks
 from ..weighting.louvain import Network
 from ..weighting.network import Networks
 from ..weighting.scheme import Settings
-from ..weighting.space import Space
 from .dendrogram import cut_tree
 from .evidence import Assessor
 

@@ -12,10 +12,9 @@ from ..correction.model import apply_correction
 from ..omics.cohort import Cohort
 from ..omics.matching import shared_omics
 from ..omics.projection import Coordinates
+from ..omics.space import Space, View, measured_in
 from ..omics.stored import read_projection, write_projection
 from ..search.state import LONELY
-from ..weighting.scheme import View, measured_in
-from ..weighting.space import Space
 from .embedding import embed
 from .evidence import Assessor
 from .inputs import Preparation

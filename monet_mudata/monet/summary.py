@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.sampling import draw_evenly
+from ..groups.discriminant import fit_calibrated
 from ..search.state import LONELY, State, renumbered, sums_to_modules
 from ..weighting.adaptive import Adaptive
-from ..weighting.discriminant import fit_calibrated
 from ..weighting.landmarks import MOST_LANDMARKS
 from ..weighting.scheme import Scheme
 from .embedding import embed, fit_embedding

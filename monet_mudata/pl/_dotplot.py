@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from .. import results
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..results.groupings import grouped_members
 from ..stats.numerals import ALPHA
 from ._figure import Drawn, Look, figure

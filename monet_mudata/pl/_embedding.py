@@ -12,9 +12,9 @@ from mudata import MuData
 from .. import results
 from .._runtime.options import as_list
 from .._runtime.sampling import draw_evenly
-from .._surface.design import with_design
-from .._surface.embeddings import default_embedding
-from .._surface.reading import Axis, Data, entry, has_features, modalities
+from ..inputs.design import with_design
+from ..inputs.embeddings import default_embedding
+from ..inputs.reading import Axis, Data, entry, has_features, modalities
 from ..omics.cohort import require_known
 from ..results.colors import LONELY, colored_groups
 from ..results.groupings import grouping_axis, ungrouped_name
@@ -132,7 +132,7 @@ def _components(
 ) -> pd.DataFrame:
     """The principal components of these samples, from the matrix that MONET read or would read."""
     from ..monet.estimator import Monet
-    from ..results.refitting import read_again
+    from ..runs.refitting import read_again
 
     read = read_again(data, {omic: source}, False, axis)
     cohort = with_design(data, read.cohort, params)

@@ -17,8 +17,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 
-from .._surface.docs import documented
-from .._surface.offscreen import is_offscreen, offscreen
+from .._runtime.docs import documented
+from .._runtime.offscreen import is_offscreen, offscreen
 from ._labels import fit_ticks
 from ._style import INK, SMALL, PrintableFigure, chosen_labels, chosen_size, literal
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from .. import results
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..results.colors import LONELY, colored_groups
 from ..results.groupings import are_modules
 from ..stats.numerals import p_value, ratio

@@ -14,12 +14,12 @@ from matplotlib.transforms import ScaledTranslation, Transform, blended_transfor
 
 from .. import results
 from .._runtime.options import as_list
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..omics.cohort import require_known
 from ..results import slots
 from ..results.colors import LONELY, colored_modules
 from ..results.groupings import ungrouped_name
-from ..results.refitting import edge_weights
+from ..runs.refitting import edge_weights
 from ._figure import Drawn, Look, figure
 from ._sampling import member_values, sorted_by_group
 from ._style import (

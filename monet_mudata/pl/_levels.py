@@ -8,7 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from .. import get, results
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..results.colors import LONELY, colored_groups
 from ..stats.numerals import ALPHA
 from ._figure import Drawn, Look, figure

@@ -9,12 +9,12 @@ from matplotlib.transforms import blended_transform_factory
 
 from .. import get, results
 from .._runtime.options import as_list
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..omics.matrix import dense
 from ..results.colors import LONELY, colored_groups
-from ..results.corrected import marker_values
 from ..results.groupings import ungrouped_name
 from ..results.inputs import Source
+from ..runs.corrected import marker_values
 from ..stats.numerals import ALPHA
 from ._figure import Drawn, Look, figure
 from ._heatmaps import LARGEST_Z, group_strip, heatmap, inches_from

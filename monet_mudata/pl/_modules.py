@@ -11,7 +11,7 @@ from matplotlib.patches import Rectangle
 
 from .. import results
 from .._runtime.options import as_list
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..omics.cohort import require_known
 from ..results import slots
 from ..results.colors import LONELY, colored_modules

@@ -13,12 +13,12 @@ from .. import get, results
 from .._runtime.messages import examples
 from .._runtime.options import one_of, whole_number
 from .._runtime.sampling import draw_evenly
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..monti.feature_genes import feature_names
 from ..results.colors import LONELY, colored_groups
-from ..results.corrected import corrected_like_run
 from ..results.groupings import ungrouped_name
-from ..results.inputs import read_like
+from ..runs.corrected import corrected_like_run
+from ..runs.matrices import read_like
 from ._embedding import MOST_IN_LEGEND, flatten, name_axes, scatter
 from ._figure import Drawn, Look, figure
 from ._heatmaps import LARGEST_Z, group_strip, heatmap

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .. import get, results
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..results.colors import LONELY, PALETTE
 from ._figure import Drawn, Look, figure
 from ._heatmaps import heatmap

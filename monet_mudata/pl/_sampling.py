@@ -5,7 +5,7 @@ import pandas as pd
 
 from .. import results
 from .._runtime.sampling import draw_evenly
-from .._surface.reading import Data, read_column
+from ..inputs.reading import Data, read_column
 from ..results.groupings import grouping_axis, once_each
 from ..results.store import load
 

@@ -9,7 +9,7 @@ from matplotlib import colormaps
 
 from .. import results
 from .._runtime.options import as_list
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..omics.cohort import require_known
 from ..results.monet import require_evidence
 from ..stats.numerals import CLEAR_AUC, POOR_AUC, two_places

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .. import results
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..results.colors import LONELY, colored_groups
 from ..results.groupings import ungrouped_name
 from ..stats.stability import RECOVERED

@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from .._surface.offscreen import are_panels_apart, is_offscreen
-from .._surface.reading import SINGLE_OMIC
+from .._runtime.offscreen import are_panels_apart, is_offscreen
+from ..inputs.reading import SINGLE_OMIC
 
 Panels = Axes | Sequence[Axes] | np.ndarray | None
 

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from .. import results
 from .._runtime.messages import examples
 from .._runtime.options import as_list
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..results.colors import colored_groups
 from ..stats.numerals import describe_p
 from ._figure import Drawn, Look, figure

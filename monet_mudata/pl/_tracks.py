@@ -13,8 +13,8 @@ from matplotlib.colors import Normalize, to_hex, to_rgba_array
 from matplotlib.patches import Patch
 
 from .._runtime.messages import examples
-from .._surface.mutations import Mutations
-from .._surface.reading import Data, read_column, read_variables
+from ..inputs.mutations import Mutations
+from ..inputs.reading import Data, read_column, read_variables
 from ..results import slots
 from ..results.colors import PALETTE, group_colors
 from ..results.groupings import are_modules

@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from .. import get, results
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..results.colors import LONELY, colored_groups
 from ..stats.numerals import ALPHA
 from ._figure import Drawn, Look, figure

@@ -9,15 +9,15 @@ from anndata import AnnData
 
 from .. import results
 from .._runtime.memory import require_memory
-from .._surface.bystanders import default_omics
-from .._surface.reading import Data, PerOmicName, read_cohort
+from ..inputs.controls import default_omics
+from ..inputs.reading import Data, PerOmicName, read_cohort
 from ..monti.estimator import Switch
 from ..monti.gene_level import Mean
 from ..monti.gene_maps import GeneChoice
 from ..monti.gene_tensor import fit_tensor, plan_tensor
 from ..monti.stored import read_scaler, write_scaler
-from ..results.inputs import layers_read, read_like
 from ..results.monti import log_coverage
+from ..runs.matrices import layers_read, read_like
 
 KEY = results.GeneTensor.METHOD
 

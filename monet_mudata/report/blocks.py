@@ -11,7 +11,7 @@ import matplotlib.style
 import numpy as np
 import pandas as pd
 
-from .._surface.offscreen import offscreen
+from .._runtime.offscreen import offscreen
 from ..stats.numerals import number as number
 from ..stats.numerals import p_value as p_value
 from ..stats.numerals import percent as percent

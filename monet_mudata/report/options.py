@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..results import Record
 from ..results.store import load
 

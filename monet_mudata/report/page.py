@@ -9,13 +9,13 @@ import jinja2
 import pandas as pd
 
 from .. import io, results
+from .._runtime.docs import documented
 from .._runtime.messages import logger
 from .._runtime.options import as_list
 from .._runtime.seeds import Seed, as_seed
-from .._surface.docs import documented
-from .._surface.donors import SampleKey
-from .._surface.reading import Data, modalities, read_column
-from ..stats.columns import EventValue
+from ..inputs.columns import EventValue
+from ..inputs.donors import SampleKey
+from ..inputs.reading import Data, modalities, read_column
 from ..stats.enrichment import GeneSets
 from .analyses import ANALYSES
 from .analysis import Analysis

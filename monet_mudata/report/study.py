@@ -8,11 +8,11 @@ import pandas as pd
 
 from .. import results
 from .._runtime.messages import examples
-from .._surface.donors import SampleKey
-from .._surface.reading import Data
+from ..inputs.columns import EventValue
+from ..inputs.donors import SampleKey
+from ..inputs.reading import Data
 from ..results.colors import LONELY, colored_groups
 from ..results.groupings import are_modules, grouping_axis, ungrouped_name
-from ..stats.columns import EventValue
 from ..stats.enrichment import GeneSets
 
 R = TypeVar("R", bound=results.Record)

@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 from .. import __version__, get, io, results
+from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
-from .._surface.docs import documented
-from .._surface.reading import Data, modalities
+from ..inputs.reading import Data, modalities
 from ..results import slots
 from ..stats.numerals import ALPHA
 from .options import options_table

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex
 
-from .._surface.reading import Axis, Data, read_column
+from ..inputs.reading import Axis, Data, read_column
 from . import slots
 from .groupings import grouped_members, grouping_axis, once_each
 from .monet import MonetResult

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._surface.reading import Data, has_column, read_column
+from ..inputs.columns import as_follow_up
+from ..inputs.reading import Data, has_column, read_column
 from ..omics.stored import projection_from_format_1
-from ..stats.columns import as_follow_up
 from . import slots
 from .groupings import grouping_axis
 from .inputs import NORMALISED, Source, inputs_table

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples, logger
-from .._surface.reading import Axis, Data, modalities, read_column
-from ..stats.columns import placeholders
+from ..inputs.columns import placeholders
+from ..inputs.reading import Axis, Data, modalities, read_column
 from . import slots
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from . import format1, slots
 from .staleness import StaleResult
 from .stored import Stored

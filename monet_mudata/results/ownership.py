@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from .._runtime.options import one_of
-from .._surface.reading import Axis, Data, modalities
+from ..inputs.reading import Axis, Data, modalities
 from . import slots
 from .record import Record
 

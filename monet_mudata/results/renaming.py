@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from . import slots
 from .groupings import read_labels
 from .migrations import upgrade

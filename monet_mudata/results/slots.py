@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._surface.reading import Axis, Data
+from ..inputs.reading import Axis, Data
 
 FORMAT_VERSION = 2
 VERSION = "format_version"

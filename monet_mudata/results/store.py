@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples, logger
-from .._surface.reading import Axis, Data, entry, has_column
+from ..inputs.reading import Axis, Data, entry, has_column
 from . import slots
 from .groupings import read_groups, read_labels
 from .migrations import current, upgrade

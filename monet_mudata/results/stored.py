@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._surface.reading import Axis, Data
+from ..inputs.reading import Axis, Data
 from . import slots
 
 

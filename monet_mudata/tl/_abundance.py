@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
-from .._surface.docs import documented
-from .._surface.donors import DonorFinder
-from .._surface.reading import Data, read_column
-from .._surface.strata import read_batches
+from ..inputs.columns import as_categories
+from ..inputs.donors import DonorFinder
+from ..inputs.reading import Data, read_column
+from ..inputs.strata import read_batches
 from ..results.groupings import compared_groups
 from ..stats.abundance import compare_shares
-from ..stats.columns import as_categories
 from ..stats.markers import FEWEST_VALUES
 from ..stats.numerals import ALPHA
 from ..stats.permutation import benjamini_hochberg

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
 from .._runtime.options import one_of
 from .._runtime.parallel import one_blas_thread
-from .._surface.docs import documented
-from .._surface.reading import Data, PerOmicName
+from ..inputs.reading import Data, PerOmicName
 from ..mapping.account import adaptation_table, describe_adaptation, likely_cause
 from ..mapping.classifier import KNOWN, REASONS, Verdict
 from ..mapping.methods import Calls
@@ -20,11 +20,11 @@ from ..mapping.replication import marker_replication
 from ..monet.placement import Placement
 from ..omics.cohort import Cohort
 from ..results import Classification, slots
-from ..results.model_file import read_model_file
 from ..results.monet import placement_slots
 from ..results.monti import call_slots
-from ..results.query import query_batches, read_query
-from ..results.reference import Reference, read_result, reference_of
+from ..runs.model_file import read_model_file
+from ..runs.query import query_batches, read_query
+from ..runs.reference import Reference, read_result, reference_of
 
 
 @documented

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.messages import logger, progress
 from .._runtime.options import as_list
 from .._runtime.seeds import Seed, as_seed
-from .._surface.docs import documented
-from .._surface.donors import DonorFinder, SampleKey
-from .._surface.mutations import Mutations
-from .._surface.reading import Data, read_variables
+from ..inputs.donors import DonorFinder, SampleKey
+from ..inputs.mutations import Mutations
+from ..inputs.reading import Data, read_variables
 from ..results.groupings import compared_groups
 from ..stats.association import association_test
 from ..stats.characteristics import describe_by_group

@@ -7,10 +7,10 @@ from typing import Literal
 import pandas as pd
 
 from .. import io, results
+from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
 from .._runtime.options import as_list, one_of, whole_number
-from .._surface.docs import documented
-from .._surface.reading import Data, modalities
+from ..inputs.reading import Data, modalities
 from ..results.groupings import grouped_members, grouping_axis
 from ..stats.enrichment import GeneSets, measured_sets, over_representation
 from ..stats.numerals import ALPHA

@@ -4,18 +4,18 @@ import numpy as np
 import pandas as pd
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.messages import logger
 from .._runtime.options import whole_number
 from .._runtime.parallel import one_blas_thread
 from .._runtime.seeds import Seed, as_seed
-from .._surface.docs import documented
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..monet.levels import Hierarchy, Level
+from ..omics.space import Space
 from ..results.groupings import read_groups
-from ..results.refitting import restore_input
+from ..runs.refitting import restore_input
 from ..stats.numerals import ALPHA
 from ..stats.stability import match_modules
-from ..weighting.space import Space
 from ._monet import store_run
 
 

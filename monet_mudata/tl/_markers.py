@@ -7,21 +7,21 @@ import numpy as np
 import pandas as pd
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.memory import require_memory
 from .._runtime.messages import examples, logger, progress
 from .._runtime.options import one_of
-from .._surface.bystanders import default_omics
-from .._surface.docs import documented
-from .._surface.donors import DonorFinder, Donors, SampleKey
-from .._surface.reading import RAW, Data, PerOmicName, has_features, modalities
-from .._surface.strata import read_batches
-from .._surface.unscaled import unscaled_layer
+from ..inputs.controls import default_omics
+from ..inputs.donors import DonorFinder, Donors, SampleKey
+from ..inputs.reading import RAW, Data, PerOmicName, has_features, modalities
+from ..inputs.strata import read_batches
+from ..inputs.unscaled import unscaled_layer
 from ..omics.cohort import per_omic
 from ..omics.matrix import Omic, name_order, stored_values
 from ..omics.normalise import LOGGED, SAMPLES_JUDGED, fit_normalisation, rows_by_name
-from ..results.corrected import marker_values
 from ..results.groupings import compared_groups
 from ..results.inputs import NORMALISED, Source, inputs_table
+from ..runs.corrected import marker_values
 from ..stats.auc import RankedRows
 from ..stats.markers import FEWEST_VALUES, Alternative, NothingToTest, compare, group_sums, log2_fold_change
 from ..stats.numerals import ALPHA

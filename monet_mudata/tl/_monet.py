@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from .. import __version__, results
+from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
 from .._runtime.seeds import Seed
-from .._surface.bystanders import default_omics, default_samples
-from .._surface.design import Columns, columns_by_omic, design_options, with_design
-from .._surface.docs import documented
-from .._surface.embeddings import projection_into
-from .._surface.monet_input import MonetInput, read_monet_input
-from .._surface.reading import Axis, Data, PerOmicName, modalities
-from .._surface.restriction import RestrictTo, nested_labels, read_restriction
-from .._surface.suspects import confounding_table, describe_confounding, usual_suspects
+from ..inputs.confounders import confounding_table, describe_confounding, usual_suspects
+from ..inputs.controls import default_omics, default_samples
+from ..inputs.design import Columns, columns_by_omic, design_options, with_design
+from ..inputs.embeddings import projection_into
+from ..inputs.monet_input import MonetInput, read_monet_input
+from ..inputs.reading import Axis, Data, PerOmicName, modalities
+from ..inputs.restriction import RestrictTo, nested_labels, read_restriction
 from ..monet.estimator import Monet, Weighting
 from ..monet.options import IGNORED, weighting_name
 from ..omics.normalise import RECIPES

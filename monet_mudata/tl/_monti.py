@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
 from .._runtime.seeds import Seed
-from .._surface.bystanders import default_omics
-from .._surface.docs import documented
-from .._surface.donors import DonorFinder, SampleKey
-from .._surface.reading import Data, PerOmicName, read_cohort
+from ..inputs.controls import default_omics
+from ..inputs.donors import DonorFinder, SampleKey
+from ..inputs.reading import Data, PerOmicName, read_cohort
 from ..monti.decomposition import TOL, Solver
 from ..monti.estimator import ALPHA, MAX_GENES, MAX_SAMPLES, N_STARTS, TOP_FRACTION, Monti, Switch
 from ..monti.gene_level import Mean
@@ -19,11 +19,11 @@ from ..monti.gene_maps import GeneChoice
 from ..monti.model import calls
 from ..monti.selection import Penalty
 from ..results import slots
-from ..results.corrected import corrected_like_run
 from ..results.groupings import groups_to_analyse
-from ..results.inputs import layers_read
 from ..results.monti import call_slots, log_coverage, model_fields, setting_params
 from ..results.ownership import require_other_key
+from ..runs.corrected import corrected_like_run
+from ..runs.matrices import layers_read
 
 
 @documented

@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
-from .._surface.docs import documented
-from .._surface.donors import SampleKey
-from .._surface.reading import Data, PerOmicName
+from ..inputs.donors import SampleKey
+from ..inputs.reading import Data, PerOmicName
 from ..monti import scores
 from ..monti.validation import Variant, omic_subsets
 from ..omics.cohort import require_known

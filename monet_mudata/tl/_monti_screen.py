@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.messages import logger
 from .._runtime.options import number_in, whole_number
-from .._surface.docs import documented
-from .._surface.donors import SampleKey
-from .._surface.reading import Data, PerOmicName
+from ..inputs.donors import SampleKey
+from ..inputs.reading import Data, PerOmicName
 from ..monti import scores
 from ..monti.screen import large_groups, unfit_reason
 from ..results import slots

@@ -8,19 +8,19 @@ import pandas as pd
 
 from .. import results
 from .._runtime.options import whole_number
-from .._surface.bystanders import default_omics
-from .._surface.donors import DonorFinder, SampleKey
-from .._surface.reading import Data, PerOmicName, read_cohort
+from ..inputs.controls import default_omics
+from ..inputs.donors import DonorFinder, SampleKey
+from ..inputs.reading import Data, PerOmicName, read_cohort
 from ..monti import scores
 from ..monti.estimator import Monti
 from ..monti.fitting import measured_samples
 from ..monti.rank import rank_grid
 from ..monti.validation import Folds, Outcome, Variant, cross_validate, make_folds
-from ..results.corrected import corrected_like_run
 from ..results.groupings import groups_to_analyse
-from ..results.inputs import layers_read
 from ..results.monti import setting_params
 from ..results.ownership import require_other_key
+from ..runs.corrected import corrected_like_run
+from ..runs.matrices import layers_read
 
 Mods = str | Sequence[str] | None
 

@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.messages import logger
 from .._runtime.options import whole_number
-from .._surface.docs import documented
-from .._surface.donors import SampleKey
-from .._surface.reading import Data, PerOmicName
+from ..inputs.donors import SampleKey
+from ..inputs.reading import Data, PerOmicName
 from ..monti.rank import rank_evidence, suggest_ranks
 from ..monti.selection import Penalty
 from ..monti.validation import grid

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
-from .._surface.docs import documented
-from .._surface.reading import Data
+from ..inputs.reading import Data
 from ..results.groupings import grouping_axis, read_labels
 from ..results.ownership import target
 

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.messages import logger
 from .._runtime.options import number_in, whole_number
 from .._runtime.seeds import Seed, as_seed
-from .._surface.docs import documented
-from .._surface.donors import DonorFinder
-from .._surface.reading import Data
+from ..inputs.donors import DonorFinder
+from ..inputs.reading import Data
 from ..omics.cohort import Cohort
 from ..results.groupings import grouped_members, grouping_axis
-from ..results.refitting import restore
+from ..runs.refitting import restore
 from ..stats import stability as experiments
 
 

@@ -7,14 +7,14 @@ import pandas as pd
 import scipy.sparse as sp
 
 from .. import results
+from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
 from .._runtime.options import as_list, number_in
 from .._runtime.seeds import Seed, as_seed
-from .._surface.docs import documented
-from .._surface.donors import DonorFinder, Donors, SampleKey
-from .._surface.reading import Data, read_column, read_variables
+from ..inputs.columns import MOST_NUMBERED_CATEGORIES, EventValue, as_follow_up, describe_events
+from ..inputs.donors import DonorFinder, Donors, SampleKey
+from ..inputs.reading import Data, read_column, read_variables
 from ..results.groupings import compared_groups
-from ..stats.columns import MOST_NUMBERED_CATEGORIES, EventValue, as_follow_up, describe_events
 from ..stats.cox import cox_model
 from ..stats.numerals import describe_p
 from ..stats.permutation import benjamini_hochberg

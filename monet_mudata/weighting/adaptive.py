@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from ..groups.discriminant import NO_CLUSTER, Discriminant, fit_calibrated
+from ..omics.space import Space, View
 from ..search.climb import Climb
 from ..search.graph import Graph, factored_graph
 from ..search.state import State, sums_to_modules
 from .clusters import Clustering, Criterion, find_chimeras, has_dip, is_real
-from .discriminant import NO_CLUSTER, Discriminant, fit_calibrated
 from .landmarks import add_rare_clusters, draw_landmarks
 from .omic_choice import choose_omics
 from .profiles import profile_graph
-from .scheme import Scheme, Settings, View
-from .space import Space
+from .scheme import Scheme, Settings
 from .strays import part_strays
 
 # The cosine at which two samples count as alike. One omic that parts two clusters then outweighs three

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from .space import unit_rows
+from ..omics.space import unit_rows
 
 FEWEST_SHARED = 10
 

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ..groups.discriminant import fit_each, members_of, most_likely
+from ..groups.splits import FLAT, HALVED_GAUSSIAN, Splits, measure_splits
+from ..omics.space import Space
 from .communities import closeness, find_communities, renumber
-from .discriminant import fit_each, members_of, most_likely
 from .network import LIFT, LIFT_FOR_FEATURES, Networks, neighbour_networks
 from .scheme import Settings
-from .space import Space
-from .splits import FLAT, HALVED_GAUSSIAN, Splits, measure_splits
 
 # Of modularity. It gives a cohort two to five communities, and cells about ten.
 RESOLUTION = 0.7

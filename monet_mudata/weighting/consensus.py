@@ -7,11 +7,12 @@ import numpy as np
 
 from .._runtime.parallel import run_tasks
 from .._runtime.seeds import draw_seeds
+from ..groups.neighbours import closest
+from ..omics.space import View
 from ..search.state import State, sums_to_modules
 from .dense import DenseScheme, known_in, shift_for
-from .neighbours import closest
 from .nemo import nemo, squared_distances
-from .scheme import SAMPLES, View
+from .scheme import SAMPLES
 
 N_RUNS = 100
 SUBSAMPLE = 0.8

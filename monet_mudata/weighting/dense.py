@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from .._runtime.memory import require_memory
+from ..omics.space import View, measured_in
 from ..search.graph import held_graph
 from ..search.restarts import find_modules
 from ..search.significance import LEVEL, random_set_p_values
 from ..search.state import State, state_of
-from .scheme import SAMPLES, UNLINKED_SAMPLES, Scheme, Settings, View, measured_in
+from .scheme import SAMPLES, UNLINKED_SAMPLES, Scheme, Settings
 
 # Square float32 arrays that exist beside the graphs while one is built or searched.
 WORKING_COPIES = 12

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from .._runtime.parallel import run_tasks
+from ..groups.discriminant import NO_CLUSTER, Discriminant, fit_each, most_likely, score_each
+from ..groups.splits import measure_splits, splits_of
+from ..omics.space import Space
 from .clusters import has_dip, is_clear_gap
-from .discriminant import NO_CLUSTER, Discriminant, fit_each, most_likely, score_each
-from .space import Space
-from .splits import measure_splits, splits_of
 
 MOST_LANDMARKS = 10_000
 

@@ -6,9 +6,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from .._runtime.parallel import run_tasks
+from ..groups.neighbours import nearest
+from ..omics.space import Space, unit_rows
 from .louvain import Network
-from .neighbours import nearest
-from .space import Space, unit_rows
 
 # At most a third of the samples. Edges weaken with rank, so that nothing hangs on who is just inside.
 N_NEIGHBOURS = 30

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..omics.space import Space
 from .agreement import agreement_p_value
 from .clusters import Criterion, is_clear_gap, is_more_than_a_cloud
-from .space import Space
 
 LEVEL = 0.01
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._runtime.parallel import run_tasks
+from ..groups.discriminant import Discriminant, members_of
+from ..omics.space import Space
 from ..search.graph import Graph, factored_graph
-from .discriminant import Discriminant, members_of
-from .space import Space
 
 
 def profile_graph(

@@ -3,26 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
+from ..omics.space import View
 from ..search.graph import Graph
 from ..search.state import State
 
 SAMPLES = "samples"
 UNLINKED_SAMPLES = "unlinked_samples"  # the same arrays, where it is not known whose the rows are
-
-
-class View(NamedTuple):
-    """One prepared omic. It may hold no sample at all."""
-
-    name: str
-    positions: np.ndarray  # where each row stands among all samples
-    values: np.ndarray
-    residuals: np.ndarray
-    is_correlated: bool = True
-    reliability: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -73,10 +63,3 @@ class Scheme(ABC):
     ) -> np.ndarray:
         """Omics x new samples x modules: summed edge weights, 0 where an omic is lacking."""
         raise NotImplementedError
-
-
-def measured_in(views: Sequence[View], n_samples: int) -> np.ndarray:
-    measured = np.zeros((n_samples, len(views)), bool)
-    for omic, view in enumerate(views):
-        measured[view.positions, omic] = True
-    return measured

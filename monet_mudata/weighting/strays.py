@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..groups.discriminant import FEWEST_MEMBERS, Discriminant, fit_each, most_likely
+from ..groups.neighbours import closest
+from ..groups.splits import measure_splits
+from ..omics.space import Space
 from .clusters import is_clear_gap
 from .communities import renumber
-from .discriminant import FEWEST_MEMBERS, Discriminant, fit_each, most_likely
-from .neighbours import closest
-from .space import Space
-from .splits import measure_splits
 
 # A stray's squared distance from its cluster's centre is this many times the members' median, in some omic.
 STRAY_DISTANCE = 3.0

@@ -5,9 +5,9 @@ import pytest
 from planted_groups import ari
 
 from monet_mudata.monet.dendrogram import cut_tree
+from monet_mudata.omics.space import Space, unit_rows
 from monet_mudata.weighting.clusters import Clustering
 from monet_mudata.weighting.network import LIFT
-from monet_mudata.weighting.space import Space, unit_rows
 
 
 def clustering_of(centres, types, spread=0.3):

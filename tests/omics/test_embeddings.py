@@ -3,7 +3,7 @@ import pytest
 from planted_groups import ari, as_mudata, blobs
 
 import monet_mudata as mm
-from monet_mudata._surface.monet_input import read_monet_input
+from monet_mudata.inputs.monet_input import read_monet_input
 from monet_mudata.omics.prepare import prepare
 
 GROUPS = np.arange(150) % 3

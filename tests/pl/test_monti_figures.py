@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from planted_genes import planted
 
 import monet_mudata as mm
-from monet_mudata._surface.offscreen import offscreen
+from monet_mudata._runtime.offscreen import offscreen
 from monet_mudata.pl._monti_evaluation import monti_screen, monti_search
 from monet_mudata.results.colors import LONELY, group_colors
 

@@ -11,7 +11,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 import monet_mudata as mm
-from monet_mudata._surface.offscreen import offscreen
+from monet_mudata._runtime.offscreen import offscreen
 from monet_mudata.pl._style import NOT_MEASURED
 
 

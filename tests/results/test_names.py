@@ -9,7 +9,7 @@ from analysed_cohort import NAMED, cohort, report_text
 from matplotlib.text import Text
 
 import monet_mudata as mm
-from monet_mudata._surface.offscreen import offscreen
+from monet_mudata._runtime.offscreen import offscreen
 
 NEW = {"M1": "Luminal", "M2": "Unknown", "M3": "Basal <b>"}
 SWAP = {"M1": "M2", "M2": "M3", "M3": "M1"}

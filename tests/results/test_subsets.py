@@ -12,7 +12,7 @@ from analysed_cohort import cohort
 
 import monet_mudata as mm
 from monet_mudata import results
-from monet_mudata._surface.offscreen import offscreen
+from monet_mudata._runtime.offscreen import offscreen
 from monet_mudata.stats.survival import kaplan_meier
 
 

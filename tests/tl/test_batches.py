@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.cluster import KMeans
 
 import monet_mudata as mm
-from monet_mudata._surface.suspects import Suspect, confounding_table
+from monet_mudata.inputs.confounders import Suspect, confounding_table
 
 GROUPS, PLATES = np.arange(360) % 3, np.arange(360) // 120
 

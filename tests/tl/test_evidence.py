@@ -8,9 +8,9 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import monet_mudata as mm
+from monet_mudata.groups.discriminant import Discriminant
 from monet_mudata.monet.evidence import _aucs
-from monet_mudata.results.refitting import edge_weights
-from monet_mudata.weighting.discriminant import Discriminant
+from monet_mudata.runs.refitting import edge_weights
 
 GROUPS = np.arange(240) % 4
 SWAPPED = [2, 3]

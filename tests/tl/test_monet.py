@@ -10,7 +10,7 @@ from signed_graphs import edge_matrices, random_held
 from sklearn.base import clone
 
 import monet_mudata as mm
-from monet_mudata.results.refitting import edge_weights, restore
+from monet_mudata.runs.refitting import edge_weights, restore
 
 matplotlib.use("agg")
 GROUPS = np.repeat([0, 1, 2], [50, 40, 30])

@@ -8,11 +8,11 @@ from scipy import stats
 from scipy.sparse.csgraph import laplacian
 from scipy.spatial.distance import cdist
 
+from monet_mudata.groups.neighbours import nearest
 from monet_mudata.weighting import consensus, mixture, nemo
 from monet_mudata.weighting.agreement import agreement_p_value
 from monet_mudata.weighting.communities import find_communities
 from monet_mudata.weighting.louvain import Network, contract, louvain
-from monet_mudata.weighting.neighbours import nearest
 
 
 def distances_of(points):

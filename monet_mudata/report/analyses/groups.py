@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ... import pl, results
-from ..._surface.reading import modalities
-from ..._surface.suspects import describe_confounding
+from ...inputs.confounders import describe_confounding
+from ...inputs.reading import modalities
 from ...monet.options import CUSTOM, IGNORED
 from ...omics.normalise import RECIPES
 from ...stats.numerals import ALPHA

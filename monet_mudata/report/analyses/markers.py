@@ -7,7 +7,7 @@ import pandas as pd
 
 from ... import get, pl, results, tl
 from ..._runtime.messages import logger
-from ..._surface.reading import has_column, modalities
+from ...inputs.reading import has_column, modalities
 from ...stats.markers import NothingToTest
 from ...stats.numerals import ALPHA
 from ..analysis import Analysis, Claim, Summary

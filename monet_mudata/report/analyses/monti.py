@@ -6,7 +6,7 @@ from typing import TypeVar
 import pandas as pd
 
 from ... import get, pl, results
-from ..._surface.reading import Data
+from ...inputs.reading import Data
 from ...monti.feature_genes import with_directions
 from ..analysis import Analysis, Claim
 from ..blocks import Block, Column, Table, count, figure, percent, plural, two_places

@@ -11,8 +11,8 @@ from .._runtime.sampling import draw_evenly
 from ..omics.cohort import Cohort
 from ..omics.matrix import take_gaps, totals
 from ..omics.normalise import DEPTH_REMOVED
-from ..stats.columns import as_categories
 from ..stats.confounding import COLUMNS, WITHIN, confounding
+from .columns import as_categories
 from .reading import Data, omics_columns, read_column
 
 SUSPECT_WORDS = {

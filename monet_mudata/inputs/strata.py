@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples
-from ..stats.columns import as_categories
+from .columns import as_categories
 from .donors import Donors
 from .reading import Data, read_column
 

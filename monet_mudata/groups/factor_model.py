@@ -11,7 +11,7 @@ import numpy as np
 
 from ..omics.components import principal_components
 from ..omics.matrix import Block, stored_values, with_values
-from ..weighting.space import squared_lengths
+from ..omics.space import squared_lengths
 
 FEWEST_MEMBERS = 3  # the mean and variance of fewer would give their values away
 MOST_FACTORS = 20

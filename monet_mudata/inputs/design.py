@@ -10,7 +10,7 @@ import pandas as pd
 from .._runtime.messages import examples
 from .._runtime.options import as_list
 from ..omics.cohort import Cohort, per_omic
-from ..stats.columns import as_categories, as_variable
+from .columns import as_categories, as_variable
 from .reading import Data, has_column, modalities, read_column
 
 Columns = str | Sequence[str] | Mapping[str, str | Sequence[str] | None] | None

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.compiled import kernel
-from .space import Space, squared_lengths
+from ..omics.space import Space, squared_lengths
 
 NO_CLUSTER = -1
 FEWEST_MEMBERS = 3  # two must remain to show a spread when one is left out

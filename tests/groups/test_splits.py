@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from sklearn.cluster import KMeans
 
+from monet_mudata.groups.splits import FLAT, HALVED_GAUSSIAN, measure_splits
+from monet_mudata.omics.space import Space
 from monet_mudata.weighting.clusters import is_real
-from monet_mudata.weighting.space import Space
-from monet_mudata.weighting.splits import FLAT, HALVED_GAUSSIAN, measure_splits
 
 ONE_SIDED_5_PERCENT = 1.645
 

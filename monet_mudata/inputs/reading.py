@@ -10,7 +10,7 @@ from mudata import MuData
 from .._runtime.messages import examples
 from ..omics.cohort import Cohort, per_omic, require_known
 from ..omics.matrix import Omic
-from ..stats.columns import as_variable
+from .columns import as_variable
 
 Data: TypeAlias = MuData | AnnData
 Axis = Literal["obs", "var"]

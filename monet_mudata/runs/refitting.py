@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._surface.design import with_design
-from .._surface.monet_input import MonetInput, read_monet_input
-from .._surface.reading import Axis, Data
+from ..inputs.design import with_design
+from ..inputs.monet_input import MonetInput, read_monet_input
+from ..inputs.reading import Axis, Data
 from ..monet.estimator import Monet
 from ..monet.model import new_views
 from ..monet.options import CUSTOM
 from ..omics.cohort import Cohort
+from ..results import slots
+from ..results.groupings import took_part
+from ..results.inputs import Source
+from ..results.monet import MonetResult
+from ..results.store import read
 from ..search.graph import materialise, subgraph
 from ..weighting.adaptive import graph_by_model
-from . import slots
-from .groupings import took_part
-from .inputs import Source
-from .monet import MonetResult
-from .store import read
 
 
 def read_again(

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from monet_mudata.stats.columns import as_events, as_follow_up, as_numbers, as_variable
+from monet_mudata.inputs.columns import as_events, as_follow_up, as_numbers, as_variable
 
 
 @pytest.mark.parametrize(

@@ -7,17 +7,18 @@ import pandas as pd
 from anndata import AnnData
 
 from .._runtime.messages import examples, logger
-from .._surface.design import with_known_design
-from .._surface.embeddings import read_embedding
-from .._surface.reading import RAW, SINGLE_OMIC, Data, PerOmicName, over_samples, read_column
+from ..inputs.columns import as_categories
+from ..inputs.design import with_known_design
+from ..inputs.embeddings import read_embedding
+from ..inputs.reading import RAW, SINGLE_OMIC, Data, PerOmicName, over_samples, read_column
 from ..mapping.adaptation import FEWEST_TO_ADAPT
 from ..mapping.methods import Modules
 from ..omics.cohort import Cohort, per_omic
 from ..omics.conversion import logged_like, with_clr_of
 from ..omics.matching import LEAST_SHARE_PRESENT, SAME_SCALE, scale_difference, shared_omics
 from ..omics.matrix import Omic
-from ..stats.columns import as_categories
-from .inputs import Source, chosen_layer, offered_omics
+from ..results.inputs import Source
+from .matrices import chosen_layer, offered_omics
 from .reference import Reference
 
 UNNAMED = (SINGLE_OMIC, "main")  # an AnnData, and R's main experiment

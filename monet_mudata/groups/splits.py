@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.compiled import kernel
+from ..omics.space import Space
 from .discriminant import FEWEST_MEMBERS, NO_CLUSTER, fit_each, score_each
-from .space import Space
 
 # The separation of the two halves of a Gaussian, and of a flat distribution. A density that only
 # falls away from the boundary cannot exceed the second, so anything above it has a dip.

@@ -4,8 +4,8 @@ from planted_groups import blobs
 from scipy.spatial.distance import mahalanobis
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from monet_mudata.weighting import discriminant
-from monet_mudata.weighting.discriminant import Discriminant
+from monet_mudata.groups import discriminant
+from monet_mudata.groups.discriminant import Discriminant
 
 
 def fitted(points, labels):

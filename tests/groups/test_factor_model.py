@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from planted_groups import blobs, correlated_noise
 from scipy.spatial.distance import cdist
 
-from monet_mudata.mapping.groups import GroupModel
+from monet_mudata.groups.factor_model import GroupModel
 
 CODES = np.arange(240) % 4
 

@@ -10,11 +10,11 @@ from anndata import AnnData
 from mudata import MuData
 
 from .._runtime.messages import examples, logger
-from .._surface.embeddings import read_embedding
-from .._surface.reading import Data, PerOmicName, has_features, modalities, over_samples, read_omic
-from .._surface.unscaled import before_scaling, is_z_scored, read_unscaled
+from ..groups.factor_model import FEWEST_MEMBERS
+from ..inputs.embeddings import read_embedding
+from ..inputs.reading import Data, PerOmicName, has_features, modalities, over_samples, read_omic
+from ..inputs.unscaled import before_scaling, is_z_scored, read_unscaled
 from ..mapping.classifier import Classifier
-from ..mapping.groups import FEWEST_MEMBERS
 from ..mapping.methods import Method, Modules, Subtypes
 from ..mapping.query import fit_classifier, fit_restricted
 from ..monet.model import model_omics
@@ -24,14 +24,14 @@ from ..omics.matrix import Omic
 from ..omics.normalise import SCALED_TO_TOTAL
 from ..omics.projection import Projection
 from ..omics.stored import read_projection, write_projection
+from ..results import slots
+from ..results.findings import Survival
+from ..results.groupings import groups_to_analyse, read_groups, took_part
+from ..results.inputs import Source, inputs_table, sources_of
+from ..results.monet import REP_PROJECTIONS, MonetResult
+from ..results.monti import MontiResult, model_fields
+from ..results.store import find, read
 from ..weighting.scheme import SAMPLES, UNLINKED_SAMPLES
-from . import slots
-from .findings import Survival
-from .groupings import groups_to_analyse, read_groups, took_part
-from .inputs import Source, inputs_table, sources_of
-from .monet import REP_PROJECTIONS, MonetResult
-from .monti import MontiResult, model_fields
-from .store import find, read
 
 MOST_LABELS = 1000
 LARGEST_RISK = 20

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._surface.design import with_design
-from .._surface.reading import Data, read_cohort
 from ..correction.features import without_effects
+from ..inputs.design import with_design
+from ..inputs.reading import Data, read_cohort
 from ..omics.cohort import Cohort
 from ..omics.matrix import Block, Omic
 from ..omics.normalise import normalised_blocks
-from .groupings import read_groups
-from .inputs import Source
-from .store import monet_run
+from ..results.groupings import read_groups
+from ..results.inputs import Source
+from ..results.store import monet_run
 
 
 def corrected_like_run(data: Data, groupby: str, cohort: Cohort) -> Cohort:

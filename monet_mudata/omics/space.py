@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-
-from .scheme import View, measured_in
 
 BLOCK = 8192
 
@@ -16,6 +15,24 @@ def squared_lengths(rows: np.ndarray) -> np.ndarray:
 
 def unit_rows(points: np.ndarray) -> np.ndarray:
     return points / np.maximum(np.sqrt(np.einsum("ij,ij->i", points, points)), 1e-12)[:, None]
+
+
+class View(NamedTuple):
+    """One prepared omic. It may hold no sample at all."""
+
+    name: str
+    positions: np.ndarray  # where each row stands among all samples
+    values: np.ndarray
+    residuals: np.ndarray
+    is_correlated: bool = True
+    reliability: float = 1.0
+
+
+def measured_in(views: Sequence[View], n_samples: int) -> np.ndarray:
+    measured = np.zeros((n_samples, len(views)), bool)
+    for omic, view in enumerate(views):
+        measured[view.positions, omic] = True
+    return measured
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import monet_mudata as mm
-from monet_mudata._surface.bystanders import default_omics
+from monet_mudata.inputs.controls import default_omics
 from monet_mudata.io.assembly import assemble, named_omic
 
 TUMOURS = [f"TCGA-AA-{number:04}-01A" for number in range(60)]

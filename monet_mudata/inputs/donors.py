@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples, logger
-from ..stats.columns import as_categories
+from .columns import as_categories
 from .reading import Data, has_column, omics_columns, read_column
 
 SampleKey = str | Literal[False] | None

@@ -6,7 +6,7 @@ from pathlib import Path
 import anndata as ad
 import h5py
 
-from . import slots
+from ..results import slots
 from .reference import Reference
 
 ENTRY = "monet_mudata_model"
