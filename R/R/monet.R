@@ -82,8 +82,8 @@
 runMONET <- function(
         x, weighting = "adaptive", nModules = NULL, resolution = 1,
         minSize = NULL, nRestarts = 15, init = NULL, restrictTo = NULL,
-        batchKey = NULL, covariates = NULL, offset = NULL, experiments = NULL,
-        dimred = NULL, assay = NULL,
+        batchKey = NULL, covariates = NULL, protect = NULL, sampleKey = NULL,
+        offset = NULL, experiments = NULL, dimred = NULL, assay = NULL,
         preprocessing = NULL, omicWeights = NULL, axis = "samples",
         keyAdded = "monet", seed = 0, nJobs = NULL, replicates = NULL) {
     .compute("runMONET", environment())

@@ -5,14 +5,13 @@ Clusters that favour mixing and a linear model in each are Harmony's idea (Korsu
 clusters come from all omics, and a batch's common shift is kept apart from its shift in each cluster.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from ..groups.discriminant import softmax
+from ..groups.calibration import softmax
 from ..omics.space import Space, unit_rows
+from .model import BatchEffects, rows_by_batch
 
 N_ROUNDS, N_STEPS = 10, 4
 SAMPLES_A_CLUSTER, MOST_CLUSTERS = 30, 50
@@ -24,52 +23,13 @@ MIXING = 0.8
 PRIOR_SAMPLES = 10
 # The weight of the belief that all batches have one composition.
 ALIKE = 0.02
-BLOCK = 8192
-
-
-@dataclass(frozen=True)
-class BatchEffects:
-    """Of one column's batches, in one omic."""
-
-    shifts: np.ndarray  # batches x dimensions
-    centres: np.ndarray  # clusters x dimensions
-    interactions: np.ndarray  # batches x clusters x dimensions
-    leanings: np.ndarray  # batches x clusters: log odds that favour mixing
-    softness: float = SOFTNESS
-
-    def remove(self, points: np.ndarray, batches: np.ndarray) -> None:
-        """In place, and by this omic's values alone. A sample of batch -1 is left as it is."""
-        for batch, rows in enumerate(_rows_by_batch(batches, len(self.shifts))):
-            targets = unit_rows(self.centres + self.interactions[batch]) / np.float32(self.softness)
-            for start in range(0, len(rows), BLOCK):
-                shifted = points[rows[start : start + BLOCK]] - self.shifts[batch]
-                memberships = softmax(targets @ unit_rows(shifted).T + self.leanings[batch][:, None])
-                points[rows[start : start + BLOCK]] = shifted - memberships.T @ self.interactions[batch]
-
-    def write(self) -> dict[str, Any]:
-        return {
-            "shifts": self.shifts,
-            "centres": self.centres,
-            "interactions": self.interactions.reshape(len(self.shifts), -1),
-            "leanings": self.leanings,
-            "softness": self.softness,
-        }
-
-    @classmethod
-    def read(cls, stored: Mapping[str, Any]) -> "BatchEffects":
-        shifts, centres, interactions, leanings = (
-            np.asarray(stored[name], np.float32) for name in ("shifts", "centres", "interactions", "leanings")
-        )
-        return cls(
-            shifts, centres, interactions.reshape(-1, *centres.shape), leanings, float(stored["softness"])
-        )
 
 
 def fit_batches(
     space: Space, batches: np.ndarray, count: int, affected: Sequence[int], rng: np.random.Generator
 ) -> dict[int, BatchEffects]:
     """The effects in the `affected` omics. The other omics only help to find the clusters."""
-    n, rows = len(space), _rows_by_batch(batches, count)
+    n, rows = len(space), rows_by_batch(batches, count)
     n_clusters = int(np.clip(n // SAMPLES_A_CLUSTER, 2, MOST_CLUSTERS))
     points, seeds = list(space.points), rng.choice(n, n_clusters, replace=False)
     centres, leanings = [unit_rows(x[seeds]) for x in points], np.zeros((count, n_clusters), np.float32)
@@ -121,9 +81,4 @@ def _estimate(
     chance = noise * (counts * (1 - shares) / (counts + PRIOR_SAMPLES)).sum()
     interactions *= max(1 - chance / max((interactions * excess).sum(), 1e-12), 0)
     shifts, centres, interactions = (part.astype(np.float32) for part in (shifts, centres, interactions))
-    return BatchEffects(shifts, centres, interactions, leanings)
-
-
-def _rows_by_batch(batches: np.ndarray, count: int) -> list[np.ndarray]:
-    order = np.argsort(batches, kind="stable")
-    return np.split(order, np.searchsorted(batches[order], np.arange(count)))[1:]
+    return BatchEffects(shifts, centres, interactions, leanings, SOFTNESS)

@@ -150,7 +150,8 @@ def simulated_donors(rng: Seed = 0) -> MuData:
         run=pd.Categorical.from_codes(runs[donors], numbered("run", n_runs)),
         condition=pd.Categorical.from_codes(is_patient[donors], ["control", "disease"]),
     )
-    mdata["rna"].var["responds"] = responds
+    rna: Any = mdata["rna"]
+    rna.var["responds"] = responds
     return mdata
 
 

@@ -41,12 +41,7 @@ def confounding(
         raise ValueError(f"uns[{key!r}] holds modules of features, which have no batches.")
     if columns is not None:
         groups = read_groups(data, key).cat
-        removed = {
-            name
-            for option in ("batch_key", "covariates")
-            for names in result.params.get(option, {}).values()
-            for name in names
-        }
+        removed = result.design.removed()
         suspects = [
             Suspect(name, as_variable(read_column(data, name)), is_removed=name in removed)
             for name in as_list(columns)

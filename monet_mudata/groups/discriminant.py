@@ -12,6 +12,7 @@ import numpy as np
 
 from .._runtime.compiled import kernel
 from ..omics.space import Space, squared_lengths
+from .calibration import softmax
 
 NO_CLUSTER = -1
 FEWEST_MEMBERS = 3  # two must remain to show a spread when one is left out
@@ -210,12 +211,6 @@ def most_likely(
     known = np.array([model.counts > 0 for model in models])[:, :, None]
     scores = np.where(known, scores, scores.min(axis=1, keepdims=True))
     return np.where(allowed, (scores * space.measured.T[:, None]).sum(axis=0), -np.inf).argmax(axis=0)
-
-
-def softmax(scores: np.ndarray, axis: int = 0) -> np.ndarray:
-    # The floor keeps float32 out of its slow subnormal range.
-    powers = np.exp(np.maximum(scores - scores.max(axis=axis, keepdims=True), -40))
-    return powers / powers.sum(axis=axis, keepdims=True)
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples
+from .names import looks_like
 
 EventValue = str | int | float | bool | Sequence[str | int | float] | None
 
@@ -19,11 +20,6 @@ EVENT_WORDS = re.compile(
     r"dead|deceased|died|death|event|progressed|progression|relapsed?|recurred(/progressed)?|recurrence"
 )
 CENSORED_WORDS = re.compile(r"alive|living|censored|no event|(disease|progression|relapse|event)[ _-]?free")
-# In a column of such a name, 1 or "yes" may well mean that nothing happened.
-INVERTED_NAME = re.compile(r"cens|cnsr|alive|living|survived|\b(no|non|not|without)\b")
-# So too in one that is named after the good outcome, unless it is said to hold that outcome's events.
-GOOD_OUTCOME = re.compile(r"surviv|free|remission|control")
-EVENTS_OF_OUTCOME = re.compile(r"(event|death|dead|died|failure)s?\b(?! ?free)")
 YES_NO = {"1": 1.0, "true": 1.0, "yes": 1.0, "y": 1.0, "0": 0.0, "false": 0.0, "no": 0.0, "n": 0.0}
 
 MOST_NUMBERED_CATEGORIES = 10
@@ -45,14 +41,20 @@ def placeholders(labels: Iterable[str]) -> list[str]:
     return [label for label in missing if words[label] != "-" or len(set(others)) != 1]
 
 
-def as_categories(column: pd.Series) -> pd.Series:
-    """A categorical of trimmed text in the column's own order, with placeholders missing."""
+def as_labels(column: pd.Series) -> pd.Series:
+    """A categorical of trimmed text in the column's own order. Only a blank is missing."""
     column = column.astype("category").cat.remove_unused_categories()
     spellings = [_spelling(level) for level in column.cat.categories]
-    missing = placeholders(spellings)
-    levels = pd.Index([text for text in spellings if text not in missing]).unique()
+    levels = pd.Index([text for text in spellings if text]).unique()
     codes = np.append(levels.get_indexer(pd.Index(spellings)), -1)[column.cat.codes]
     return pd.Series(pd.Categorical.from_codes(codes, levels), index=column.index, name=column.name)
+
+
+def as_categories(column: pd.Series) -> pd.Series:
+    """`as_labels`, with placeholders missing."""
+    labels = as_labels(column)
+    missing = placeholders(labels.cat.categories)
+    return labels.cat.set_categories(labels.cat.categories.drop(missing)) if missing else labels
 
 
 def as_numbers(column: pd.Series) -> pd.Series:
@@ -120,10 +122,8 @@ def as_events(column: pd.Series, event_value: EventValue = None) -> pd.Series:
 
 
 def _may_be_inverted(name: str) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()
-    return bool(
-        INVERTED_NAME.search(words) or (GOOD_OUTCOME.search(words) and not EVENTS_OF_OUTCOME.search(words))
-    )
+    is_good = looks_like(name, "good outcome") and not looks_like(name, "events")
+    return is_good or looks_like(name, "no event")
 
 
 def describe_events(column: pd.Series, events: pd.Series) -> str:

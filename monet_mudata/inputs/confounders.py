@@ -1,6 +1,5 @@
 """The technical variables that modules may merely follow."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -13,27 +12,9 @@ from ..omics.matrix import take_gaps, totals
 from ..omics.normalise import DEPTH_REMOVED
 from ..stats.confounding import COLUMNS, WITHIN, confounding
 from .columns import as_categories
+from .names import looks_like
 from .reading import Data, omics_columns, read_column
 
-SUSPECT_WORDS = {
-    *(
-        "batch",
-        "plate",
-        "lane",
-        "run",
-        "library",
-        "pool",
-        "chip",
-        "slide",
-        "flowcell",
-        "protocol",
-        "platform",
-    ),
-    *("donor", "patient", "subject", "individual", "sample", "ident"),
-    *("site", "center", "centre", "hospital", "study", "dataset", "sex", "gender"),
-}
-# "sample_type" and "patient_age" are about a sample or patient, and do not name one.
-FILLER_WORDS = {"id", "name", "number", "no", "orig", "seq", "sequencing", "tissue", "source", "collection"}
 MOST_MEASURED = 2000
 REMOVE = "If that is unwanted, pass {}={}."
 MAKE_A_COVARIATE = "If that is unwanted, put it in a column of obs and pass that as a covariate."
@@ -110,16 +91,15 @@ def usual_suspects(
 ) -> list[Suspect]:
     """`measured` is samples x omics. Depths are read for a draw of the samples, from every module."""
     removed = {
-        column: values.reindex(cohort.samples)
+        column: pd.Series(values, omic.samples).reindex(cohort.samples)
         for omic in cohort.omics.values()
-        if omic.design is not None
-        for column, values in omic.design.items()
+        for column, values in omic.terms.removed.items()
     }
     suspects = [Suspect(column, values, is_removed=True) for column, values in removed.items()]
     for column in dict.fromkeys([*map(str, data.obs.columns), *omics_columns(data)]):
         plain = column.rpartition(":")[2]
         is_new = column not in removed and (plain == column or not (plain in data.obs or plain in removed))
-        if is_new and _looks_technical(plain):
+        if is_new and looks_like(plain, "batch", "donor", "sex"):
             values = as_categories(read_column(data, column)).reindex(cohort.samples)
             if values.nunique() <= values.count() / 2:
                 suspects.append(Suspect(column, values))
@@ -142,18 +122,13 @@ def _lacking_omics(measured: pd.DataFrame, labels: np.ndarray) -> Iterator[Suspe
         yield Suspect(f"whether {omic} was measured", values, remedies)
 
 
-def _looks_technical(column: str) -> bool:
-    words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).lower()))
-    return "batch" in words or (bool(words & SUSPECT_WORDS) and words <= SUSPECT_WORDS | FILLER_WORDS)
-
-
 def _properties(cohort: Cohort, recipes: Mapping[str, str], labels: np.ndarray) -> Iterator[Suspect]:
     for name, omic in cohort.omics.items():
         if omic.is_embedding or omic.is_graph:
             continue
         positions = cohort.positions[name]
         rows = draw_evenly(labels[positions], MOST_MEASURED)
-        block = omic.picked(rows)
+        block = omic.rows(rows)
         gaps, found = take_gaps(block), {}
         if recipes.get(name) in DEPTH_REMOVED:
             found[f"the depth of {name}"] = totals(block, 1)

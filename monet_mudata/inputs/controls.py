@@ -1,6 +1,5 @@
-"""What comes along with a study's data, and would make modules that say nothing about its subject."""
+"""Hashtags, spike-ins and normal tissue, whose modules would say nothing about a study's subject."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,14 +7,8 @@ from anndata import AnnData
 
 from .._runtime.messages import examples, logger
 from ..omics.barcodes import are_normal
+from .names import looks_like
 from .reading import Axis, Data, modalities, own_names
-
-# As an omic or its features are usually named: "HTO", "Hashtag_3", "CMO301", "ERCC-00002", "spike-ins".
-# ERCC1 is a gene, and spike a viral protein, so those two must match more closely.
-TAG_OR_SPIKE_IN = re.compile(
-    r"((hto|hash(tag|ing)?|cmo|multiplexing.capture|sirv|spike.?in)s?([\W_\d].*)?|spikes|ercc(\W\d{5})?)",
-    re.IGNORECASE,
-)
 
 
 def default_omics(data: Data, mods: str | Sequence[str] | None) -> str | Sequence[str] | None:
@@ -23,7 +16,7 @@ def default_omics(data: Data, mods: str | Sequence[str] | None) -> str | Sequenc
     if mods is not None:
         return mods
     omics = modalities(data)
-    kinds = {name: kind for name, omic in omics.items() if (kind := _bystander(name, omic))}
+    kinds = {name: kind for name, omic in omics.items() if (kind := _kind_of_control(name, omic))}
     if len(kinds) in (0, len(omics)):
         return None
     for name, kind in kinds.items():
@@ -31,9 +24,9 @@ def default_omics(data: Data, mods: str | Sequence[str] | None) -> str | Sequenc
     return [name for name in omics if name not in kinds]
 
 
-def _bystander(name: str, omic: AnnData) -> str | None:
-    has_tags = omic.n_vars and all(map(TAG_OR_SPIKE_IN.fullmatch, omic.var_names))
-    if has_tags or TAG_OR_SPIKE_IN.fullmatch(name):
+def _kind_of_control(name: str, omic: AnnData) -> str | None:
+    has_tags = omic.n_vars and all(looks_like(feature, "control") for feature in omic.var_names)
+    if has_tags or looks_like(name, "control"):
         return "hashtags or spike-ins"
     return "only normal tissue" if omic.n_obs and are_normal(own_names(omic)).all() else None
 

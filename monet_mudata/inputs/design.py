@@ -1,93 +1,164 @@
-"""The columns of `obs` whose effects are removed from each omic."""
+"""A study's design: the columns of `obs` that hold each omic's batches and covariates, and the donors."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._runtime.messages import examples
+from .._runtime.messages import examples, logger
 from .._runtime.options import as_list
 from ..omics.cohort import Cohort, per_omic
-from .columns import as_categories, as_variable
+from ..omics.matrix import Omic
+from ..omics.terms import Column, Terms
+from .columns import MOST_NUMBERED_CATEGORIES, as_labels, as_numbers, as_variable
+from .donors import DonorFinder, SampleKey
+from .names import looks_like
 from .reading import Data, has_column, modalities, read_column
 
 Columns = str | Sequence[str] | Mapping[str, str | Sequence[str] | None] | None
+ByOmic = Mapping[str, list[str]]
+
+# Each role's option, under whose name it is stored too.
+OPTIONS = {"batches": "batch_key", "covariates": "covariates", "protected": "protect"}
 
 
-def columns_by_omic(data: Data, cohort: Cohort, columns: Columns, option: str) -> dict[str, np.ndarray]:
-    """As it is stored among the options: only the omics that have any."""
-    chosen: dict[str, Any] = per_omic(columns, modalities(data), option, None)
-    lists = {omic: as_list(chosen[omic]) for omic in cohort.omics}
-    return {omic: np.array(names, dtype=object) for omic, names in lists.items() if names}
+@dataclass(frozen=True)
+class Design:
+    """Names of columns. An omic without any in a role is absent from it."""
 
+    batches: ByOmic = field(default_factory=dict)
+    covariates: ByOmic = field(default_factory=dict)  # numbers: a covariate of labels is among the batches
+    protected: ByOmic = field(default_factory=dict)
+    donors: SampleKey = None
 
-def with_design(data: Data, cohort: Cohort, options: Mapping[str, Any]) -> Cohort:
-    """The cohort whose omics carry the columns that `options` list under "batch_key" and "covariates"."""
-    omics = dict(cohort.omics)
-    for name, omic in cohort.omics.items():
-        design = {}
-        for option, read in (("covariates", as_variable), ("batch_key", as_categories)):
-            for column in np.ravel(options.get(option, {}).get(name, ())):
-                design[column] = _checked(read(_column_of(data, name, column, omic.samples)), name)
-        if design:
-            omics[name] = replace(omic, design=pd.DataFrame(design))
-    return replace(cohort, omics=omics)
-
-
-def design_options(cohort: Cohort) -> dict[str, dict[str, np.ndarray]]:
-    """The options as they took effect: a covariate of labels is among the batches."""
-    options: dict[str, dict[str, np.ndarray]] = {"batch_key": {}, "covariates": {}}
-    for name, omic in cohort.omics.items():
-        for option, kind in (("batch_key", "category"), ("covariates", "float")):
-            if omic.design is not None and len(columns := omic.design.select_dtypes(kind).columns):
-                options[option][name] = columns.to_numpy(dtype=object)
-    return options
-
-
-def with_known_design(data: Data, cohort: Cohort, corrections: Mapping[str, Any]) -> Cohort:
-    """New samples, with whichever of a stored correction's columns they have."""
-    omics = dict(cohort.omics)
-    for name in corrections.keys() & omics.keys():
-        model, samples = corrections[name], omics[name].samples
-        readers = {step["column"]: as_categories for step in model["batches"].values()}
-        readers |= dict.fromkeys(np.ravel(model["covariates"].get("columns", ())), _as_floats)
-        design = {
-            column: read(_column_of(data, name, column, samples))
-            for column, read in readers.items()
-            if has_column(data, column) or has_column(data, f"{name}:{column}")
+    @classmethod
+    def from_params(cls, params: Mapping[str, Any]) -> "Design":
+        roles = {
+            role: {omic: list(map(str, np.ravel(names))) for omic, names in params.get(option, {}).items()}
+            for role, option in OPTIONS.items()
         }
-        omics[name] = replace(omics[name], design=pd.DataFrame(design, samples))
-    return cohort.with_omics(omics)
+        donors = params.get("sample_key")
+        return cls(**roles, donors=donors if donors is None or isinstance(donors, str) else False)
+
+    def to_params(self) -> dict[str, Any]:
+        return {
+            option: {omic: np.array(names, dtype=object) for omic, names in getattr(self, role).items()}
+            for role, option in OPTIONS.items()
+        } | {"sample_key": self.donors}
+
+    def removed(self, omic: str | None = None) -> list[str]:
+        """The covariates and batches of one omic, or of any."""
+        roles = self.covariates, self.batches
+        return as_list(name for role in roles for own in role if omic in (None, own) for name in role[own])
+
+    def overridden(
+        self,
+        data: Data,
+        omics: Iterable[str],
+        *,
+        batch_key: Columns = None,
+        covariates: Columns = None,
+        protect: Columns = None,
+        sample_key: SampleKey = None,
+    ) -> "Design":
+        """For these omics, with each option that is not None in place of its role."""
+        DonorFinder(data, sample_key or False, ())  # refuses a column that cannot hold donors
+        omics, given, roles = list(omics), (batch_key, covariates, protect), []
+        for (role, option), columns in zip(OPTIONS.items(), given, strict=True):
+            chosen: Any = (
+                getattr(self, role) if columns is None else per_omic(columns, modalities(data), option, None)
+            )
+            roles.append({omic: as_list(chosen.get(omic)) for omic in omics})
+        batches, numbers, protected = roles
+        is_amount: dict[str, bool] = {}
+        for omic in omics:
+            if both := [name for name in protected[omic] if name in batches[omic] + numbers[omic]]:
+                raise ValueError(f"{examples(both)} cannot be both removed and protected.")
+            for name in numbers[omic] if covariates is not None else ():
+                if name not in is_amount:
+                    is_amount[name] = _is_amount(omic_column(data, omic, name))
+            labels = [name for name in numbers[omic] if not is_amount.get(name, True)]
+            batches[omic] = as_list(labels + batches[omic])
+            numbers[omic] = [name for name in numbers[omic] if name not in batches[omic]]
+        batches, numbers, protected = ({omic: role[omic] for omic in omics if role[omic]} for role in roles)
+        return Design(batches, numbers, protected, self.donors if sample_key is None else sample_key)
+
+    def terms(self, data: Data, omic: Omic) -> Terms:
+        def read(role: ByOmic) -> dict[str, pd.Series]:
+            return {
+                name: omic_column(data, omic.name, name, omic.samples) for name in role.get(omic.name, ())
+            }
+
+        return Terms(
+            {name: as_labels(values).array for name, values in read(self.batches).items()},
+            {name: as_numbers(values).to_numpy() for name, values in read(self.covariates).items()},
+            {name: _as_column(values) for name, values in read(self.protected).items()},
+        )
+
+    def applied(self, data: Data, cohort: Cohort) -> Cohort:
+        """The cohort whose omics carry their terms."""
+        return cohort.with_omics(
+            {name: replace(omic, terms=self.terms(data, omic)) for name, omic in cohort.omics.items()}
+        )
+
+    def present_in(self, data: Data) -> "Design":
+        """What is to be removed from new samples, as far as they have the columns."""
+
+        def present(role: ByOmic) -> ByOmic:
+            return {
+                omic: [name for name in names if has_column(data, name) or has_column(data, f"{omic}:{name}")]
+                for omic, names in role.items()
+            }
+
+        return Design(present(self.batches), present(self.covariates))
 
 
-def _column_of(data: Data, omic: str, column: str, samples: pd.Index) -> pd.Series:
+def omic_column(data: Data, omic: str, column: str, samples: pd.Index | None = None) -> pd.Series:
     """From `obs`, or else from the omic's own."""
     own = f"{omic}:{column}"
     values = read_column(data, own if not has_column(data, column) and has_column(data, own) else column)
-    return (values if values.index.equals(samples) else values.reindex(samples)).rename(column)
+    return (values if samples is None or values.index.equals(samples) else values.reindex(samples)).rename(
+        column
+    )
 
 
-def _as_floats(column: pd.Series) -> pd.Series:
-    return pd.to_numeric(column).astype(float)
+def require_batches(cohort: Cohort, covariates: Columns) -> None:
+    """Every sample needs a batch, unless the labels came as `covariates`, where a gap counts as the mean."""
+    for omic in cohort.omics.values():
+        may_lack = as_list(covariates.get(omic.name) if isinstance(covariates, Mapping) else covariates)
+        for name, labels in omic.terms.batches.items():
+            if labels.isna().any() and name not in may_lack:
+                raise ValueError(
+                    f"Column {name!r} is missing for {examples(omic.samples[labels.isna()])}, which omic "
+                    f"{omic.name!r} has. Give those samples a batch, if need be one of their own. A batch "
+                    "called 'NA' may have been read as missing."
+                )
+            if (count := len(labels.categories)) > len(labels) / 2:
+                raise ValueError(
+                    f"Column {name!r} has {count:,} values among {len(labels):,} samples, too many to be "
+                    "batches. Pass a measurement with `covariates`."
+                )
 
 
-def _checked(values: pd.Series, omic: str) -> pd.Series:
-    if not isinstance(values.dtype, pd.CategoricalDtype):
-        if np.isinf(values).any():
-            raise ValueError(
-                f"Covariate {values.name!r} is infinite in {examples(values.index[np.isinf(values)])}."
-            )
-        return values.astype(float)
-    if values.hasnans:
-        raise ValueError(
-            f"Column {values.name!r} is missing for {examples(values.index[values.isna()])}, which omic "
-            f"{omic!r} has. Give those samples a batch, if need be one of their own."
+def _as_column(values: pd.Series) -> Column:
+    variable = as_variable(values)
+    return variable.array if isinstance(variable.dtype, pd.CategoricalDtype) else variable.to_numpy()
+
+
+def _is_amount(covariate: pd.Series) -> bool:
+    """Whether it is regressed out, rather than removed as batches are."""
+    if not isinstance(numbers := _as_column(covariate), np.ndarray):
+        return False
+    distinct = np.unique(numbers[~np.isnan(numbers)])
+    if (distinct % 1).any():
+        return True
+    if looks_like(str(covariate.name), "batch", "donor"):
+        logger.info(f"By its name, the numbers in {covariate.name!r} are taken for batches, not for amounts.")
+        return False
+    if len(distinct) <= MOST_NUMBERED_CATEGORIES:
+        logger.info(
+            f"{covariate.name!r} is taken for an amount. If it numbers batches, pass it as `batch_key`."
         )
-    if (count := values.nunique()) > len(values) / 2:
-        raise ValueError(
-            f"Column {values.name!r} has {count:,} values among {len(values):,} samples, too many to be "
-            "batches. Pass a measurement with `covariates`."
-        )
-    return values.cat.remove_unused_categories()
+    return True

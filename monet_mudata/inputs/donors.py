@@ -1,7 +1,6 @@
 """Which rows come from one donor, and so are not independent."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -10,16 +9,11 @@ import pandas as pd
 
 from .._runtime.messages import examples, logger
 from .columns import as_categories
-from .reading import Data, has_column, omics_columns, read_column
+from .names import bare, looks_like
+from .reading import Data, omics_columns, read_column
 
 SampleKey = str | Literal[False] | None
 
-MODULES = "monet"  # the column that tells cell types from donors
-DONOR_NAME = re.compile(
-    r"(donor|patient|subject|individual|participant|mouse|animal|embryo|(bio)?sample|specimen)"
-    r"[ ._]?(id|uuid|name|barcode|code|number|no)?|case[ ._]?id|orig[._]ident|pid|ind",
-    re.IGNORECASE,
-)
 # Under any other name, donors must be too many and too large for the classes of a clinical column,
 FEWEST_DONORS, FEWEST_ROWS = 6, 50
 # and unlike cell types they must explain little of the groups. Between these shares, either is possible.
@@ -44,19 +38,23 @@ def read_donors(data: Data, column: str) -> Donors:
 
 
 class DonorFinder:
-    """The donors that `sample_key` names. If it is None, they are looked for among the columns of `obs`."""
+    """The donors that `sample_key` names. If it is None, they are looked for among the columns of `obs`.
 
-    def __init__(self, data: Data, sample_key: SampleKey) -> None:
+    `modules` are the columns that MONET made, which tell donors from cell types.
+    """
+
+    def __init__(self, data: Data, sample_key: SampleKey, modules: Sequence[str]) -> None:
         if not (sample_key in (None, False) or isinstance(sample_key, str)):
             raise TypeError(f"`sample_key` must name a column of obs, or be False, not {sample_key!r}.")
         self.data, self.is_given, self._logged = data, isinstance(sample_key, str), set[str]()
+        self._modules = modules
         self._columns = _all_columns(data) if sample_key is None else []
         if isinstance(sample_key, str):
             self.candidates = [read_donors(data, sample_key)]
             if len(self.candidates[0].names) < 2:
                 raise ValueError(f"`sample_key` is {sample_key!r}, which holds fewer than two donors.")
             return
-        found = [read_donors(data, column) for column in self._columns if DONOR_NAME.fullmatch(_bare(column))]
+        found = [read_donors(data, column) for column in self._columns if looks_like(column, "donor")]
         self.candidates = _ranked(
             each for each in found if 1 < len(each.names) < np.count_nonzero(each.codes >= 0)
         )
@@ -67,11 +65,11 @@ class DonorFinder:
         Of several columns, the last holds the groups.
         """
         for donors in self.candidates:
-            others = (values for values in tested if _bare(str(values.name)) != _bare(donors.column))
+            others = (values for values in tested if bare(str(values.name)) != bare(donors.column))
             if self.is_given or any(_describes_donors(donors, values) for values in others):
                 return self._logging(donors)
         for values in tested:
-            if values.name != MODULES and (unnamed := self._by_structure(values, tested[-1])):
+            if values.name not in self._modules and (unnamed := self._by_structure(values, tested[-1])):
                 return self._logging(unnamed)
         return None
 
@@ -92,8 +90,7 @@ class DonorFinder:
         if not (nested := [each for each in self._unnamed if _is_finer(each, values)]):
             return None
         crossed = [] if groups is values else [groups]
-        if has_column(self.data, MODULES) and (modules := read_column(self.data, MODULES)).nunique() > 1:
-            crossed.append(modules)
+        crossed += [each for key in self._modules if (each := read_column(self.data, key)).nunique() > 1]
         shares = [max((_explained(by, each) for by in crossed), default=BY_DONORS) for each in nested]
         if donors := [each for each, share in zip(nested, shares, strict=True) if share < BY_DONORS]:
             return donors[0]
@@ -131,7 +128,7 @@ def _is_finer(donors: Donors, values: pd.Series) -> bool:
     return (
         is_shared
         and values.nunique() > 1
-        and _bare(str(values.name)) != _bare(donors.column)
+        and bare(str(values.name)) != bare(donors.column)
         and _describes_donors(donors, values)
     )
 
@@ -150,10 +147,6 @@ def _explained(groups: pd.Series, donors: Donors) -> float:
 def _describes_donors(donors: Donors, values: pd.Series) -> bool:
     owners = donors.codes[values.notna().to_numpy() & (donors.codes >= 0)]
     return len(np.unique(owners)) < len(owners) and donors.distinct(values).max() == 1
-
-
-def _bare(column: str) -> str:
-    return column.rpartition(":")[2]
 
 
 def _all_columns(data: Data) -> list[str]:

@@ -8,18 +8,15 @@ import numpy as np
 from anndata import AnnData
 
 from ..omics.matrix import Block, Omic, dense, totals
-from ..omics.normalise import Normalisation, rows_by_name
+from ..omics.normalise import Normalisation
 from ..omics.projection import Projection
 from ..omics.reduction import DEPTH_CORRELATION, depth_correlations, log_depth
 from ..omics.scales import judge_scale, preview
 from ..omics.scaling import Scaling
 from ..omics.stored import write_projection
+from .names import looks_like, words
 from .reading import Data, has_features, read_omic
 
-LSI = "x_lsi"  # keys are compared in lower case
-# Where scanpy, Harmony, scvi-tools and Seurat's converters leave an embedding that is free of batches.
-INTEGRATED = ("x_pca_harmony", "x_lsi_harmony", "x_harmony", "x_scanvi", "x_scvi", "x_peakvi", "x_scanorama")
-DEFAULT_EMBEDDINGS = (*INTEGRATED, LSI, "x_pca")
 ROWS_CHECKED = 500
 # Standardised components still differ this much in deviation, in some of the cells.
 WHITE_RATIO = 1.25
@@ -27,9 +24,16 @@ WHITE_RATIO = 1.25
 
 def default_embedding(adata: AnnData, afresh: bool = False) -> str | None:
     """With `afresh`, only one that the matrix cannot replace."""
-    wanted = INTEGRATED if afresh and has_features(adata) else DEFAULT_EMBEDDINGS
-    keys = {key.lower(): key for key in sorted(adata.obsm, reverse=True)}
-    return next((keys[key] for key in wanted if key in keys), None)
+    kinds = ["integrated"] if afresh and has_features(adata) else ["integrated", "lsi", "pca"]
+    return next((key for kind in kinds for key in embeddings_like(adata, kind)), None)
+
+
+def embeddings_like(data: Data, kind: str) -> list[str]:
+    """Those with scanpy's prefix first, and Harmony's, which are plain components, before the others."""
+    found = (key for key in data.obsm if looks_like(key, kind))
+    return sorted(
+        found, key=lambda key: ("harmony" not in words(key), not key.startswith("X_"), key.lower(), key)
+    )
 
 
 def read_embedding(data: Data, name: str, adata: AnnData, layer: str | None, key: str) -> Omic:
@@ -44,10 +48,10 @@ def as_computed(lsi: Omic, adata: AnnData) -> Omic:
     """An LSI with the deviations that muon and Signac divide out, and without a first component of depth."""
     if lsi.values.shape[1] < 2:
         return lsi
-    scores = dense(rows_by_name(lsi, 10 * ROWS_CHECKED)[1])
+    scores = dense(lsi.drawn(10 * ROWS_CHECKED))
     peaks = None
     if adata.X is not None and adata.n_vars:
-        peaks = rows_by_name(read_omic(lsi.name, adata), ROWS_CHECKED)[1]
+        peaks = read_omic(lsi.name, adata).drawn(ROWS_CHECKED)
     spreads = np.nanstd(scores, axis=0)
     if np.quantile(spreads, 0.9) < WHITE_RATIO * np.quantile(spreads, 0.1) and spreads[0] < 2 * spreads[-1]:
         lsi = replace(lsi, deviations=_deviations(adata, scores[:ROWS_CHECKED], peaks))
@@ -82,7 +86,7 @@ def projection_into(embedding: Omic, adata: AnnData) -> dict[str, Any] | None:
     else:
         return None
     omic, rows = read_omic(embedding.name, adata), np.arange(0, adata.n_obs, 1 + adata.n_obs // ROWS_CHECKED)
-    block, target = omic.picked(rows), dense(embedding.picked(rows))
+    block, target = omic.rows(rows), dense(embedding.rows(rows))
     shifts = block @ loadings - target
     if not np.abs(shifts - shifts.mean(axis=0)).max() <= 1e-2 * target.std(axis=0).max():
         return None

@@ -1,7 +1,7 @@
 """Which matrix of each omic MONET works on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,9 @@ from ..omics.cohort import Cohort, per_omic
 from ..omics.matrix import Omic, dense
 from ..omics.prepare import features_as_samples
 from ..omics.scaling import MOST_FEATURES
-from .embeddings import LSI, as_computed, default_embedding, read_embedding
+from .design import Design
+from .embeddings import as_computed, default_embedding, read_embedding
+from .names import looks_like
 from .reading import PRECOMPUTED_WEIGHTS, Axis, Data, PerOmicName, entry, modalities, over_samples, read_omic
 from .unscaled import FEATURES_JUDGED, ROWS_JUDGED, unscaled_layer
 
@@ -29,6 +31,10 @@ class MonetInput:
     layers: dict[str, str] = field(default_factory=dict)
     feature_recipes: dict[str, str] = field(default_factory=dict)  # applied before transposing
     within: np.ndarray | None = None  # in a restricted run, the samples that keep their omics
+    design: Design = field(default_factory=Design)
+
+    def with_design(self, data: Data, design: Design) -> "MonetInput":
+        return replace(self, cohort=design.applied(data, self.cohort), design=design)
 
 
 def read_monet_input(
@@ -74,7 +80,7 @@ def read_monet_input(
                 omics[name] = read_omic(name, adata, layers[name], rep)
             else:
                 embedding = read_embedding(data, name, adata, layers[name], rep)
-                omics[name] = as_computed(embedding, adata) if rep.lower() == LSI else embedding
+                omics[name] = as_computed(embedding, adata) if looks_like(rep, "lsi") else embedding
     if axis == "obs":
         cohort, rows = over_samples(data, omics), np.arange(data.n_obs)
         if within is not None:

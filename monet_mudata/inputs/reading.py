@@ -26,7 +26,7 @@ def modalities(data: Data, mods: str | Sequence[str] | None = None) -> dict[str,
     """The chosen omics by name. An AnnData is one omic, named "X"."""
     if not isinstance(data, MuData | AnnData):
         raise TypeError(f"Expected a MuData or an AnnData, not {type(data).__name__}.")
-    found = {SINGLE_OMIC: data} if isinstance(data, AnnData) else dict(data.mod)
+    found: dict[str, Any] = {SINGLE_OMIC: data} if isinstance(data, AnnData) else dict(data.mod)
     if mods is not None:
         names = [mods] if isinstance(mods, str) else list(mods)
         require_known(names, found, "mods")

@@ -1,6 +1,5 @@
 """Where an omic's unscaled values are, once `X` has been z-scored."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,23 +8,22 @@ from anndata import AnnData
 
 from ..omics.conversion import unscaled
 from ..omics.matrix import Omic, dense, stored_values
-from ..omics.normalise import Normalisation, rows_by_name
+from ..omics.normalise import Normalisation
 from ..omics.projection import Projection
 from ..omics.scales import judge_scale, preview
+from .names import looks_like
 from .reading import RAW, has_features, read_omic
 
 ROWS_JUDGED = 200
 FEATURES_JUDGED = 500
-# What scanpy's, Seurat's and Bioconductor's users call the layers of normalised values and of counts.
-EXPRESSION_LAYER = re.compile(r"log|norm|count|raw|unscaled|^data$", re.IGNORECASE)
 
 
 def unscaled_layer(name: str, adata: AnnData) -> str | None:
     """`.raw`, or else a layer of expression values, if `X` is scaled and that matrix is not."""
-    layers = sorted(layer for layer in map(str, adata.layers) if EXPRESSION_LAYER.search(layer))
+    layers = sorted(layer for layer in map(str, adata.layers) if looks_like(layer, "unscaled layer"))
     # The user's own normalisation comes before counts.
     candidates = [RAW] * (adata.raw is not None) + sorted(
-        layers, key=lambda layer: "log" not in layer.lower()
+        layers, key=lambda layer: not looks_like(layer, "logged layer")
     )
     if not candidates or adata.X is None or not _is_scaled(name, adata, None):
         return None
@@ -54,7 +52,7 @@ def before_scaling(projection: Projection, name: str, adata: AnnData, layer: str
         return projection
     if not adata.var_names.astype(str).equals(pd.Index(projection.features)):
         return projection
-    old, scores = projection.scaling, rows_by_name(read_omic(name, adata), 10 * ROWS_JUDGED)[1]
+    old, scores = projection.scaling, read_omic(name, adata).drawn(10 * ROWS_JUDGED)
     means, deviations = (each[old.kept].astype(np.float32) for each in _moments(adata))
     # Its `max_value` is not on record, but shows as the largest score.
     floors, ceilings = (
@@ -68,7 +66,7 @@ def before_scaling(projection: Projection, name: str, adata: AnnData, layer: str
         floors=(means + floors * deviations).clip(None, 0),
         ceilings=(means + ceilings * deviations).clip(0),
     )
-    shown = preview(rows_by_name(read_unscaled(name, adata, None), ROWS_JUDGED)[1], adata.var_names)
+    shown = preview(read_unscaled(name, adata, None).drawn(ROWS_JUDGED), adata.var_names)
     normalisation = Normalisation(judge_scale(shown), projection.recipe)
     found = replace(
         projection,

@@ -148,7 +148,7 @@ def _element(
     return read(element)
 
 
-def _joined(omics: dict[str, AnnData], slots: dict[str, Any], axis: int) -> MuData:
+def _joined(omics: dict[str, AnnData], slots: dict[str, Any], axis: Any) -> MuData:
     tables = {name: slots.get(name, pd.DataFrame()) for name in ("obs", "var")}
     mdata = MuData(omics, axis=axis, **(slots | {name: table.copy() for name, table in tables.items()}))
     for name, table in tables.items():

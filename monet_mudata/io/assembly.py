@@ -14,8 +14,8 @@ from mudata import MuData
 @contextmanager
 def plain_mudata() -> Iterator[None]:
     """Keep mudata from copying the omics' columns into `obs`, and from warning of shared gene names."""
-    has_option = hasattr(mudata, "set_options")  # mudata 0.4 never copies them
-    with warnings.catch_warnings(), mudata.set_options(pull_on_update=False) if has_option else nullcontext():
+    set_options = getattr(mudata, "set_options", None)  # mudata 0.4 never copies them
+    with warnings.catch_warnings(), set_options(pull_on_update=False) if set_options else nullcontext():
         warnings.filterwarnings("ignore", message=".*(var_names|Variable names) (are|is) ")
         yield
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
-from ..groups.discriminant import softmax
+from ..groups.calibration import fit_sharpness, softmax
 from ..groups.factor_model import Distances, GroupModel
+from ..groups.folds import deal
 from .limits import MOST_DEVIATIONS, Limits, statistics
 
 REASONS = ("new", "between", "not measured")
@@ -17,6 +18,7 @@ KNOWN, NEW, BETWEEN, NOT_MEASURED = -1, 0, 1, 2
 N_FOLDS = 4
 ENOUGH_HELD_OUT = 1000
 MISLABELLED_SHARE = 0.002  # calibration forgives this many
+MOST_SHARPNESS = np.exp(0.5)
 LEAST_MIXED = 0.2  # of the lesser group, in a sample that is between two
 
 
@@ -90,7 +92,7 @@ class Classifier:
         count = len(sizes)
         # Half way to equal priors: a query's composition is related to the reference's, but not the same.
         log_priors = (np.log(np.maximum(sizes, 1)) / 2).astype(np.float32)
-        folds = np.argsort(np.argsort(codes, kind="stable")) % N_FOLDS
+        folds = deal(codes, np.arange(len(codes)), N_FOLDS, 0)
         n_folds = min(-(-ENOUGH_HELD_OUT * N_FOLDS // max(len(codes), 1)), N_FOLDS)
         omics, scores = {}, []
         for name, part in parts.items():
@@ -103,7 +105,11 @@ class Classifier:
         if not omics:
             return cls({}, log_priors)
         stacked, own = np.array(scores), codes[folds < n_folds]
-        alone, together = _sharpness(stacked, log_priors, own)
+        calibrate = partial(
+            fit_sharpness, codes=own, log_priors=log_priors, most=MOST_SHARPNESS, forgiven=MISLABELLED_SHARE
+        )
+        alone = np.concatenate([calibrate(each[None], expected=np.exp(-1)) for each in stacked])
+        together = calibrate(stacked, expected=alone) if len(alone) > 1 else alone
         fitted = zip(omics.items(), alone, together, strict=True)
         return cls(
             {name: replace(omic, sharpness=np.array(both)) for (name, omic), *both in fitted}, log_priors
@@ -261,35 +267,3 @@ def _held_out(
             found.append(statistics(model, distances, distances.within_span[np.arange(len(own)), own]))
             owners.append(own)
     return scores, Limits.fit(np.vstack(found), np.concatenate(owners), count)
-
-
-def _sharpness(
-    scores: np.ndarray, log_priors: np.ndarray, codes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """For omics x samples x groups, the weights under which the samples' own groups are most probable.
-
-    The first are for each omic alone, the second for all together.
-    """
-    rows = np.arange(len(codes))
-
-    def loss(logs: np.ndarray, scores: np.ndarray, usual: np.ndarray | float) -> tuple[float, np.ndarray]:
-        chances = softmax(np.tensordot(np.exp(logs), scores, 1) + log_priors, axis=1)
-        right = chances[rows, codes]
-        slopes = (scores[:, rows, codes] - (scores * chances).sum(axis=2)) @ (
-            right / (right + MISLABELLED_SHARE)
-        )
-        # Groups that never overlap leave the weights free, so a weak prior holds them.
-        value = np.square(logs - usual).sum() / 2 - np.log(right + MISLABELLED_SHARE).sum()
-        return value, logs - usual - slopes * np.exp(logs)
-
-    def search(scores: np.ndarray, start: np.ndarray, usual: np.ndarray | float) -> np.ndarray:
-        return minimize(
-            loss, start, (scores, usual), "L-BFGS-B", jac=True, bounds=[(-12, 0.5)] * len(start)
-        ).x
-
-    # From below: where every call is certain the loss is flat.
-    alone = np.concatenate(
-        [search(each[None], -np.log([max(each.std(), 1)]), -1.0) for each in scores.astype(float)]
-    )
-    together = search(scores.astype(float), alone - np.log(len(alone)), alone) if len(alone) > 1 else alone
-    return np.exp(alone), np.exp(together)

@@ -8,9 +8,8 @@ import pandas as pd
 
 from ..monti.gene_level import GeneLevel
 from ..monti.model import MontiModel
-from ..omics.conversion import computed
 from ..omics.matrix import Omic
-from ..omics.normalise import Normalisation, rows_by_name
+from ..omics.normalise import Normalisation
 from ..omics.projection import Projection
 from ..omics.scaling import fit_scaling
 from .adaptation import Adaptation
@@ -21,12 +20,14 @@ def as_genes(level: GeneLevel, omic: Omic) -> Omic:
     """Named by their places in the level. A gene without any of its features is absent."""
     features, genes = level.pairs.T
     present = np.unique(genes[pd.Index(level.features).isin(omic.features.astype(str))[features]])
-    return computed(omic, lambda rows: level.read(omic, rows)[:, present], pd.Index(present.astype(str)))
+    return omic.computed(
+        lambda rows: level.read(omic, rows)[:, present], pd.Index(present.astype(str)), is_sparse=False
+    )
 
 
 def gene_projection(level: GeneLevel, genes: Omic) -> Projection:
     """Z-scores of a reference's `as_genes`."""
-    values, normalisation = rows_by_name(genes, FEWEST_ROWS)[1], Normalisation(level.scale, "zscore")
+    values, normalisation = genes.drawn(FEWEST_ROWS), Normalisation(level.scale, "zscore")
     scaling = fit_scaling(values, np.zeros(values.shape[0], bool), normalisation, select=False)[0]
     return Projection(genes.features.to_numpy(dtype=object), normalisation, scaling, scaling.centre)
 

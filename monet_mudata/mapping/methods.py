@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from ..correction.chain import Chain
 from ..monet.embedding import embed
-from ..monet.model import new_views, place
+from ..monet.model import place
 from ..monet.placement import Placement
 from ..monti.gene_level import GeneLevel
 from ..monti.model import MontiModel, calls
@@ -96,13 +96,12 @@ class Modules(Method):
         omics = dict(cohort.omics)
         for name, omic in cohort.omics.items():
             is_shifted = mapped.marked([batch for batch in mapped.batches if name in batch.adaptation.shifts])
-            if omic.design is not None and is_shifted.any():  # or a batch would be removed twice
-                batches = omic.design.select_dtypes("category")
-                hidden = batches.mask(
-                    np.repeat(is_shifted[cohort.positions[name], None], batches.shape[1], axis=1)
-                )
-                omics[name] = replace(omic, design=pd.DataFrame({**omic.design, **hidden}, omic.design.index))
-        return new_views(self.model, cohort.with_omics(omics), n_jobs, mapped.coordinates)
+            # A batch that has lost its own shift must not lose the reference's too.
+            batches = {column: labels.copy() for column, labels in omic.terms.batches.items()}
+            for labels in batches.values():
+                labels[is_shifted[cohort.positions[name]]] = np.nan
+            omics[name] = replace(omic, terms=replace(omic.terms, batches=batches))
+        return Chain.read(self.model).transform(cohort.with_omics(omics), n_jobs, mapped.coordinates)
 
     def embed(self, cohort: Cohort, mapped: Mapped, n_jobs: int | None) -> np.ndarray | None:
         if "embedding" not in self.model:

@@ -223,11 +223,5 @@ class _Reader:
         for name, omic in self.omics.items():
             rows = self.rows[name][samples]
             if len(at := np.flatnonzero(rows >= 0)):
-                is_ascending = (np.diff(rows := rows[at]) > 0).all()
-                block = (
-                    omic.picked(rows)
-                    if is_ascending
-                    else omic.picked(np.sort(rows))[np.argsort(np.argsort(rows))]
-                )
-                found[name] = Pilot(at, block, self.columns[name])
+                found[name] = Pilot(at, omic.rows(rows[at]), self.columns[name])
         return found

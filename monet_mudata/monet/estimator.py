@@ -11,14 +11,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._runtime.parallel import one_blas_thread
 from .._runtime.seeds import Seed, as_seed
+from ..correction.chain import Chain
 from ..omics.cohort import Cohort, cohort_from_matrices
 from ..omics.matrix import name_order
 from ..omics.space import View
 from ..weighting.adaptive import Adaptive
 from ..weighting.dense import require_room_for_pairs
 from ..weighting.scheme import Scheme, Settings
-from .inputs import Preparation, views_for
-from .model import describe_model, new_views, place
+from .inputs import views_for
+from .model import describe_model, place, require_placeable
 from .options import Weighting, check_options, scheme_named
 from .placement import Placement
 from .summary import summarise
@@ -92,7 +93,7 @@ class Monet(ClusterMixin, BaseEstimator):
 
     def _fit(self, cohort: Cohort, init: np.ndarray | None) -> Self:
         seed = as_seed(self.rng)
-        scheme, order, preparation = self._weigh(cohort, seed, init)
+        scheme, order, chain = self._weigh(cohort, seed, init)
         settings, rng = scheme.settings, np.random.default_rng([seed, 1])
         nodes = np.argsort(order)
         found = summarise(scheme, scheme.search(rng), sorted(cohort.omics), nodes, rng)
@@ -104,11 +105,9 @@ class Monet(ClusterMixin, BaseEstimator):
             found.modules,
         )
         self.objective_ = float(found.modules["weight"].sum())
-        self.preprocessing_ = {
-            name: projection.recipe for name, projection in preparation.projections.items()
-        }
+        self.preprocessing_ = {name: projection.recipe for name, projection in chain.projections.items()}
         self.ignored_, self.min_size_, self.seed_ = list(scheme.ignored), settings.min_size, seed
-        self.model_ = describe_model(self.weighting, preparation, found.placement) | found.model
+        self.model_ = describe_model(self.weighting, chain, found.placement) | found.model
         self.aucs_ = found.aucs
         self.clusters_ = scheme.clusters[nodes] if isinstance(scheme, Adaptive) else None
         if self.n_modules not in (None, len(found.modules)):
@@ -123,15 +122,15 @@ class Monet(ClusterMixin, BaseEstimator):
         """`predict` with the scores behind it."""
         check_is_fitted(self)
         cohort = cohort_from_matrices(X)
-        return place(
-            self.model_, new_views(self.model_, cohort, self.n_jobs), len(cohort.samples), self.n_jobs
-        )
+        require_placeable(self.model_)
+        views = Chain.read(self.model_).transform(cohort, self.n_jobs)
+        return place(self.model_, views, len(cohort.samples), self.n_jobs)
 
     def embed(self, X: Mapping[str, Any] | Cohort) -> dict[str, pd.DataFrame]:
         """Each omic's measured samples in the components that the adaptive weighting works on."""
         cohort = cohort_from_matrices(X)
         order = name_order(cohort.samples)
-        views, _ = views_for(cohort, np.argsort(order), "adaptive", self.preprocessing, True, self.n_jobs)
+        _, views = Chain.fit(cohort, np.argsort(order), self.preprocessing, True, self.n_jobs)
         found = {
             view.name: pd.DataFrame(view.values, cohort.samples[order[view.positions]]) for view in views
         }
@@ -144,28 +143,28 @@ class Monet(ClusterMixin, BaseEstimator):
 
     def _weigh(
         self, cohort: Cohort, seed: int, init: np.ndarray | None = None
-    ) -> tuple[Scheme, np.ndarray, Preparation]:
-        views, settings, order, preparation = self.prepare(cohort, init)
+    ) -> tuple[Scheme, np.ndarray, Chain]:
+        views, settings, order, chain = self.prepare(cohort, init)
         return (
             scheme_named(self.weighting)(views, settings, np.random.default_rng([seed, 0])),
             order,
-            preparation,
+            chain,
         )
 
     def prepare(
         self, cohort: Cohort, init: np.ndarray | None = None
-    ) -> tuple[list[View], Settings, np.ndarray, Preparation]:
-        """What a weighting starts from, which sample each node is, and the fitted preprocessing."""
+    ) -> tuple[list[View], Settings, np.ndarray, Chain]:
+        """What a weighting starts from, which sample each node is, and the fitted chain."""
         scheme_type = scheme_named(self.weighting)
         order = name_order(cohort.samples)
         start = None if init is None else np.asarray(init, dtype=np.int64)[order]
         settings = check_options(self.get_params(), cohort, start)
         cohort.require_overlap()
-        if not (reduce := scheme_type.needs_components):
+        if not scheme_type.needs_components:
             require_room_for_pairs(len(cohort.samples), len(cohort.omics))
         nodes = np.argsort(order)
-        views, preparation = views_for(cohort, nodes, self.weighting, self.preprocessing, reduce, self.n_jobs)
-        return views, settings, order, preparation
+        chain, views = views_for(cohort, nodes, self.weighting, self.preprocessing, self.n_jobs)
+        return views, settings, order, chain
 
     def _why_not_as_many(self, n_dropped: int) -> str:
         if len(self.ignored_) == self.coverage_.shape[1]:

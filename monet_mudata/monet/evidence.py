@@ -9,7 +9,8 @@ from scipy import special
 from .._runtime.compiled import kernel
 from .._runtime.parallel import run_tasks
 from .._runtime.sampling import draw_evenly
-from ..groups.discriminant import Discriminant, score_each, softmax
+from ..groups.calibration import softmax
+from ..groups.discriminant import Discriminant, score_each
 from ..groups.splits import FLAT, splits_of
 from ..omics.space import Space
 from ..search.state import LONELY

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._runtime.messages import examples, logger
 from .._runtime.parallel import run_tasks
 from .._runtime.seeds import Seed, as_seed
+from ..groups.folds import deal
 from ..omics.cohort import Cohort, cohort_from_matrices
 from ..omics.matching import named_like
 from ..omics.matrix import name_order
@@ -31,7 +32,7 @@ from .gene_tensor import TensorPlan, plan_tensor
 from .held_out import N_FOLDS, calibrated, hold_out
 from .model import HeldOut, MontiModel, Placement, calls
 from .selection import Penalty
-from .validation import deal
+from .validation import units_of
 
 Matrices = Mapping[str, Any] | Cohort
 Switch = bool | Mapping[str, bool | None] | None
@@ -191,7 +192,7 @@ class Monti(BaseEstimator):
 
         if donors is not None:  # a row without a donor is its own
             donors = np.where(donors < 0, donors.max() + 1 + np.argsort(name_order(cohort.samples)), donors)
-        folds = deal(cohort, codes, codes >= 0, N_FOLDS, settings.seed, donors)
+        folds = deal(codes, units_of(cohort, donors), N_FOLDS, settings.seed)
 
         def both_phases(label: str) -> tuple[Factorisation, Explanation, np.ndarray, HeldOut]:
             fitted = factorise(cohort, np.arange(len(codes)), codes, plan, settings, self.n_jobs, label)

@@ -189,14 +189,12 @@ def read_features(omic: Omic, rows: np.ndarray, features: np.ndarray) -> Block:
     counts = np.bincount(target[source], minlength=len(features))
     weights = (1 / counts[target[source]]).astype(np.float32)
     pick = sp.csr_matrix((weights, (source, target[source])), shape=(len(target), len(features)))
-    ascending = np.argsort(rows)
     step = max(1, BLOCK_VALUES // len(target))
-    parts = [omic.picked(part) @ pick for part in np.split(rows[ascending], range(step, len(rows), step))]
+    parts = [omic.rows(part) @ pick for part in np.split(rows, range(step, len(rows), step))]
     block = sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.vstack(parts)
     if not counts.all():
         block = dense(block)
         block[:, counts == 0] = np.nan
-    block = block[np.argsort(ascending)]
     return block if isinstance(block, np.ndarray) else block.sorted_indices()
 
 

@@ -3,16 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
 from .._runtime.parallel import run_tasks
+from ..groups.calibration import fit_sharpness
 from .classifier import Perceptron
 from .fitting import Factorisation, Settings, explain
 from .model import HeldOut
 
 N_FOLDS = 4
-SHARPNESS_RANGE = 0.05, 3.0
+MOST_SHARPNESS = 3.0
 
 
 def hold_out(
@@ -47,12 +46,7 @@ def calibrated(
         return perceptron, held_out
     logs, own = np.log(chances[rows] + 1e-12), codes[fitted.samples[rows]]
     weights = len(own) / len(np.unique(own)) / np.bincount(own)[own]  # groups count equally, as in training
-
-    def loss(log_sharpness: float) -> float:
-        right = log_softmax(np.exp(log_sharpness) * logs, axis=1)[np.arange(len(rows)), own]
-        return float(log_sharpness**2 / 2 - weights @ right)  # the prior holds groups that never overlap
-
-    sharpness = np.float32(np.exp(minimize_scalar(loss, bounds=np.log(SHARPNESS_RANGE)).x))
+    sharpness = np.float32(fit_sharpness(logs[None], own, most=MOST_SHARPNESS, weights=weights)[0])
 
     def sharpened(each: Perceptron) -> Perceptron:
         return replace(

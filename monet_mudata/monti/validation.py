@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from .._runtime.messages import examples, logger
 from .._runtime.options import whole_number
 from .._runtime.parallel import run_tasks
+from ..groups.folds import deal
 from ..omics.cohort import Cohort
 from .fitting import (
     Settings,
@@ -78,11 +79,10 @@ def make_folds(
     n_folds = whole_number(n_folds, "n_folds", least=2)
     if n_folds > len(dealt):
         raise ValueError(f"`n_folds` is {n_folds}, but only {len(dealt)} labelled samples can be held out.")
-    withheld = deal(cohort, codes, scorable, n_folds, seed, donors)
+    withheld = deal(codes, units := units_of(cohort, donors), n_folds, seed, scorable)
     if withheld.max() < 1:
         raise ValueError("All labelled samples come from one donor, so none can be held out.")
-    units = pd.Series(np.arange(len(codes)) if donors is None else donors)
-    n_units = units.groupby(codes).nunique().reindex(range(len(groups.categories)))
+    n_units = pd.Series(units).groupby(codes).nunique().reindex(range(len(groups.categories)))
     if len(single := groups.categories[(n_units == 1).to_numpy()]):
         logger.warning(
             f"A group of one {'sample' if donors is None else 'donor'} cannot be learnt while it is held "
@@ -91,28 +91,9 @@ def make_folds(
     return Folds(groups.categories, codes, np.where(scorable & (codes >= 0), withheld, -1), withheld)
 
 
-def deal(
-    cohort: Cohort,
-    codes: np.ndarray,
-    scorable: np.ndarray,
-    n_folds: int,
-    seed: int,
-    donors: np.ndarray | None,
-) -> np.ndarray:
-    """Each sample's fold, or -1. A group's samples are dealt out in turn, so that even a small one is spread.
-
-    With `donors` it is they that are dealt, each by its commonest group.
-    """
-    units = cohort.samples.to_numpy(dtype=object).argsort().argsort() if donors is None else donors
-    is_labelled = (codes >= 0) & (units >= 0)
-    counts = np.zeros((units.max() + 1, codes.max() + 1), np.int32)
-    np.add.at(counts, (units[is_labelled], codes[is_labelled]), 1)
-    shuffled = np.random.default_rng(seed).permutation(np.unique(units[is_labelled & scorable]))
-    turns = np.full(len(counts) + 1, -1)
-    turns[shuffled[np.argsort(counts[shuffled].argmax(axis=1), kind="stable")]] = (
-        np.arange(len(shuffled)) % n_folds
-    )
-    return turns[units]
+def units_of(cohort: Cohort, donors: np.ndarray | None) -> np.ndarray:
+    """What folds keep whole. Samples are numbered by name, so that their order changes nothing."""
+    return cohort.samples.to_numpy(dtype=object).argsort().argsort() if donors is None else donors
 
 
 def cross_validate(

@@ -1,42 +1,17 @@
 """Omics whose values are computed from another's, a block of rows at a time."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from .clr import as_counts, geometric_means
 from .matching import match_features
 from .matrix import Block, Omic, by_column, dense, stored_values, take_gaps, totals, with_values
-from .normalise import DEPTH_REMOVED, SAMPLES_JUDGED, Depth, fit_normalisation, rows_by_name
+from .normalise import DEPTH_REMOVED, SAMPLES_JUDGED, Depth, normalisation_of
 from .projection import Projection
 from .scales import LARGEST_LOGGED, PREVIEW_SAMPLES, Scale, judge_scale, preview
 
 LARGEST_NATURAL_LOG = 8  # of common values; bulk data, which go higher, are logged to base 2
-
-
-class _Computed:
-    """As much of a matrix as an `Omic` needs."""
-
-    dtype = np.dtype(np.float32)
-
-    def __init__(self, rows: Callable[[np.ndarray], Block], shape: tuple[int, int], is_sparse: bool) -> None:
-        self.rows, self.shape = rows, shape
-        if is_sparse:
-            self.format = "csr"
-
-    def __getitem__(self, rows: slice | np.ndarray) -> Block:
-        return self.rows(np.arange(*rows.indices(self.shape[0])) if isinstance(rows, slice) else rows)
-
-
-def computed(
-    omic: Omic, rows: Callable[[np.ndarray], Block], features: pd.Index, *, is_sparse: bool = False
-) -> Omic:
-    """The omic's samples in other features. `rows` makes the block of some ascending positions."""
-    return replace(
-        omic, values=_Computed(rows, (len(omic.samples), len(features)), is_sparse), features=features
-    )
 
 
 def unscaled(omic: Omic, means: np.ndarray, deviations: np.ndarray) -> Omic:
@@ -44,11 +19,11 @@ def unscaled(omic: Omic, means: np.ndarray, deviations: np.ndarray) -> Omic:
     means, deviations = means.astype(np.float32), deviations.astype(np.float32)
 
     def rows(positions: np.ndarray) -> Block:
-        values = dense(omic.picked(positions)) * deviations + means
+        values = dense(omic.rows(positions)) * deviations + means
         values[np.abs(values) < 1e-5 * np.abs(means)] = 0  # what rounding left of a zero
         return values
 
-    return computed(omic, rows, omic.features)
+    return omic.computed(rows, omic.features, is_sparse=False)
 
 
 def with_clr_of(omic: Omic, reference: Projection) -> Omic | None:
@@ -58,7 +33,7 @@ def with_clr_of(omic: Omic, reference: Projection) -> Omic | None:
     """
     if not (reference.clr_divisors.size or reference.normalisation.scale.kind == "counts"):
         return None
-    if not (own := geometric_means(rows_by_name(omic, SAMPLES_JUDGED)[1])).size:
+    if not (own := geometric_means(omic.drawn(SAMPLES_JUDGED))).size:
         return None
     wanted, columns = own.copy(), match_features(omic, reference.features, reference.scaling.kept)
     if reference.clr_divisors.size:
@@ -67,12 +42,12 @@ def with_clr_of(omic: Omic, reference: Projection) -> Omic | None:
             return None
 
     def rows(positions: np.ndarray) -> Block:
-        values = stored_values(block := as_counts(omic.picked(positions), own))
+        values = stored_values(block := as_counts(omic.rows(positions), own))
         if reference.clr_divisors.size:
             np.log1p(values / by_column(block, wanted), out=values)
         return block
 
-    return computed(omic, rows, omic.features, is_sparse=omic.is_sparse)
+    return omic.computed(rows, omic.features, is_sparse=omic.is_sparse)
 
 
 def _log_base(logged: Block) -> float:
@@ -87,7 +62,7 @@ def _log_base(logged: Block) -> float:
 
 def logged_like(omic: Omic, reference: Scale) -> Omic:
     """The omic logged or unlogged, if that is how the reference differs. About a linear shift is left."""
-    judged = rows_by_name(omic, SAMPLES_JUDGED)[1]
+    judged = omic.drawn(SAMPLES_JUDGED)
     scale = judge_scale(preview(judged, omic.features))
     if scale.is_linear == reference.is_linear:
         return omic
@@ -100,18 +75,18 @@ def logged_like(omic: Omic, reference: Scale) -> Omic:
     factor = np.float32(1 if reference.is_signed or found <= 0 else high / found)
 
     def rows(positions: np.ndarray) -> Block:
-        values = stored_values(block := linear(omic.picked(positions)))
+        values = stored_values(block := linear(omic.rows(positions)))
         values *= factor
         if not reference.is_linear:
             np.log1p(values, out=values)
         return block
 
-    return computed(omic, rows, omic.features, is_sparse=omic.is_sparse)
+    return omic.computed(rows, omic.features, is_sparse=omic.is_sparse)
 
 
 def _without_depth(omic: Omic, judged: Block) -> Callable[[Block], Block]:
-    own, block, _ = fit_normalisation(omic.name, omic.features, judged.copy(), None)
-    depth = Depth.fit(block) if own.recipe in DEPTH_REMOVED else None
+    own = normalisation_of(omic)
+    depth = Depth.fit(own.gap_rules.apply(judged.copy())[0]) if own.recipe in DEPTH_REMOVED else None
 
     def linear(block: Block) -> Block:
         values = stored_values(block := own.gap_rules.apply(block)[0])

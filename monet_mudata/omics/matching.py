@@ -83,7 +83,7 @@ def scale_difference(query: Omic, features: np.ndarray, reference: Scale) -> str
     if query.is_embedding or not len(present):
         return None
     rows = np.arange(0, len(query.samples), 1 + len(query.samples) // MOST_SHUFFLED)
-    block = query.picked(np.sort(rows[name_order(query.samples[rows])[:PREVIEW_SAMPLES]]))
+    block = query.rows(rows[name_order(query.samples[rows])[:PREVIEW_SAMPLES]])
     shown = preview(take_columns(block, present), query.features[present])
     found = judge_scale(shown)
     if found.kind == "binary":  # also what a shallow sample, or an empty one, looks like

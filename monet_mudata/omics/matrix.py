@@ -1,6 +1,6 @@
 """One omic's matrix, read in blocks of rows whatever its storage."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -9,6 +9,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from .._runtime.messages import examples
+from .terms import Terms
 
 Block: TypeAlias = np.ndarray | sp.csr_matrix
 
@@ -30,7 +31,7 @@ class Omic:
     is_graph: bool = False  # the columns are the samples again
     is_transposed: bool = False  # the rows are standardised features
     deviations: np.ndarray | None = None  # of an embedding's columns, before they were standardised
-    design: pd.DataFrame | None = None  # the samples' batches (categorical) and covariates (float)
+    terms: Terms = field(default_factory=Terms)
     has_names: bool = True  # if not, samples and features are numbered, and matched by position
     logged: set[object] = field(default_factory=set)  # what notes.py has said; subsets share it
 
@@ -82,9 +83,33 @@ class Omic:
         n_samples, step = self.values.shape[0], self.step
         return [slice(start, min(start + step, n_samples)) for start in range(0, n_samples, step)]
 
-    def block(self, span: slice) -> Block:
-        """A private float32 copy of some rows: CSR if the matrix is sparse, else dense."""
-        rows = _csr_rows(self.values, span) if sp.issparse(self.values) else self.values[span]
+    def rows(self, positions: np.ndarray | slice) -> Block:
+        """A private float32 copy of some rows, in the order given: CSR if the matrix is sparse."""
+        if isinstance(positions, slice):
+            return self._read(positions)
+        if (np.diff(positions) < 0).any():
+            ascending = np.argsort(positions)
+            return self.rows(positions[ascending])[np.argsort(ascending)]
+        ends = np.searchsorted(positions, range(self.step, len(self.samples), self.step))
+        parts = [self._gather(part) for part in np.split(positions, ends) if len(part)]
+        if len(parts) < 2:
+            return parts[0] if parts else self._read(slice(0, 1))[:0]
+        return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.vstack(parts)
+
+    def _gather(self, positions: np.ndarray) -> Block:
+        """Ascending rows of one span. A file gives a run of rows far sooner than many single ones."""
+        span = slice(positions[0], positions[-1] + 1)
+        share = len(positions) / (span.stop - span.start)
+        if share == 1:
+            return self._read(span)
+        is_loaded = isinstance(self.values, np.ndarray | Computed) or sp.issparse(self.values)
+        return (
+            self._read(positions) if is_loaded or share < 0.01 else self._read(span)[positions - span.start]
+        )
+
+    def _read(self, where: np.ndarray | slice) -> Block:
+        is_run = sp.issparse(self.values) and isinstance(where, slice)
+        rows = _csr_rows(self.values, where) if is_run else self.values[where]
         if hasattr(rows, "compute"):  # a Dask array, whose chunks may be sparse or masked
             rows = rows.compute()
         with np.errstate(over="ignore"):
@@ -99,43 +124,48 @@ class Omic:
                     block[np.ma.getmaskarray(rows)] = np.nan
         if np.isinf(stored_values(block)).any():
             found = sp.coo_matrix(abs(block) == np.inf)
+            row = np.arange(len(self.samples))[where][found.row[0]]
             raise ValueError(
-                f"{self._place(span.start + found.row[0], found.col[0])} is infinite or too large. "
+                f"{self._place(row, found.col[0])} is infinite or too large. "
                 "The log of zero is a common cause: use log(x + 1), or NaN for a missing value."
             )
         return block
 
     def blocks(self) -> Iterator[tuple[slice, Block]]:
-        return ((span, self.block(span)) for span in self.spans())
+        return ((span, self.rows(span)) for span in self.spans())
 
-    def rows(self, positions: np.ndarray) -> Block:
-        """The rows at ascending `positions`, as one block."""
-        parts = []
-        for span in self.spans():
-            wanted = positions[slice(*np.searchsorted(positions, [span.start, span.stop]))]
-            if len(wanted):
-                block = self.block(span)
-                parts.append(block if len(wanted) == block.shape[0] else block[wanted - span.start])
-        if len(parts) == 1:
-            return parts[0]
-        return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.vstack(parts)
+    def drawn(self, most: int) -> Block:
+        """The first rows in `name_order`, which no order of the file changes."""
+        return self.rows(name_order(self.samples)[:most])
 
     def subset(self, positions: np.ndarray) -> "Omic":
-        """The omic of the samples at ascending `positions`, in memory."""
+        """The omic of the samples at `positions`, in memory."""
         rows, samples = self.rows(positions), self.samples[positions]
         if self.is_graph:
             return replace(self, values=rows[:, positions], samples=samples, features=samples)
-        design = None if self.design is None else self.design.iloc[positions]
-        return replace(self, values=rows, samples=samples, design=design)
+        return replace(self, values=rows, samples=samples, terms=self.terms[positions])
 
-    def picked(self, positions: np.ndarray) -> Block:
-        """`rows`, without reading the others."""
-        first, last = positions[0], positions[-1]
-        where = slice(first, last + 1) if last - first == len(positions) - 1 else positions
-        return replace(self, values=self.values[where], samples=self.samples[where]).block(slice(0, None))
+    def computed(self, rows: Callable[[np.ndarray], Block], features: pd.Index, *, is_sparse: bool) -> "Omic":
+        """The same samples with other values. `rows` makes the block of some ascending positions."""
+        values = Computed(rows, (len(self.samples), len(features)), is_sparse)
+        return replace(self, values=values, features=features)
 
 
-def _csr_rows(values: sp.csr_matrix, span: slice) -> sp.csr_matrix:
+class Computed:
+    """As much of a matrix as an `Omic` needs, for values that are made from another's as they are read."""
+
+    dtype = np.dtype(np.float32)
+
+    def __init__(self, rows: Callable[[np.ndarray], Block], shape: tuple[int, int], is_sparse: bool) -> None:
+        self.rows, self.shape = rows, shape
+        if is_sparse:
+            self.format = "csr"
+
+    def __getitem__(self, rows: slice | np.ndarray) -> Block:
+        return self.rows(np.arange(*rows.indices(self.shape[0])) if isinstance(rows, slice) else rows)
+
+
+def _csr_rows(values: sp.csr_matrix, span: Any) -> sp.csr_matrix:
     """A view; SciPy's slicing copies twice, and its constructor copies a small part of a large array."""
     start, stop, _ = span.indices(values.shape[0])
     first, last = values.indptr[[start, stop]]

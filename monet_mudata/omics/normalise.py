@@ -1,6 +1,5 @@
 """The judgements that pick an omic's normalisation, and the normalisations themselves."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,7 +14,6 @@ from .matrix import (
     dense,
     feature_moments,
     is_thin,
-    name_order,
     stored_values,
     take_gaps,
     totals,
@@ -144,6 +142,15 @@ class Normalisation:
     unit: float = 1.0
     depth: Depth | None = None  # for a panel, its profile is logged
 
+    def of(self, omic: Omic) -> Omic:
+        """The omic whose rows are normalised as they are read."""
+
+        def rows(positions: np.ndarray) -> Block:
+            return self.rescale(self.gap_rules.apply(omic.rows(positions))[0])
+
+        stays_sparse = self.recipe != "panel" and not self.gap_rules.zeros_are_missing
+        return omic.computed(rows, omic.features, is_sparse=omic.is_sparse and stays_sparse)
+
     def rescale(self, block: Block) -> Block:
         """The steps after the gap rules, on a private block and in place where it can be. Gaps stay NaN."""
         if self.recipe not in LOGGED:
@@ -192,19 +199,8 @@ def fit_normalisation(
     return Normalisation(scale, recipe, gap_rules, unit, depth), block, is_wild
 
 
-def rows_by_name(omic: Omic, most: int) -> tuple[np.ndarray, Block]:
-    """The first rows in `name_order`, and their values."""
-    rows = name_order(omic.samples)[:most]
-    ascending = np.argsort(rows)
-    return rows, omic.rows(rows[ascending])[np.argsort(ascending)]
-
-
-def normalised_blocks(omic: Omic, recipe: str | None = None) -> Iterator[tuple[slice, Block]]:
-    """The whole omic, free of depth and logged where the recipe says so, but not scaled."""
-    judged = rows_by_name(omic, SAMPLES_JUDGED)[1]
-    normalisation = fit_normalisation(omic.name, omic.features, judged, recipe)[0]
+def normalisation_of(omic: Omic, recipe: str | None = None) -> Normalisation:
+    """For those who need no more of the preparation than this first step."""
+    normalisation = fit_normalisation(omic.name, omic.features, omic.drawn(SAMPLES_JUDGED), recipe)[0]
     describe_gap_rules(omic, np.asarray(omic.features), normalisation.gap_rules)
-    return (
-        (span, normalisation.rescale(normalisation.gap_rules.apply(block)[0]))
-        for span, block in omic.blocks()
-    )
+    return normalisation

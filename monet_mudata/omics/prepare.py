@@ -7,8 +7,8 @@ import pandas as pd
 
 from .clr import as_counts, geometric_means
 from .imputation import factors_of, fill_gaps, fit_factors, fit_gap_offsets
-from .matrix import Block, Omic, by_column, has_gaps, stored_values, totals, without
-from .normalise import SCALED_TO_TOTAL, fit_normalisation, rows_by_name
+from .matrix import Block, Omic, by_column, has_gaps, name_order, stored_values, totals, without
+from .normalise import SCALED_TO_TOTAL, fit_normalisation
 from .notes import describe_gap_rules, name_wild_samples
 from .projection import Coordinates, Projection, Standardised, is_measured
 from .reduction import fit_components, log_depth
@@ -30,9 +30,8 @@ class Prepared:
 
 def prepare(omic: Omic, recipe: str | None, *, reduce: bool) -> Prepared:
     """Preprocess by `recipe`, or by the rule; `reduce` goes on to principal components."""
-    rows, block = rows_by_name(omic, _most_rows(omic, omic.is_sparse))
-    projection, fitted, depth = _fit_standardisation(omic, block, recipe, select=True)
-    del block
+    rows = name_order(omic.samples)[: _most_rows(omic, omic.is_sparse)]
+    projection, fitted, depth = _fit_standardisation(omic, omic.rows(rows), recipe, select=True)
     is_correlated, reliability = True, 1.0
     if reduce and len(projection.centre):
         tame = without(fitted.block, fitted.is_wild)
@@ -64,7 +63,7 @@ def prepare(omic: Omic, recipe: str | None, *, reduce: bool) -> Prepared:
 
 def features_as_samples(omic: Omic, recipe: str | None) -> tuple[Omic, str]:
     """The omic transposed, and the recipe by which features were first made patterns rather than levels."""
-    block = rows_by_name(omic, _most_rows(omic, is_sparse=False))[1]
+    block = omic.drawn(_most_rows(omic, is_sparse=False))
     projection, fitted, _ = _fit_standardisation(omic, block, recipe, select=False)
     patterns = projection.project(fitted)[0][~fitted.is_wild].T
     if not len(patterns):

@@ -66,7 +66,7 @@ class Projection:
         columns = match_query(omic, self.features, kept, scale) if is_new else None
         parts = []
         for span in progress(omic.spans(), f"Preparing {omic.name}"):
-            block = omic.block(span)
+            block = omic.rows(span)
             part = self.standardise(block if columns is None else in_reference_order(block, columns))
             parts.append((span.start + part.rows, *self.project(part, columns), part.is_wild))
         rows, values, residuals, is_wild = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))

@@ -1,7 +1,7 @@
 """Each omic's samples on a plane, coloured by group."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Unpack
+from collections.abc import Sequence
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from mudata import MuData
 from .. import results
 from .._runtime.options import as_list
 from .._runtime.sampling import draw_evenly
-from ..inputs.design import with_design
+from ..inputs.design import Design
 from ..inputs.embeddings import default_embedding
 from ..inputs.reading import Axis, Data, entry, has_features, modalities
 from ..omics.cohort import require_known
@@ -116,7 +116,9 @@ def _planes(
             points = _stored(holder, axis, own, omic, drawn.index)
             planes[omic] = points[points.index.isin(getattr(adata, axis).index)], own
         elif sources[omic].preprocessing or has_features(adata) or default_embedding(adata):
-            points = _components(data, omic, axis, sources[omic], drawn.index, run.params if run else {})
+            points = _components(
+                data, omic, axis, sources[omic], drawn.index, run.design if run else Design()
+            )
             planes[omic] = flatten(points, drawn[points.index].cat.codes.to_numpy(), basis)
     return {omic: planes.get(omic, (pd.DataFrame(), "")) for omic in omics}
 
@@ -128,14 +130,14 @@ def _stored(holder: Data, axis: Axis, basis: str, omic: str, drawn: pd.Index) ->
 
 
 def _components(
-    data: Data, omic: str, axis: Axis, source: Source, samples: pd.Index, params: Mapping[str, Any]
+    data: Data, omic: str, axis: Axis, source: Source, samples: pd.Index, design: Design
 ) -> pd.DataFrame:
     """The principal components of these samples, from the matrix that MONET read or would read."""
     from ..monet.estimator import Monet
     from ..runs.refitting import read_again
 
     read = read_again(data, {omic: source}, False, axis)
-    cohort = with_design(data, read.cohort, params)
+    cohort = design.applied(data, read.cohort)
     if len(samples) < len(cohort.samples):
         cohort = cohort.subset(cohort.samples.isin(samples))
     if omic not in cohort.omics or len(cohort.omics[omic].samples) < 3:

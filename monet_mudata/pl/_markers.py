@@ -14,7 +14,7 @@ from ..omics.matrix import dense
 from ..results.colors import LONELY, colored_groups
 from ..results.groupings import ungrouped_name
 from ..results.inputs import Source
-from ..runs.corrected import marker_values
+from ..runs.corrected import normalised_like_run
 from ..stats.numerals import ALPHA
 from ._figure import Drawn, Look, figure
 from ._heatmaps import LARGEST_Z, group_strip, heatmap, inches_from
@@ -145,7 +145,7 @@ def _marker_matrix(
     samples: pd.Index | None,
 ) -> pd.DataFrame:
     """The normalised values of these markers, for `samples` or else the omic's own, sorted by group."""
-    omic, _, blocks = marker_values(data, groupby, name, source)
+    omic = normalised_like_run(data, groupby, name, source)[0].omics[name]
     columns = rows["position"].to_numpy()
     if columns.max() >= len(omic.features) or list(omic.features[columns]) != list(rows["feature"]):
         raise ValueError(f"The features of omic {omic.name!r} have changed. Run mm.tl.markers again.")
@@ -154,7 +154,7 @@ def _marker_matrix(
         samples = codes.index[sorted_by_group(codes.to_numpy(dtype=int), most)]
     order = omic.samples.get_indexer(samples)
     values = np.full((len(order), len(columns)), np.nan)
-    for span, block in blocks:
-        here = (order >= span.start) & (order < span.stop)
-        values[here] = dense(block[order[here] - span.start][:, columns])
+    for start in range(0, len(here := np.flatnonzero(order >= 0)), omic.step):
+        part = here[start : start + omic.step]
+        values[part] = dense(omic.rows(order[part])[:, columns])
     return pd.DataFrame(values, samples)

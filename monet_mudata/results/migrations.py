@@ -3,17 +3,20 @@
 import copy
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..inputs.reading import Data
-from . import format1, slots
+from . import format1, format2, slots
 from .staleness import StaleResult
 from .stored import Stored
 
+D = TypeVar("D", bound=Data)
+
 # By the version that it reads. A step edits `Stored`, and must replace any part that it changes: the
 # parts are still those in the user's `uns`.
-STEPS: dict[int, Callable[[Data, Stored], None]] = {1: format1.convert}
+STEPS: dict[int, Callable[[Data, Stored], None]] = {1: format1.convert, 2: format2.convert}
 
 
 def current(data: Data, key: str) -> Stored:
@@ -41,10 +44,10 @@ def upgrade(data: Data) -> None:
             current(data, key).put(data)
 
 
-def upgraded_copy(data: Data) -> Data:
+def upgraded_copy(data: D) -> D:
     """An object with annotations of its own, all in the current format, which shares the matrices."""
     if data.is_view:
-        work = data.copy()
+        work: Any = data.copy()
     else:
         work = copy.copy(data)
         work.uns, work.obs, work.var = dict(data.uns), data.obs.copy(), data.var.copy()

@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from ..inputs.design import Design
+from ..inputs.reading import Data
 from ..weighting.scheme import SAMPLES
 from . import slots
 from .record import INDEX, Arrays, Record
+from .stored import Stored
 
 if TYPE_CHECKING:
     from ..monet.placement import Placement
@@ -31,6 +34,10 @@ class MonetResult(Record):
     aucs: Mapping[str, np.ndarray] | None = None  # by omic, modules x modules in the tables' order
     confounding: pd.DataFrame | None = None
     model: Mapping[str, Any] | None = None  # refers to modules by position; users may delete it
+
+    @property
+    def design(self) -> Design:
+        return Design.from_params(self.params)
 
     @classmethod
     def expected_slots(cls, key: str, omics: Iterable[str]) -> tuple[list[str], list[str]]:
@@ -54,6 +61,10 @@ class MonetResult(Record):
         samples = {name.removeprefix(MODEL_PREFIX): values for name, values in per_sample.items()}
         is_complete = bool(samples) or not any(n.startswith(MODEL_PREFIX) for n in entry[slots.PER_SAMPLE])
         return replace(record, model={**record.model, SAMPLES: samples} if is_complete else None)
+
+
+def from_format_2(data: Data, stored: Stored) -> None:
+    stored.entry["params"] = {"protect": {}, **stored.entry["params"]}
 
 
 def split_model(model: Mapping[str, Any]) -> tuple[dict[str, Any], Arrays]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..inputs.reading import Axis, Data
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 VERSION = "format_version"
 METHOD = "method"  # which function made a result, such as "monet"
 OWNED = "slots"  # the columns and arrays that a result wrote, by container

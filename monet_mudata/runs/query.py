@@ -7,8 +7,9 @@ import pandas as pd
 from anndata import AnnData
 
 from .._runtime.messages import examples, logger
-from ..inputs.columns import as_categories
-from ..inputs.design import with_known_design
+from ..correction.model import Correction
+from ..inputs.columns import as_labels
+from ..inputs.design import Design
 from ..inputs.embeddings import read_embedding
 from ..inputs.reading import RAW, SINGLE_OMIC, Data, PerOmicName, over_samples, read_column
 from ..mapping.adaptation import FEWEST_TO_ADAPT
@@ -46,15 +47,15 @@ def read_query(
     cohort = over_samples(query, omics)
     if not isinstance(method, Modules):
         return cohort
-    cohort = with_known_design(query, cohort, corrections := method.model["corrections"])
+    corrections = {name: Correction.read(each) for name, each in method.model["corrections"].items()}
+    design = Design(
+        {name: list(each.batches) for name, each in corrections.items()},
+        {name: list(each.slopes) for name, each in corrections.items()},
+    ).present_in(query)
     for name in sorted(corrections.keys() & omics.keys()):
-        design, covariates = (
-            cohort.omics[name].design,
-            np.ravel(corrections[name]["covariates"].get("columns", ())),
-        )
-        if lacking := [each for each in covariates if design is None or each not in design]:
+        if lacking := [each for each in corrections[name].slopes if each not in design.covariates[name]]:
             logger.warning(f"{name}: the query has no {examples(lacking)}, whose effect thus remains.")
-    return cohort
+    return design.applied(query, cohort)
 
 
 def _offered(query: Data, reference: Reference) -> dict[str, AnnData]:
@@ -144,13 +145,11 @@ def query_batches(
     if not isinstance(batch_key, str | None):
         raise TypeError("`batch_key` takes one column of the query's obs. Join several into one.")
     if batch_key is not None:
-        batches = as_categories(read_column(query, batch_key))
+        batches = as_labels(read_column(query, batch_key))
     else:
-        designs = (
-            omic.design.select_dtypes("category") for omic in cohort.omics.values() if omic.design is not None
-        )
-        if (design := next((each for each in designs if each.shape[1]), None)) is not None:
-            batch_key, batches = design.columns[0], design.iloc[:, 0].reindex(cohort.samples)
+        for omic in cohort.omics.values():
+            if batches is None and (batch_key := next(iter(omic.terms.batches), None)):
+                batches = pd.Series(omic.terms.batches[batch_key], omic.samples).reindex(cohort.samples)
     if batches is None:
         return None, {None: np.arange(len(cohort.samples))}
     codes = batches.cat.codes.to_numpy(dtype=int)

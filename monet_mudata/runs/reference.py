@@ -12,12 +12,13 @@ from mudata import MuData
 from .._runtime.messages import examples, logger
 from ..groups.factor_model import FEWEST_MEMBERS
 from ..inputs.embeddings import read_embedding
+from ..inputs.names import looks_like
 from ..inputs.reading import Data, PerOmicName, has_features, modalities, over_samples, read_omic
 from ..inputs.unscaled import before_scaling, is_z_scored, read_unscaled
 from ..mapping.classifier import Classifier
 from ..mapping.methods import Method, Modules, Subtypes
 from ..mapping.query import fit_classifier, fit_restricted
-from ..monet.model import model_omics
+from ..monet.model import require_placeable
 from ..omics.conversion import logged_like
 from ..omics.matching import scale_difference
 from ..omics.matrix import Omic
@@ -192,7 +193,7 @@ def _modules(data: Data, result: MonetResult, use_rep: PerOmicName) -> Modules:
         raise ValueError(
             "The reference's model, or its arrays in obsm, have been deleted. Run mm.tl.monet again."
         )
-    model_omics(model, list(result.sources))
+    require_placeable(model)
     reps = use_rep if isinstance(use_rep, Mapping) else dict.fromkeys(result.sources, use_rep)
     rep_projections = {
         name: _centred(each) for name, each in model[REP_PROJECTIONS].items() if reps.get(name) in (None, "X")
@@ -263,7 +264,7 @@ def _as_fitted(found: Reference, name: str, adata: AnnData, layer: str | None) -
     (features, scale), omic = found.method.expects(name), found.read_omic(name, adata, layer)
     if not scale_difference(omic, features, scale):
         return omic
-    for kept in (each for each in map(str, adata.layers) if "count" in each.lower()):
+    for kept in (each for each in map(str, adata.layers) if looks_like(each, "counts layer")):
         if not scale_difference(counts := read_omic(name, adata, kept), features, scale):
             return counts
     # Only a preparation that scales every sample to one total gives the same from normalised values.

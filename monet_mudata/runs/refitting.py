@@ -1,17 +1,15 @@
 """A stored MONET run set up again: its estimator, the matrices that it read, and its graphs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..inputs.design import with_design
+from ..correction.chain import Chain
 from ..inputs.monet_input import MonetInput, read_monet_input
 from ..inputs.reading import Axis, Data
 from ..monet.estimator import Monet
-from ..monet.model import new_views
 from ..monet.options import CUSTOM
 from ..omics.cohort import Cohort
 from ..results import slots
@@ -55,7 +53,7 @@ def restore_input(data: Data, key: str) -> tuple[Monet, MonetInput]:
     )
     options: dict[str, Any] = {name: params[name] for name in Monet().get_params() if name in params}
     options["preprocessing"] = source.preprocessing
-    return Monet(**options), replace(source, cohort=with_design(data, source.cohort, params))
+    return Monet(**options), source.with_design(data, result.design)
 
 
 def edge_weights(data: Data, key: str, samples: Sequence[str]) -> dict[str, np.ndarray]:
@@ -65,7 +63,7 @@ def edge_weights(data: Data, key: str, samples: Sequence[str]) -> dict[str, np.n
     if estimator.weighting == "adaptive" and model is not None and model["scheme"]:
         cohort = cohort.subset(cohort.samples.isin(samples))
         own = _fitted_clusters(data, key, cohort.samples)
-        graph = graph_by_model(model["scheme"], new_views(model, cohort, None), own, None)
+        graph = graph_by_model(model["scheme"], Chain.read(model).transform(cohort, None), own, None)
         nodes = np.arange(len(cohort.samples))
     else:
         scheme, order = estimator.weigh(cohort)

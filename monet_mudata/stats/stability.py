@@ -14,7 +14,9 @@ from sklearn.base import clone
 
 from .._runtime.messages import progress
 from .._runtime.seeds import draw_seeds
+from ..groups.folds import deal
 from ..omics.cohort import Cohort
+from ..omics.matrix import name_order
 
 # Hennig's (2007) readings of the Jaccard index.
 RECOVERED = 0.75
@@ -105,7 +107,7 @@ def cross_validate(
 ) -> pd.DataFrame:
     """The MONET paper's classification experiment: refit without each fold, then classify the fold."""
     rng = np.random.default_rng(seed)
-    folds = rng.permutation(units.max() + 1)[units] % n_folds
+    folds = deal(labels + 1, units, n_folds, seed)  # the lonely are dealt as one more group
     rows = []
     for fold, run_seed in enumerate(progress(draw_seeds(rng, n_folds), "Folds")):
         train = folds != fold
@@ -167,9 +169,10 @@ def drop_omics(
         measured[at, column] = True
     if measured.sum(axis=1).max() < 2:
         raise ValueError("No sample has two omics, so none can lose one.")
-    rows = []
+    rows, order = [], name_order(cohort.samples)
     for repeat, run_seed in enumerate(progress(draw_seeds(rng, n_repeats), "Repeats")):
-        lost = dict(zip(cohort.omics, choose_losses(measured, fraction, independent, rng).T, strict=True))
+        losses = choose_losses(measured[order], fraction, independent, rng)[np.argsort(order)]
+        lost = dict(zip(cohort.omics, losses.T, strict=True))
         left = {name: np.flatnonzero(~lost[name][at]) for name, at in cohort.positions.items()}
         omics = {name: cohort.omics[name].subset(kept) for name, kept in left.items() if len(kept)}
         found = _refit(estimator, Cohort(cohort.samples, omics), run_seed).labels_

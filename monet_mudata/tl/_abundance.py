@@ -7,10 +7,10 @@ from .. import results
 from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
 from ..inputs.columns import as_categories
-from ..inputs.donors import DonorFinder
 from ..inputs.reading import Data, read_column
 from ..inputs.strata import read_batches
 from ..results.groupings import compared_groups
+from ..runs.design import donor_finder
 from ..stats.abundance import compare_shares
 from ..stats.markers import FEWEST_VALUES
 from ..stats.numerals import ALPHA
@@ -58,7 +58,7 @@ def abundance(
         raise ValueError("`groupby`, `sample_key` and `condition` must be three different columns.")
     groups, conditions = compared_groups(data, groupby), as_categories(read_column(data, condition))
     names, levels = groups.cat.categories, conditions.cat.categories
-    if (donors := DonorFinder(data, sample_key or False).donors_for()) is None:
+    if (donors := donor_finder(data, sample_key or False, groupby).donors_for()) is None:
         raise ValueError("Shares are compared between donors: name their column with `sample_key`.")
     if len(levels) < 2:
         raise ValueError(f"A comparison needs two conditions, but {condition!r} has {len(levels)}.")

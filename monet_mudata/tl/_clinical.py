@@ -10,10 +10,11 @@ from .._runtime.docs import documented
 from .._runtime.messages import logger, progress
 from .._runtime.options import as_list
 from .._runtime.seeds import Seed, as_seed
-from ..inputs.donors import DonorFinder, SampleKey
+from ..inputs.donors import SampleKey
 from ..inputs.mutations import Mutations
 from ..inputs.reading import Data, read_variables
 from ..results.groupings import compared_groups
+from ..runs.design import donor_finder
 from ..stats.association import association_test
 from ..stats.characteristics import describe_by_group
 from ..stats.numerals import ALPHA
@@ -69,7 +70,7 @@ def clinical(
     if not columns and mutations is None:
         raise ValueError("Name the `columns` of obs to test, or an omic of `mutations`.")
     groups = compared_groups(data, groupby)
-    finder = DonorFinder(data, sample_key)
+    finder = donor_finder(data, sample_key, groupby)
     families = [("obs", read_variables(data, columns, categorical))]
     if mutations is not None:
         omic = Mutations(data, mutations)

@@ -12,16 +12,17 @@ from .._runtime.memory import require_memory
 from .._runtime.messages import examples, logger, progress
 from .._runtime.options import one_of
 from ..inputs.controls import default_omics
-from ..inputs.donors import DonorFinder, Donors, SampleKey
+from ..inputs.donors import Donors, SampleKey
 from ..inputs.reading import RAW, Data, PerOmicName, has_features, modalities
 from ..inputs.strata import read_batches
 from ..inputs.unscaled import unscaled_layer
 from ..omics.cohort import per_omic
-from ..omics.matrix import Omic, name_order, stored_values
-from ..omics.normalise import LOGGED, SAMPLES_JUDGED, fit_normalisation, rows_by_name
+from ..omics.matrix import name_order
+from ..omics.normalise import LOGGED, Normalisation
 from ..results.groupings import compared_groups
 from ..results.inputs import NORMALISED, Source, inputs_table
-from ..runs.corrected import marker_values
+from ..runs.corrected import normalised_like_run
+from ..runs.design import donor_finder
 from ..stats.auc import RankedRows
 from ..stats.markers import FEWEST_VALUES, Alternative, NothingToTest, compare, group_sums, log2_fold_change
 from ..stats.numerals import ALPHA
@@ -94,7 +95,7 @@ def markers(
     run = results.monet_run(data, groupby)
     sources = _sources(data, run.sources if run else {}, mods, layer, normalise)
 
-    donors, codes = DonorFinder(data, sample_key).donors_for(groups), groups.cat.codes.to_numpy(int)
+    donors, codes = donor_finder(data, sample_key, groupby).donors_for(groups), groups.cat.codes.to_numpy(int)
     batches = None if batch_key is None else read_batches(data, batch_key, groups, donors)
     # Each group is summed by donor, or else by batch.
     group_codes, n_units = codes, len(names)
@@ -104,14 +105,15 @@ def markers(
 
     tables = []
     for name, source in sources.items():
-        omic, at, blocks = marker_values(data, groupby, name, source)
-        counted = progress(blocks, f"Markers in {omic.name}", len(omic.spans()))
+        cohort, normalisation = normalised_like_run(data, groupby, name, source)
+        omic, at = cohort.omics[name], cohort.positions[name]
+        counted = progress(omic.blocks(), f"Markers in {omic.name}", len(omic.spans()))
         what = f"Summing {name!r} over {n_units:,} sets of rows"
         require_memory(BYTES_A_SUM * n_units * len(omic.features), what, "Test fewer groups or features.")
         ranked = RankedRows(group_codes[at], name_order(omic.samples), len(names))
         sums = group_sums(ranked.watch(counted), codes[at], n_units)
         aucs = ranked.aucs((names == reference) | (reference is None)).astype(np.float32)
-        scale = _log_scale(data, omic, source)
+        scale = _log_scale(data, name, source, normalisation)
         binary, sums = sums.is_binary, sums if parts is None else sums.by_donor(len(names))
         for group in np.flatnonzero(names != reference):
             rest = np.flatnonzero(names != names[group] if reference is None else names == reference)
@@ -142,18 +144,13 @@ def markers(
     return data if copy else None
 
 
-def _log_scale(data: Data, omic: Omic, source: Source) -> tuple[float, bool]:
+def _log_scale(data: Data, name: str, source: Source, normalisation: Normalisation) -> tuple[float, bool]:
     """The base of the tested values' logarithm, NaN if it is not known, and whether they were centred."""
-    judged = rows_by_name(omic, SAMPLES_JUDGED)[1]
-    asked = None if source.preprocessing else "zscore"
-    recipe = fit_normalisation(omic.name, omic.features, judged, asked)[0].recipe
-    if recipe in LOGGED:
+    if (recipe := normalisation.recipe) in LOGGED:
         return np.e, recipe == "panel"
     # scanpy's note is about X, or about what X was before it was scaled.
-    noted = modalities(data)[omic.name].uns.get("log1p", False)
-    is_noted = (
-        isinstance(noted, Mapping) and source.layer in (None, RAW) and not (stored_values(judged) < 0).any()
-    )
+    noted = modalities(data)[name].uns.get("log1p", False)
+    is_noted = isinstance(noted, Mapping) and source.layer in (None, RAW) and normalisation.scale.low >= 0
     return (noted.get("base") or np.e) if is_noted else np.nan, False
 
 

@@ -1,7 +1,6 @@
 """`monet`: modules of samples, or of features, stored in the MuData."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,8 @@ from .._runtime.messages import examples, logger
 from .._runtime.seeds import Seed
 from ..inputs.confounders import confounding_table, describe_confounding, usual_suspects
 from ..inputs.controls import default_omics, default_samples
-from ..inputs.design import Columns, columns_by_omic, design_options, with_design
+from ..inputs.design import Columns, Design, require_batches
+from ..inputs.donors import SampleKey
 from ..inputs.embeddings import projection_into
 from ..inputs.monet_input import MonetInput, read_monet_input
 from ..inputs.reading import Axis, Data, PerOmicName, modalities
@@ -25,6 +25,7 @@ from ..results import MonetResult, slots
 from ..results.groupings import read_groups
 from ..results.inputs import Source, inputs_table
 from ..results.monet import REP_PROJECTIONS, SAMPLES, placement_slots
+from ..runs.design import inherited_design
 from ..stats.numerals import ALPHA
 
 
@@ -41,6 +42,8 @@ def monet(
     restrict_to: RestrictTo = None,
     batch_key: Columns = None,
     covariates: Columns = None,
+    protect: Columns = None,
+    sample_key: SampleKey = None,
     offset: float | None = None,
     mods: str | Sequence[str] | None = None,
     use_rep: PerOmicName = None,
@@ -86,9 +89,15 @@ def monet(
         By default all samples take part, except normal tissue among TCGA's tumours.
     batch_key
         One or more columns of ``obs`` (or of an omic's own ``obs``) whose batches' effects are removed.
-        Batches are compared within clusters, so that a type which only one batch has keeps its module.
+        Batches are compared within clusters, so groups that lean on some batches keep their modules. This and
+        the next three options are the study's design. Later analyses inherit it, and so does `restrict_to`:
+        pass ``[]`` there for none.
     covariates
         Columns whose effects are removed: numbers by linear regression, and labels as batches.
+    protect
+        Columns whose differences the correction must keep, such as a condition with plates of its own.
+    sample_key
+        The column of donors, which later tests count, and resamples and folds keep whole.
     offset
         What is subtracted from every edge: the paper's C. Higher gives tighter modules on fewer omics.
         By default 0.35 (adaptive), 0.2 (consensus), a quantile (gmm) or nothing.
@@ -142,13 +151,23 @@ def monet(
     source = read_monet_input(
         data, weighting == "precomputed", mods, use_rep, layer, preprocessing, axis, within
     )
-    design = {
-        option: columns_by_omic(data, source.cohort, columns, option)
-        for option, columns in (("batch_key", batch_key), ("covariates", covariates))
-    }
-    if any(design.values()) and (axis != "obs" or weighting == "precomputed"):
+    inherited = inherited_design(data, restriction[0]) if restriction else Design()
+    design = inherited.overridden(
+        data,
+        source.cohort.omics,
+        batch_key=batch_key,
+        covariates=covariates,
+        protect=protect,
+        sample_key=sample_key,
+    )
+    if design.removed() and (axis != "obs" or weighting == "precomputed"):
         raise ValueError("`batch_key` and `covariates` cannot correct precomputed weights, or axis='var'.")
-    source = replace(source, cohort=with_design(data, source.cohort, design))
+    if design.protected and not design.removed():
+        raise ValueError(
+            "`protect` keeps differences from a correction, so it needs `batch_key` or `covariates`."
+        )
+    source = source.with_design(data, design)
+    require_batches(source.cohort, design.batches if batch_key is None else covariates)
     start = None
     if init is not None:
         start = np.full(len(source.cohort.samples), -1)
@@ -243,7 +262,7 @@ def _params(estimator: Monet, source: MonetInput, axis: Axis) -> dict[str, Any]:
         "resolution": estimator.resolution,
         "min_size": estimator.min_size_,
         "n_restarts": estimator.n_restarts,
-        **design_options(source.cohort),
+        **source.design.to_params(),
         "offset": estimator.offset,
         "omic_weights": dict(weights) if isinstance(weights, Mapping) else weights,
         "preprocessing": estimator.preprocessing_ | source.feature_recipes,
@@ -266,7 +285,7 @@ def _log_result(estimator: Monet, params: Mapping[str, Any], unit: str) -> None:
         recipe = params["preprocessing"].get(name)
         treatment = "precomputed weights" if recipe is None else f"{matrix} {RECIPES[recipe]} ({recipe!r})"
         verdict = f"; {IGNORED}" if name in estimator.ignored_ else ""
-        removed = [*params["covariates"].get(name, ()), *params["batch_key"].get(name, ())]
+        removed = Design.from_params(params).removed(name)
         treatment += f", without the effect of {examples(removed, 10)}" if removed else ""
         logger.info("%s: %s %s; %s%s.", name, f"{count:,}", unit, treatment, verdict)
     n = params["n_samples"]

@@ -10,7 +10,7 @@ from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
 from .._runtime.seeds import Seed
 from ..inputs.controls import default_omics
-from ..inputs.donors import DonorFinder, SampleKey
+from ..inputs.donors import SampleKey
 from ..inputs.reading import Data, PerOmicName, read_cohort
 from ..monti.decomposition import TOL, Solver
 from ..monti.estimator import ALPHA, MAX_GENES, MAX_SAMPLES, N_STARTS, TOP_FRACTION, Monti, Switch
@@ -23,6 +23,7 @@ from ..results.groupings import groups_to_analyse
 from ..results.monti import call_slots, log_coverage, model_fields, setting_params
 from ..results.ownership import require_other_key
 from ..runs.corrected import corrected_like_run
+from ..runs.design import donor_finder
 from ..runs.matrices import layers_read
 
 
@@ -107,7 +108,7 @@ def monti(
     require_other_key(groupby, key_added)
     target = results.claim(data, key_added, results.MontiResult, copy=copy)
     labels = groups_to_analyse(data, groupby)
-    groups, donors = pd.Categorical(labels), DonorFinder(data, sample_key).donors_for(labels)
+    groups, donors = pd.Categorical(labels), donor_finder(data, sample_key, groupby).donors_for(labels)
     cohort = corrected_like_run(data, groupby, read_cohort(data, mods=default_omics(data, mods), layer=layer))
     estimator = Monti(
         gene_maps=gene_maps,

@@ -9,7 +9,7 @@ import pandas as pd
 from .. import results
 from .._runtime.options import whole_number
 from ..inputs.controls import default_omics
-from ..inputs.donors import DonorFinder, SampleKey
+from ..inputs.donors import SampleKey
 from ..inputs.reading import Data, PerOmicName, read_cohort
 from ..monti import scores
 from ..monti.estimator import Monti
@@ -20,6 +20,7 @@ from ..results.groupings import groups_to_analyse
 from ..results.monti import setting_params
 from ..results.ownership import require_other_key
 from ..runs.corrected import corrected_like_run
+from ..runs.design import donor_finder
 from ..runs.matrices import layers_read
 
 Mods = str | Sequence[str] | None
@@ -40,7 +41,7 @@ class Study:
         options: dict[str, Any],
     ) -> None:
         self.target, self.key, self.copy = results.claim(data, key, kind, copy=copy), key, copy
-        self.kind, self.finder, self.sample_key = kind, DonorFinder(data, sample_key), sample_key
+        self.kind, self.asked_donors, self.sample_key = kind, sample_key, sample_key
         self.cohort = read_cohort(data, mods=default_omics(data, mods), layer=layer)
         estimator = Monti(**options)
         self.n_jobs = estimator.n_jobs
@@ -55,7 +56,7 @@ class Study:
 
     def deal(self, groups: pd.Series, n_folds: int, least_omics: int = 1) -> Folds:
         codes, scorable = None, self.n_omics >= least_omics
-        if donors := self.finder.donors_for(groups):
+        if donors := donor_finder(self.target, self.asked_donors, str(groups.name)).donors_for(groups):
             codes, self.sample_key = donors.codes, donors.column
         return make_folds(self.cohort, pd.Categorical(groups), scorable, n_folds, self.settings.seed, codes)
 

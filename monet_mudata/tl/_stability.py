@@ -10,10 +10,12 @@ from .._runtime.docs import documented
 from .._runtime.messages import logger
 from .._runtime.options import number_in, whole_number
 from .._runtime.seeds import Seed, as_seed
-from ..inputs.donors import DonorFinder
+from ..inputs.donors import SampleKey
 from ..inputs.reading import Data
 from ..omics.cohort import Cohort
+from ..omics.matrix import name_order
 from ..results.groupings import grouped_members, grouping_axis
+from ..runs.design import donor_finder, inherited_design
 from ..runs.refitting import restore
 from ..stats import stability as experiments
 
@@ -25,7 +27,7 @@ def stability(
     *,
     n_resamples: int = 20,
     fraction: float = 0.8,
-    sample_key: str | None = None,
+    sample_key: SampleKey = None,
     rng: Seed = 0,
     n_jobs: int | None = None,
     key_added: str | None = None,
@@ -46,7 +48,8 @@ def stability(
     fraction
         The share of the samples in each.
     sample_key
-        An `obs` column of donors, to draw whole donors in place of samples.
+        An `obs` column of donors, to draw whole donors in place of samples. By default the run's own, if it
+        was given one; `False` draws rows.
     key_added
         The key in `uns` and `obs`; by default `"<groupby>_stability"`.
 
@@ -66,6 +69,7 @@ def stability(
     n_resamples = whole_number(n_resamples, "n_resamples", 1)
     seed = as_seed(rng)
     estimator, cohort, labels, names = _stored_run(data, groupby, n_jobs)
+    sample_key = inherited_design(data, groupby).donors if sample_key is None else sample_key
     jaccard, kept_place, rand_index = experiments.resample(
         estimator, cohort, labels, n_resamples, fraction, seed, _units(data, groupby, sample_key, cohort)
     )
@@ -107,7 +111,7 @@ def cross_validate(
     groupby: str = "monet",
     *,
     n_folds: int = 10,
-    sample_key: str | None = None,
+    sample_key: SampleKey = None,
     truth: str | None = None,
     rng: Seed = 0,
     n_jobs: int | None = None,
@@ -128,7 +132,7 @@ def cross_validate(
     n_folds
         The number of folds.
     sample_key
-        An `obs` column of donors, whose rows stay in one fold.
+        An `obs` column of donors, whose rows stay in one fold. By default as in :func:`stability`.
     truth
         An `obs` column of known labels, to measure accuracy before and after classification.
     key_added
@@ -144,6 +148,7 @@ def cross_validate(
     n_folds = whole_number(n_folds, "n_folds", 2)
     seed = as_seed(rng)
     estimator, cohort, labels, _ = _stored_run(data, groupby, n_jobs)
+    sample_key = inherited_design(data, groupby).donors if sample_key is None else sample_key
     units = _units(data, groupby, sample_key, cohort)
     if n_folds > (count := units.max() + 1):
         raise ValueError(
@@ -235,10 +240,10 @@ def _stored_run(data: Data, key: str, n_jobs: int | None) -> tuple[Any, Cohort, 
     )
 
 
-def _units(data: Data, key: str, sample_key: str | None, cohort: Cohort) -> np.ndarray:
+def _units(data: Data, key: str, sample_key: SampleKey, cohort: Cohort) -> np.ndarray:
     """What is drawn as a whole, numbered without gaps."""
-    if (donors := DonorFinder(data, sample_key or False).donors_for()) is None:
-        return np.arange(len(cohort.samples))
+    if (donors := donor_finder(data, sample_key or False, key).donors_for()) is None:
+        return np.argsort(name_order(cohort.samples))
     if grouping_axis(data, key) == "var":
         raise ValueError(f"{key!r} groups features, which have no donors. Leave out `sample_key`.")
     codes = donors.codes[data.obs_names.get_indexer(cohort.samples)]

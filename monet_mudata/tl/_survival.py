@@ -12,9 +12,10 @@ from .._runtime.messages import examples, logger
 from .._runtime.options import as_list, number_in
 from .._runtime.seeds import Seed, as_seed
 from ..inputs.columns import MOST_NUMBERED_CATEGORIES, EventValue, as_follow_up, describe_events
-from ..inputs.donors import DonorFinder, Donors, SampleKey
+from ..inputs.donors import Donors, SampleKey
 from ..inputs.reading import Data, read_column, read_variables
 from ..results.groupings import compared_groups
+from ..runs.design import donor_finder
 from ..stats.cox import cox_model
 from ..stats.numerals import describe_p
 from ..stats.permutation import benjamini_hochberg
@@ -96,7 +97,7 @@ def survival(
     used = (groups.notna() & follow_up.notna().all(axis=1)).to_numpy() & (stratum >= 0)
     adjustments = read_variables(data, covariates, categorical)
     times_given = follow_up["time"].rename(time)
-    if donors := DonorFinder(data, sample_key).donors_for(times_given):
+    if donors := donor_finder(data, sample_key, groupby).donors_for(times_given):
         used = _one_row_each(
             donors, used, groups, [times_given, follow_up["event"].rename(event), *adjustments, *layers]
         )

@@ -9,6 +9,7 @@ import pytest
 
 import monet_mudata as mm
 from monet_mudata import results
+from monet_mudata.results.slots import FORMAT_VERSION
 
 NEW = {"M1": "M3", "M2": "Basal", "M3": "M1"}
 SAME = {"check_dtype": False, "check_column_type": False}
@@ -54,7 +55,7 @@ def test_groups_changed_before_the_conversion_are_noticed(old):
 
 def test_a_write_converts_what_it_could_make_stale(old):
     mm.tl.markers(old, key_added="again")
-    assert {result["format_version"] for result in old.uns.values()} == {2}
+    assert {result["format_version"] for result in old.uns.values()} == {FORMAT_VERSION}
     old.obs.loc["known0", "subtype"] = "B"
     with pytest.raises(ValueError, match="have changed"):
         mm.get.feature_genes(old)

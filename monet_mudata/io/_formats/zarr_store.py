@@ -1,10 +1,10 @@
 """AnnData and MuData in zarr stores."""
 
 from pathlib import Path
+from typing import Any
 
 import mudata
 from anndata import AnnData
-from mudata import MuData
 
 from ..._runtime.memory import require_memory
 from .._h5mu import reading
@@ -25,7 +25,7 @@ def read_omic(name: str) -> AnnData:
     return read(name)
 
 
-def read(name: str) -> AnnData | MuData:
+def read(name: str) -> Any:
     import zarr
 
     Path(name).expanduser().stat()

@@ -177,9 +177,7 @@ def _preparation(omic: str, run: results.MonetResult) -> str:
     if source.preprocessing is None:
         return "precomputed weights"
     treatment = ", ".join(filter(None, [source.use_rep or source.layer, RECIPES[source.preprocessing]]))
-    removed = [
-        name for option in ("covariates", "batch_key") for name in run.params.get(option, {}).get(omic, ())
-    ]
+    removed = run.design.removed(omic)
     treatment += f", without the effect of {listing(removed)}" if removed else ""
     return treatment + (f"; {IGNORED}" if omic in run.params.get("ignored", ()) else "")
 

@@ -1,0 +1,84 @@
+"""The one way from omics to coordinates: prepare, then correct. Fitted once, and applied to any samples."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._runtime.parallel import run_tasks
+from ..omics.cohort import Cohort, per_omic
+from ..omics.matching import shared_omics
+from ..omics.prepare import prepare
+from ..omics.projection import Coordinates, Projection
+from ..omics.space import View
+from ..omics.stored import read_projection, write_projection
+from .fitting import fit_corrections
+from .model import Correction
+
+
+@dataclass(frozen=True)
+class Chain:
+    """By omic. Views are in the order of the omics' names."""
+
+    projections: dict[str, Projection]
+    corrections: dict[str, Correction]  # only of the omics that have batches or covariates
+
+    @classmethod
+    def fit(
+        cls,
+        cohort: Cohort,
+        nodes: np.ndarray,
+        preprocessing: str | Mapping[str, str | None] | None,
+        reduce: bool,
+        n_jobs: int | None,
+    ) -> tuple["Chain", list[View]]:
+        """`nodes` gives each sample its position in the views. `reduce` asks for principal components."""
+        recipes, names = per_omic(preprocessing, cohort.omics, "preprocessing", None), sorted(cohort.omics)
+        prepared = run_tasks(
+            lambda name: prepare(cohort.omics[name], recipes[name], reduce=reduce),
+            names,
+            n_jobs=n_jobs,
+            local=True,
+        )
+        views, terms = [], []
+        for name, omic in zip(names, prepared, strict=True):
+            rows, values, residuals = omic.coordinates
+            positions = nodes[cohort.positions[name][rows]]
+            views.append(View(name, positions, values, residuals, omic.is_correlated, omic.reliability))
+            terms.append(cohort.omics[name].terms[rows])
+        projections = {name: omic.projection for name, omic in zip(names, prepared, strict=True)}
+        return cls(projections, fit_corrections(views, terms, len(nodes))), views
+
+    def transform(
+        self, cohort: Cohort, n_jobs: int | None, projected: Mapping[str, Coordinates] | None = None
+    ) -> list[View]:
+        """New samples, which may lack omics. Those in `projected` have been prepared already."""
+        shared = shared_omics(cohort.omics, self.projections)
+
+        def view_of(name: str) -> View:
+            projection = self.projections[name]
+            if name not in shared:
+                return View(
+                    name, np.empty(0, int), np.empty((0, projection.n_dimensions), np.float32), np.empty(0)
+                )
+            omic = cohort.omics[name]
+            rows, values, residuals = (projected or {}).get(name) or projection.transform(omic, is_new=True)
+            if name in self.corrections:
+                self.corrections[name].apply(values, omic.terms[rows])
+            return View(name, cohort.positions[name][rows], values, residuals)
+
+        return run_tasks(view_of, sorted(self.projections), n_jobs=n_jobs, local=True)
+
+    def write(self) -> dict[str, Any]:
+        return {
+            "projections": {name: write_projection(each) for name, each in self.projections.items()},
+            "corrections": {name: each.write() for name, each in self.corrections.items()},
+        }
+
+    @classmethod
+    def read(cls, stored: Mapping[str, Any]) -> "Chain":
+        return cls(
+            {name: read_projection(each) for name, each in stored["projections"].items()},
+            {name: Correction.read(each) for name, each in stored["corrections"].items()},
+        )
