@@ -16,7 +16,7 @@ from mudata import MuData
 
 from .. import __version__
 from ..inputs.reading import modalities
-from ..results.migrations import is_outdated, upgraded_copy
+from ..results.sharing import shareable
 from . import _bioconductor
 from ._atomic import PathLike, atomic_write
 from ._h5mu import MUDATA_SLOTS, is_matrix
@@ -52,8 +52,7 @@ def write_annotated(data: MuData, path: PathLike, *, source: PathLike | None, ov
     if not isinstance(data, MuData):
         raise TypeError(f"Expected a MuData, not {type(data).__name__}.")
     omics = modalities(data)
-    if is_outdated(data):
-        data = upgraded_copy(data)
+    data = shareable(data)
     with atomic_write(path, overwrite=overwrite) as draft:
         # Through a Python file, a full disk is an OSError; HDF5's own driver can crash on closing.
         with draft.open("wb+") as stream, ExitStack() as files, plain_mudata():

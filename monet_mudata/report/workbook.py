@@ -41,7 +41,7 @@ def write_workbook(
     """Write the tables of all stored results to one Excel workbook, a sheet each.
 
     The first sheet says what the others hold, and the last gives the options. Text stays text: `SEPT2` is
-    no date, and `=1+1` no formula. Results whose groups have changed are left out. Unlike the report, the
+    no date, and `=1+1` no formula. Results that are out of date are left out. Unlike the report, the
     workbook names the samples.
 
     Parameters
@@ -64,11 +64,15 @@ def write_workbook(
     current = {key: result for key, result in found.items() if result is not None}
     if not current:
         raise ValueError("There is no result to write, or none about the present groups. Run mm.tl.monet.")
-    if stale := [key for key in found if key not in current]:
-        logger.warning(f"Left out of the workbook, as their groups have changed: {examples(stale, 10)}.")
+    if stale := [key for key in found if key not in current or current[key].grouping.outdated]:
+        logger.warning(f"Left out of the workbook, as out of date: {examples(stale, 10)}.")
     sheets, contents, seen = {}, [], Counter[str]()
     for key, result in current.items():
-        for name, about, table in _sheets(data, key, result, max_q):
+        tables = [] if result.grouping.outdated else list(_sheets(data, key, result, max_q))
+        if not result.grouping.is_whole:
+            whose = f". Computed on {result.grouping.n_samples:,} samples, before some were removed or added"
+            tables = [(name, about + whose, table) for name, about, table in tables]
+        for name, about, table in [*tables, *_per_sample(data, key, result)]:
             for start in range(0, len(table), ROWS_A_SHEET):
                 seen[name] += 1
                 sheet = f"{name} {seen[name]}" if seen[name] > 1 else name
@@ -141,9 +145,12 @@ def _sheets(data: Data, key: str, result: results.Record, max_q: float | None) -
             yield "MONTI scores", f"The scores of {result.METHOD}", get.monti_scores(**own)
     if isinstance(result, results.MontiCV):
         yield "MONTI confusion", "True groups by held-out calls", get.monti_confusion(**own)
+
+
+def _per_sample(data: Data, key: str, result: results.Record) -> Iterator[Sheet]:
     stored = data.uns[key]
     axis = slots.axis_of(stored)
     if len(slots.owned(stored, axis)) and not isinstance(result, results.Levels):
-        yield "Assignments", "What the result says of each sample or feature", get.assignments(**own)
+        yield "Assignments", "What the result says of each sample or feature", get.assignments(data, key)
     if slots.call_matrix(key) in slots.owned(stored, f"{axis}m"):
-        yield "Omic calls", "The module that each omic alone points to", get.omic_calls(**own)
+        yield "Omic calls", "The module that each omic alone points to", get.omic_calls(data, key)

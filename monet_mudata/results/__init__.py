@@ -33,7 +33,7 @@ from .ownership import claim, is_on_loan, users_columns
 from .record import Record
 from .renaming import rename_groups
 from .staleness import StaleResult
-from .store import find, keys_of, monet_run, read, read_columns, write
+from .store import find, keys_of, load, monet_run, read, read_columns, write
 
 __all__ = [
     "Abundance",
@@ -62,6 +62,7 @@ __all__ = [
     "find",
     "is_on_loan",
     "keys_of",
+    "load",
     "monet_run",
     "read",
     "read_columns",

@@ -1,5 +1,6 @@
 """From format 1 (release 0.1.0) to format 2."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -163,25 +164,31 @@ def _recover_from_hashes(data: Data, stored: Stored) -> None:
     stored.set_grouping(named.values(), _stacked(codes.to_numpy()), int(codes.count()) + n_gone)
 
 
-def _recover_follow_up(data: Data, stored: Stored) -> None:
-    """The curves hold every patient's time, so they go if the columns of `obs` still reproduce them."""
-    from ..stats.survival import curves_by_group  # only now, as it loads numba
-
-    entry, params = stored.entry, stored.entry["params"]
+def follow_up_now(data: Data, params: Mapping[str, Any]) -> np.ndarray | None:
+    """Each sample's time and event by a result's options, unless the columns cannot be read."""
     try:
         time, event = (read_column(data, params[option]) for option in ("time", "event"))
         # Without its name, as format 1 read 1 and "yes" as the event in more columns.
         follow_up = as_follow_up(time, event.rename("event"), params.get("event_value")).to_numpy(copy=True)
     except ValueError:
+        return None
+    limit = params.get("max_time", np.inf)
+    follow_up[follow_up[:, 0] > limit] = limit, 0
+    return follow_up
+
+
+def _recover_follow_up(data: Data, stored: Stored) -> None:
+    """The curves hold every patient's time, so they go if they account for the columns of `obs`."""
+    entry = stored.entry
+    if (follow_up := follow_up_now(data, entry["params"])) is None:
         return
     codes = np.nan_to_num(stored.per_sample[slots.LABELS][:, 0], nan=-1).astype(int)
     follow_up[(codes < 0) | np.isnan(follow_up).any(axis=1)] = np.nan
-    groups = pd.Categorical.from_codes(codes, entry[slots.GROUPING]["names"])
-    ours, theirs = (
-        sorted(table[["group", "time", "events", "censored"]].itertuples(index=False, name=None))
-        for table in (curves_by_group(follow_up[:, 0], follow_up[:, 1], groups), entry["curves"])
-    )
-    if ours == theirs:
+    names, ours, theirs = entry[slots.GROUPING]["names"], Counter[tuple](), Counter[tuple]()
+    ours.update((names[codes[row]], *follow_up[row]) for row in np.flatnonzero(~np.isnan(follow_up[:, 0])))
+    for row in entry["curves"].itertuples():
+        theirs.update({(row.group, row.time, 1): row.events, (row.group, row.time, 0): row.censored})
+    if ours == theirs or (ours < theirs and data.n_obs < entry[slots.GROUPING]["n_samples"]):
         stored.per_sample["follow_up"] = follow_up
         entry["groups"] = entry["groups"].drop(columns="median")
         del entry["curves"]

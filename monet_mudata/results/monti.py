@@ -134,6 +134,10 @@ class MontiScreen(MontiEvaluation):
 
     skipped: Mapping[str, np.ndarray]
 
+    @property
+    def columns_read(self) -> dict[str, bool]:
+        return super().columns_read | dict.fromkeys(self.scores["attribute"], True)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class GeneTensor(Record):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from .._runtime.messages import examples
 from . import slots
+from .fingerprints import named_columns
 from .inputs import Source, sources_of
 from .staleness import Grouping, StaleResult, relabel
 
@@ -32,7 +33,7 @@ class Record:
     PER_SAMPLE: ClassVar[tuple[str, ...]] = ()
     # Whether the groups are the result's own column, rather than params["groupby"].
     MAKES_GROUPS: ClassVar[bool] = False
-    # Whether the result is about a run's options too, and so ends with that run.
+    # Whether the result is about a run's options too, and so outlasts a merge but ends with the run.
     REPEATS_RUN: ClassVar[bool] = False
     # Whether it still holds once samples that had no group have been given one.
     ALLOWS_NEW_LABELS: ClassVar[bool] = False
@@ -58,6 +59,11 @@ class Record:
     @property
     def groupby(self) -> str:
         return str(self.params["groupby"])
+
+    @property
+    def columns_read(self) -> dict[str, bool]:
+        """The columns whose change outdates the result, each with whether only its partition matters."""
+        return named_columns(self.params)
 
     @property
     def sources(self) -> dict[str, Source]:

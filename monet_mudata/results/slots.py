@@ -12,10 +12,12 @@ VERSION = "format_version"
 METHOD = "method"  # which function made a result, such as "monet"
 OWNED = "slots"  # the columns and arrays that a result wrote, by container
 GROUPING = "grouping"  # the names of the groups that a result is about, and its number of samples
+READ = "columns_read"  # the columns of `obs` that a result read, in the order of its fingerprints
+EMPTY = "empty_parts"  # the paths of its empty dicts, which `mudata.concat` drops
 PER_SAMPLE = "per_sample"  # the dtype of each array that a record keeps in `obsm`
 
 RESERVED_PREFIX = "mm_"
-LABELS = "labels"
+LABELS, FINGERPRINTS = "labels", "fingerprints"
 
 
 def score_column(key: str, omic: str | None = None) -> str:

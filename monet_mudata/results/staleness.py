@@ -16,7 +16,7 @@ SHARE_THAT_NAMES = 0.8
 
 
 class StaleResult(ValueError):
-    """A result is about groups that have changed since, or has lost a part."""
+    """A result is about groups or columns that have changed since, or has lost a part."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,9 @@ class Grouping:
     names: Mapping[str, str] = field(default_factory=dict)
     is_changed: bool = False  # in more than names
     is_whole: bool = True  # the samples are those that the result was made from
+    n_samples: int = 0  # of those
+    is_edited: bool = False  # changed in more than names and merges
+    outdated: str = ""  # why the result's figures no longer hold
 
     @property
     def merged(self) -> dict[str, str]:
@@ -55,16 +58,13 @@ def compare(
     counts = np.zeros((len(names) + 1, len(current) + 1), int)
     np.add.at(counts, (then[is_known], now.cat.codes.to_numpy()[is_known]), 1)  # no group comes last
     shared = counts[:-1, :-1]
-    is_changed = (
-        counts[:-1, -1].any()
-        or (counts[-1, :-1].any() and not allow_new_labels)
-        or any((np.count_nonzero(shared, axis=axis) > 1).any() for axis in (0, 1))
-    )
+    is_merged, is_split = (bool((np.count_nonzero(shared, axis=axis) > 1).any()) for axis in (0, 1))
+    is_edited = is_split or bool(counts[:-1, -1].any() or (counts[-1, :-1].any() and not allow_new_labels))
     labels = _labels(shared, names, current)
     unique = _unique(labels)
     members = pd.Categorical.from_codes(then, pd.Index(list(unique.values()), dtype=object))
-    is_whole = is_known.all() and len(then) == n_samples
-    return Grouping(pd.Series(members, now.index), labels, unique, bool(is_changed), bool(is_whole))
+    is_whole, is_changed = bool(is_known.all() and len(then) == n_samples), is_edited or is_merged
+    return Grouping(pd.Series(members, now.index), labels, unique, is_changed, is_whole, n_samples, is_edited)
 
 
 def _labels(shared: np.ndarray, names: Sequence[str], current: list[str]) -> dict[str, str]:

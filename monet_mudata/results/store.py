@@ -10,6 +10,7 @@ import pandas as pd
 from .._runtime.messages import examples, logger
 from ..inputs.reading import Axis, Data, entry, has_column
 from . import slots
+from .fingerprints import compare_columns, take_fingerprints
 from .groupings import read_groups, read_labels
 from .migrations import current, upgrade
 from .monet import MonetResult
@@ -39,10 +40,13 @@ def write(
     stored = Stored(key, *record.to_stored(), axis)
     if record.MAKES_GROUPS:
         groups = pd.Series(columns[key])
+    elif record.params.get("continuous"):
+        groups = pd.Series(record.groupby, data.obs_names, dtype="category")
     else:
         groups = read_groups(data, record.groupby, axis) if "groupby" in record.params else None
     if groups is not None:
         stored.set_grouping(groups.cat.categories, as_codes(groups), len(groups))
+    take_fingerprints(data, stored, record.columns_read)
     require_free(data, key, axis, columns, [*arrays, *stored.arrays])
 
     # Older formats tell less well what they are about, so they are converted while that still stands.
@@ -89,19 +93,21 @@ def dependents(data: Data, column: str) -> list[str]:
 
 def update_dependents(data: Data, column: str, *, is_new_run: bool) -> None:
     """After a grouping has changed. `read` refuses a stale record, but its columns cannot refuse."""
-    stale = []
+    stale, removed = [], []
     for key in dependents(data, column):
         record = find(data, key, Record)
-        if KINDS[data.uns[key][slots.METHOD]].REPEATS_RUN and (is_new_run or record is None):
+        if KINDS[data.uns[key][slots.METHOD]].REPEATS_RUN and is_new_run:
             remove(data, key)
+            removed.append(key)
         elif record is not None:
             store_names(data, key, record)
         else:
             names = data.uns[key][slots.GROUPING]["names"]
             relabel_columns(data, key, {name: former(name) for name in names})
             stale.append(key)
-    if stale:
-        logger.info(f"Out of date, as the groups in {column!r} have changed: {examples(stale, 10)}.")
+    for fate, keys in {"Out of date": stale, "Removed": removed}.items():
+        if keys:
+            logger.info(f"{fate}, as the groups in {column!r} have changed: {examples(keys, 10)}.")
 
 
 def store_names(data: Data, key: str, record: Record) -> None:
@@ -135,10 +141,17 @@ def _relabelled(data: Data, key: str, names: Mapping[str, str]) -> dict[str, pd.
 
 
 def read(data: Data, key: str, kind: type[R]) -> R:
-    """The record under `key`, with its groups' current names. Refused if they have changed since."""
+    """The record under `key`, with its groups' current names. Refused if a column that it read has changed.
+
+    What a run says of single samples still holds then. It is read as any `Record`.
+    """
     record = load(data, key, kind)
-    if not (record.MAKES_GROUPS or record.grouping.is_whole):
-        logger.warning(f"uns[{key!r}] was computed before samples were removed or added.")
+    if kind is not Record:
+        if record.grouping.outdated:
+            raise StaleResult(record.grouping.outdated)
+        if not record.grouping.is_whole:
+            n_samples = record.grouping.n_samples
+            logger.warning(f"uns[{key!r}] is about {n_samples:,} samples, before some were removed or added.")
     return record
 
 
@@ -163,7 +176,7 @@ def _methods_of(kind: type[Record]) -> list[str]:
 
 
 def load(data: Data, key: str, kind: type[R]) -> R:
-    """`read`, without its warning."""
+    """`read` without its warning, and of a run as it was fitted: `grouping.outdated` is not refused."""
     methods = _methods_of(kind)
     if not slots.is_result(data.uns.get(key)):
         maker = key if key in methods else "monet" if "monet" in methods else methods[0]
@@ -171,17 +184,24 @@ def load(data: Data, key: str, kind: type[R]) -> R:
     stored = current(data, key)
     if (method := stored.entry[slots.METHOD]) not in methods:
         raise ValueError(f"uns[{key!r}] is a result of {method}, not of {', '.join(methods)}.")
-    record: Any = KINDS[method].from_stored(stored.entry, _without_labels(stored))
-    if slots.GROUPING not in stored.entry:
-        return record
-    grouping = _compared(data, stored, record)
+    record: Any = KINDS[method].from_stored(stored.entry, _own_arrays(stored))
+    grouping = _compared(data, stored, record) if slots.GROUPING in stored.entry else Grouping()
+    changed = [name for name, is_same in compare_columns(data, stored).items() if is_same is False]
+    if grouping.is_edited if record.MAKES_GROUPS or record.REPEATS_RUN else grouping.is_changed:
+        changed = [key if record.MAKES_GROUPS else record.groupby]
+    if changed:
+        reason = f"The values in {examples(changed)} have changed since uns[{key!r}] was computed."
+        if not record.MAKES_GROUPS:
+            raise StaleResult(f"{reason} Run mm.tl.{method} again.")
+        advice = f"Run mm.tl.{method} again, or make such changes in a column of your own."
+        grouping = replace(grouping, is_changed=True, outdated=f"{reason} {advice}")
     if any(name != new for name, new in grouping.names.items()):
         record = record.renamed(grouping.names)
     return replace(record, grouping=grouping)
 
 
-def _without_labels(stored: Stored) -> Arrays:
-    names = [name for name in stored.entry.get(slots.PER_SAMPLE, ()) if name != slots.LABELS]
+def _own_arrays(stored: Stored) -> Arrays:
+    names = stored.entry.get(slots.PER_SAMPLE, {}).keys() - {slots.LABELS, slots.FINGERPRINTS}
     is_complete = all(name in stored.per_sample for name in names)
     return {name: stored.per_sample[name] for name in names} if is_complete else {}
 
@@ -189,12 +209,13 @@ def _without_labels(stored: Stored) -> Arrays:
 def _compared(data: Data, stored: Stored, record: Record) -> Grouping:
     column = stored.key if record.MAKES_GROUPS else record.groupby
     names, codes = list(stored.entry[slots.GROUPING]["names"]), stored.per_sample.get(slots.LABELS)
-    is_there, again = has_column(data, column, stored.axis), f"Run mm.tl.{record.METHOD} again."
+    is_there = has_column(data, column, stored.axis) and not record.params.get("continuous")
     if codes is None:
         if is_there and not record.MAKES_GROUPS:
             raise StaleResult(
                 f"{stored.axis}m[{slots.per_sample(stored.key, slots.LABELS)!r}] is gone, so it is not known "
-                f"whether uns[{stored.key!r}] is still about the groups in {column!r}. {again}"
+                f"whether uns[{stored.key!r}] is still about the groups in {column!r}. "
+                f"Run mm.tl.{record.METHOD} again."
             )
         return Grouping(names={name: name for name in names}, labels={name: name for name in names})
     if is_there:
@@ -202,13 +223,9 @@ def _compared(data: Data, stored: Stored, record: Record) -> Grouping:
     else:
         then = pd.Categorical.from_codes(np.nan_to_num(codes[:, 0], nan=-1).astype(int), names)
         now = pd.Series(then, getattr(data, stored.axis).index)
-    n_samples = stored.entry[slots.GROUPING]["n_samples"]
-    grouping = compare(codes, names, n_samples, now, record.ALLOWS_NEW_LABELS)
-    if grouping.is_changed and not record.MAKES_GROUPS:
-        raise StaleResult(
-            f"The groups in {column!r} have changed since uns[{stored.key!r}] was computed. {again}"
-        )
-    return grouping
+    return compare(
+        codes, names, int(stored.entry[slots.GROUPING]["n_samples"]), now, record.ALLOWS_NEW_LABELS
+    )
 
 
 def monet_run(data: Data, groupby: str) -> MonetResult | None:

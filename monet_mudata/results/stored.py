@@ -1,6 +1,6 @@
 """A result in its stored form: an entry of `uns`, and the arrays that it keeps in `obsm`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -21,6 +21,8 @@ class Stored:
     def get(cls, data: Data, key: str) -> Self:
         """The entry is a shallow copy. An array that the user has deleted is left out."""
         entry = dict(data.uns[key])
+        for path in np.ravel(entry.pop(slots.EMPTY, ())):
+            entry = _with_part(entry, path.split("/"))
         axis = slots.axis_of(entry)
         container = getattr(data, f"{axis}m")
         per_sample = {
@@ -51,7 +53,26 @@ class Stored:
     def put(self, data: Data) -> None:
         for name, values in self.arrays.items():
             getattr(data, f"{self.axis}m")[name] = as_floats(values)
-        data.uns[self.key] = self.entry | {slots.VERSION: slots.FORMAT_VERSION}
+        empty = {slots.EMPTY: slots.text(paths)} if (paths := _empty_parts(self.entry)) else {}
+        data.uns[self.key] = self.entry | empty | {slots.VERSION: slots.FORMAT_VERSION}
+
+
+def _empty_parts(entry: Mapping[str, Any]) -> list[str]:
+    """The dicts that hold nothing but other such, outer ones first."""
+    paths = []
+    for name, part in entry.items():
+        if isinstance(part, Mapping):
+            inner = _empty_parts(part)
+            paths += [name] * (part.keys() <= set(inner)) + [f"{name}/{path}" for path in inner]
+    return paths
+
+
+def _with_part(entry: Mapping[str, Any], path: list[str]) -> dict[str, Any]:
+    """A part that the user has deleted, such as the model, is not brought back for its empty dicts."""
+    name, *rest = path
+    if not rest:
+        return {name: {}, **entry}
+    return {**entry, name: _with_part(entry[name], rest)} if name in entry else dict(entry)
 
 
 def as_floats(values: np.ndarray) -> np.ndarray:

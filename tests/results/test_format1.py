@@ -20,19 +20,24 @@ def old():
     return md.read_h5mu(Path(__file__).parents[1] / "stored" / "version1" / "reference.h5mu")
 
 
-@pytest.mark.parametrize("edit", ["nothing", "subset", "other times", "no events"])
+@pytest.mark.parametrize("edit", ["nothing", "no events"])
 def test_curves_and_medians_are_those_that_were_stored(old, edit):
     stored = old.uns["monet_survival"]
-    if edit == "subset":
-        old = old[:20].copy()
-    elif edit == "other times":
-        old.obs["time"] /= 365
-    elif edit == "no events":
+    if edit == "no events":
         del old.obs["event"]
     pd.testing.assert_frame_equal(mm.get.kaplan_meier(old), stored["curves"].reset_index(drop=True), **SAME)
     pd.testing.assert_frame_equal(
         mm.get.survival(old, per_group=True), stored["groups"].reset_index(drop=True), **SAME
     )
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_follow_up_changed_before_the_conversion_is_noticed(version):
+    old = md.read_h5mu(Path(__file__).parents[1] / "stored" / f"version{version}" / "reference.h5mu")
+    assert len(mm.get.kaplan_meier(old[:20].copy())) < len(mm.get.kaplan_meier(old))
+    old.obs["time"] /= 365
+    with pytest.raises(ValueError, match=r"'time'.* have changed"):
+        mm.get.survival(old)
 
 
 def test_names_given_before_the_conversion_are_followed(old):

@@ -82,17 +82,32 @@ def test_modules_of_one_name_merge(mdata, original, tmp_path):
     before, after = (mm.tl.classify(cohort(), each, copy=True) for each in (original, mdata))
     assert list(after.obs["monet"]) == list(before.obs["monet"].astype(str).map(merging))
     assert list(mm.get.scores(after)) == ["T (M1)", "B", "T (M3)"]
-    assert "monet_stability" not in mdata.obs
+    assert list(mm.get.stability(mdata)["group"]) == ["T (M1)", "B", "T (M3)"]
     with pytest.raises(ValueError, match="have changed"):
         mm.get.markers(mdata)
     assert "divides the 72 samples into 2 modules" in report_text(mdata, tmp_path)
 
 
-def test_corrected_samples_leave_the_modules_as_found(mdata):
+def test_levels_outlast_a_merge(mdata, tmp_path):
+    mm.tl.levels(mdata, n_resamples=2)
+    before = mm.get.levels(mdata)
+    mm.tl.rename_modules(mdata, {"M1": "T", "M3": "T"})
+    after = mm.get.levels(mdata)
+    assert [each.cat.codes.tolist() for _, each in after.items()] == [
+        each.cat.codes.tolist() for _, each in before.items()
+    ]
+    assert "T (M1)" in after.to_numpy()
+    with offscreen():
+        for draw in (mm.pl.levels, mm.pl.stability):
+            draw(mdata)
+    mm.write_workbook(mdata, tmp_path / "tables.xlsx")
+
+
+def test_corrected_samples_leave_the_modules_their_names(mdata):
     by_pandas(mdata, NEW)
     mdata.obs.loc["s0", "monet"] = "Unknown"
     mdata.obs.loc["s1", "monet"] = np.nan
-    assert mm.get.modules(mdata)["size"].to_dict() == dict(zip(NEW.values(), [30, 24, 18], strict=True))
+    assert list(mm.get.scores(mdata)) == list(NEW.values())
 
 
 @pytest.mark.parametrize(

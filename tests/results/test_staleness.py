@@ -1,6 +1,8 @@
-"""No table, figure, report or call is about groups that have changed."""
+"""No table, figure, report or call is about groups or columns that have changed."""
 
+import mudata as md
 import numpy as np
+import pandas as pd
 import pytest
 from analysed_cohort import NAMED, OWN_TABLES, cohort, report_text
 
@@ -53,6 +55,78 @@ def test_labelling_more_samples_leaves_montis_result_standing():
     mm.tl.monti(mdata, "subtype", mods="rna", rank=4)
     mdata.obs["subtype"] = mdata.obs["subtype"].fillna("B")
     assert set(mm.get.feature_genes(mdata)["group"]) == {"A", "B"}
+
+
+def sheet_names(mdata, folder):
+    mm.write_workbook(mdata, folder / "tables.xlsx", overwrite=True)
+    return set(pd.ExcelFile(folder / "tables.xlsx").sheet_names)
+
+
+@pytest.mark.parametrize("rows", [slice(None), slice(0, 9, 2)])
+@pytest.mark.parametrize(
+    ("column", "outdated", "current"),
+    [("time", "survival", "clinical"), ("event", "cox", "markers"), ("age", "clinical", "survival")],
+)
+def test_one_corrected_value_outdates_what_read_it(mdata, rows, column, outdated, current):
+    mdata = mdata[rows].copy()
+    assert len(NAMED[outdated](mdata))
+    value = mdata.obs.loc["s0", column]
+    mdata.obs.loc["s0", column] = 1 - value
+    with pytest.raises(ValueError, match=f"'{column}' have changed"):
+        NAMED[outdated](mdata)
+    assert len(NAMED[current](mdata))
+    mdata.obs.loc["s0", column] = value
+    assert len(NAMED[outdated](mdata))
+
+
+def test_figures_sheets_and_the_report_follow_the_same_rule(mdata, tmp_path):
+    mdata.obs["time"] += 1
+    with pytest.raises(ValueError, match="'time' have changed"):
+        mm.pl.survival(mdata)
+    assert {"Survival", "Cox", "Modules"} & sheet_names(mdata, tmp_path) == {"Modules"}
+    assert "Log-rank" not in report_text(mdata, tmp_path)
+
+
+def test_edited_modules_lose_their_tables_but_not_their_samples(mdata, tmp_path):
+    move_one(mdata)
+    for read in (mm.get.modules, mm.get.separation, mm.pl.coverage):
+        with pytest.raises(ValueError, match="'monet' have changed"):
+            read(mdata)
+    assert mm.get.assignments(mdata).loc["s0", "monet"] == "M2"
+    assert {"Modules", "Assignments"} & sheet_names(mdata, tmp_path) == {"Assignments"}
+
+
+def test_other_types_pseudonyms_and_deleted_columns_outdate_nothing(mdata, tmp_path):
+    mdata.obs["site"] = np.resize(["north", "south"], mdata.n_obs)
+    mdata.obs["smokes"] = np.resize([True, True, False], mdata.n_obs)
+    mm.tl.survival(
+        mdata, time="time", event="event", strata="site", covariates=["smokes", "age"], n_permutations=9
+    )
+    mdata.obs["site"] = mdata.obs["site"].map({"north": 2, "south": 1})
+    mdata.obs = mdata.obs.astype({"event": str, "smokes": object, "time": "float32"}).drop(columns="age")
+    assert len(mm.get.survival(mdata[::-1].copy()))
+    mdata.obs.loc["s0", "site"] = 1
+    with pytest.raises(ValueError, match="'site' have changed"):
+        mm.get.survival(mdata)
+
+
+def test_a_run_is_outdated_by_other_batches(tmp_path):
+    mdata = cohort()
+    mdata["rna"].obs["plate"] = np.resize(["a", "b"], mdata.n_obs)
+    mm.tl.monet(mdata, batch_key={"rna": "plate"})
+    mdata["rna"].obs.loc["s0", "plate"] = "b"
+    with pytest.raises(ValueError, match="'rna:plate' have changed"):
+        mm.get.modules(mdata)
+    assert "MONET found" not in report_text(mdata, tmp_path)
+
+
+def test_halves_that_are_joined_again_hold_every_result(mdata):
+    joined = md.concat([mdata[:30].copy(), mdata[30:].copy()], uns_merge="first")
+    for read in NAMED.values():
+        assert list(read(joined)) == list(read(mdata))
+    for key in ("monet", "monti"):
+        calls = [mm.tl.classify(cohort(), each, key=key, copy=True).obs[key] for each in (joined, mdata)]
+        assert list(calls[0]) == list(calls[1])
 
 
 def test_a_result_that_cannot_be_checked_is_refused(mdata):

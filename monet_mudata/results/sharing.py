@@ -1,0 +1,47 @@
+"""What a file must not hold: traces of samples and columns that the object no longer has."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from ..inputs.reading import Data
+from ..weighting.scheme import UNLINKED_SAMPLES
+from . import slots
+from .fingerprints import ERASED, compare_columns
+from .migrations import is_outdated, upgraded_copy
+from .stored import Stored
+
+D = TypeVar("D", bound=Data)
+
+
+def shareable(data: D) -> D:
+    """`data` in the current format and without such traces. It is copied if that changes anything."""
+    work = upgraded_copy(data) if is_outdated(data) else data
+    for key in slots.entries(work):
+        stored = Stored.get(work, key)
+        if _erase_fingerprints(work, stored) | _drop_other_samples(work, stored):
+            work = upgraded_copy(data) if work is data else work
+            stored.put(work)
+    return work
+
+
+def _erase_fingerprints(data: Data, stored: Stored) -> bool:
+    """The former values of a deleted or changed column could be guessed from them."""
+    is_same = np.array(list(compare_columns(data, stored).values()), bool)
+    if is_same.all() or (taken := stored.per_sample.get(slots.FINGERPRINTS)) is None:
+        return False
+    stored.per_sample[slots.FINGERPRINTS] = np.where(is_same, taken, np.float32(ERASED))
+    return True
+
+
+def _drop_other_samples(data: Data, stored: Stored) -> bool:
+    """Format 1 kept profiles and follow-up in `uns`, where they cannot follow a subset."""
+    entry, codes = stored.entry, stored.per_sample.get(slots.LABELS)
+    n_left = len(getattr(data, stored.axis)) if codes is None else np.count_nonzero(~np.isnan(codes))
+    if n_left >= entry.get(slots.GROUPING, {}).get("n_samples", 0):
+        return False
+    if "curves" in entry:
+        entry["groups"] = entry["groups"].drop(columns="median")
+        del entry["curves"]
+        return True
+    return UNLINKED_SAMPLES in entry.get("model", {}) and bool(entry.pop("model"))
