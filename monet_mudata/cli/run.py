@@ -44,6 +44,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="covariates to remove",
     )
 
+    group.add_argument(
+        "--protect", action=PerOmic, convert=_names, metavar="[OMIC=]COLUMN,...", help="differences to keep"
+    )
+
     group = parser.add_argument_group("modules")
     group.add_argument(
         "--weighting", choices=["adaptive", "consensus", "gmm", "precomputed"], help="default: adaptive"
@@ -67,7 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--time", metavar="COLUMN", help="survival time")
     group.add_argument("--event", metavar="COLUMN", help="survival event")
     group.add_argument("--event-value", nargs="+", metavar="VALUE", help="the values that mean an event")
-    group.add_argument("--covariates", nargs="+", metavar="COLUMN", help="to adjust survival for")
+    group.add_argument("--covariates", nargs="+", metavar="COLUMN", help="to adjust the report's tests for")
     group.add_argument("--clinical", nargs="+", metavar="COLUMN", help="columns to test against the modules")
     add_donors(group)
     add_computing(parser)
@@ -83,8 +87,9 @@ def execute(args: argparse.Namespace) -> None:
     check_outputs(args)
     mdata = read_inputs(args)
     _check_report(args, mdata)
-    omics = given(args, "mods", "layer", "use_rep", "preprocessing", "omic_weights", "batch_key")
-    omics["covariates"] = args.regress_out  # --covariates are the survival model's
+    omics = given(args, "mods", "layer", "use_rep", "preprocessing", "omic_weights")
+    omics |= given(args, "batch_key", "protect", "sample_key")
+    omics["covariates"] = args.regress_out  # --covariates are the report's
     search = given(args, "weighting", "n_modules", "resolution", "offset", "min_size", "n_restarts", "init")
     if args.restrict_to and args.restrict_to[0] == args.key_added:
         args.key_added += "_R"
@@ -112,17 +117,14 @@ def _check_report(args: argparse.Namespace, mdata: MuData) -> None:
     from ..inputs.columns import as_follow_up
     from ..inputs.reading import read_column
 
-    named = filter(None, [args.time, args.event, args.sample_key, args.condition])
+    named = filter(None, [args.time, args.event, args.condition])
     columns = [*named, *(args.covariates or []), *(args.clinical or [])]
     if columns and not args.report:
         raise ValueError(
-            "--time, --event, --covariates, --clinical, --sample-key and --condition need a report: "
-            "add --report FILE.html."
+            "--time, --event, --covariates, --clinical and --condition need a report: add --report FILE.html."
         )
     if (args.time is None) != (args.event is None) or (args.event_value and args.event is None):
         raise ValueError("Survival needs both --time and --event.")
-    if args.condition and not args.sample_key:
-        raise ValueError("Shares are compared between donors, so --condition needs --sample-key.")
     for column in columns:
         read_column(mdata, column)
     if args.event is not None:

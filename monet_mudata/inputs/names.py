@@ -7,7 +7,8 @@ import re
 
 # "sample_type" and "mouse_genotype" describe a sample or a mouse, and do not name one.
 _IDENTIFIER = r"( ?(id|uuid|name|barcode|code|number|no))?"
-_DONORS = "donor|patient|subject|individual|participant|mouse|animal|embryo|(bio)?sample|specimen"
+_INDIVIDUALS = "donor|patient|subject|individual|participant|mouse|animal|embryo"
+_DONORS = f"{_INDIVIDUALS}|(bio)?sample|specimen"
 _UNITS = (
     "plate|lane|run|library|pool|chip|slide|flow ?cell|protocol|platform|chemistry"
     "|site|cent(er|re)|hospital|study|data ?set"
@@ -19,6 +20,9 @@ _METHODS = "harmony|scanvi|scvi|totalvi|multivi|peakvi|scanorama|(fast)?mnn|corr
 # Each is matched against the whole of a name's `words`.
 PATTERNS: dict[str, str] = {
     "donor": rf"({_DONORS}){_IDENTIFIER}|case ?id|orig ident|pid|ind",
+    # Those of the donors' names that cannot mean one of a donor's several samples, or a pool of donors.
+    "individual": rf"({_INDIVIDUALS}){_IDENTIFIER}|case ?id|pid|ind",
+    "clusters": ".*(leiden|louvain|cluster|kmeans|snn res).*",
     "batch": rf"(.* )?batch([ \d].*)?|{_QUALIFIERS}(({_UNITS}) ?)+{_IDENTIFIER}( ?\d+)?",
     "sex": rf"(({_DONORS}) )?(sex|gender)",
     # As Harmony, scvi-tools, batchelor and Seurat's converters leave them.
