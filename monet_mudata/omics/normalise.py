@@ -58,7 +58,10 @@ def choose_recipe(block: Block, shown: np.ndarray, scale: Scale, features: pd.In
         return "zscore"
     if not _has_depth(block, scale):
         return "log"
-    return "panel" if block.shape[1] <= LARGEST_PANEL and not thin else "counts"
+    # Centring the logs removes depth only from values that grow with it. Antibodies have a background,
+    # while most counts of a targeted RNA panel are zero at any depth.
+    is_mostly_zero = thin or (scale.kind == "counts" and np.mean(shown == 0) > 0.5)
+    return "panel" if block.shape[1] <= LARGEST_PANEL and not is_mostly_zero else "counts"
 
 
 def _has_depth(block: Block, scale: Scale) -> bool:

@@ -34,6 +34,7 @@ def as_users_hold_it(kind):
         "mutations": (signal[:, :120] > 1.2, None),
         "copy numbers": (np.clip(np.round(signal + 2), 0, 4), None),
         "antibodies": (rng.poisson(100 * depth * np.exp(blobs(GROUPS, 20) / 2)), None),
+        "targeted RNA": (rng.poisson(0.25 * depth * level[:, :300]), None),
         "peaks": (sp.csr_matrix(rng.random((150, 800)) < 0.05 * depth * level), peaks),
         "even whole numbers": (np.round(100 + 10 * signal - np.exp(-signal) / 2).clip(0), None),
     }[kind]
@@ -51,6 +52,7 @@ def as_users_hold_it(kind):
         ("mutations", "center"),
         ("copy numbers", "zscore"),
         ("antibodies", "panel"),
+        ("targeted RNA", "counts"),
         ("peaks", "peaks"),
     ],
 )
