@@ -36,6 +36,7 @@ from ..omics.scaling import fit_scaling
 Mean = Literal["arithmetic", "geometric"]
 
 ROWS_RANKED = 50
+RANGE_BITS = 5  # an extreme moves by under 1/32 of its gene's range
 
 _lookup = threading.Lock()
 
@@ -172,8 +173,16 @@ def fit_gene_level(
         level = replace(level, quantiles=_mean_quantiles(without(values, is_wild)))
     ranked = without(level.ranked(values), is_wild)
     low, high = np.fmin.reduce(ranked), np.fmax.reduce(ranked)
-    level = replace(level, low=low, span=np.where(varies & _varies(ranked), high - low, np.float32(np.nan)))
+    low, span = rounded_range(low, np.where(varies & _varies(ranked), high - low, np.float32(np.nan)))
+    level = replace(level, low=low, span=span)
     return level, level.scaled(values)[np.argsort(order)]
+
+
+def rounded_range(low: np.ndarray, span: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each gene's extremes moved inward to round numbers, since they are single samples' exact values."""
+    step = np.exp2(np.floor(np.log2(span, dtype=float)) - RANGE_BITS)
+    first, last = np.ceil(low / step), np.floor((low + span.astype(float)) / step)
+    return np.nan_to_num(first * step).astype(np.float32), ((last - first) * step).astype(np.float32)
 
 
 def positions(index: pd.Index, names: Any) -> np.ndarray:

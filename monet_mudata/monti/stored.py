@@ -15,7 +15,7 @@ from ..omics.stored import (
     write_scale,
 )
 from .classifier import Perceptron
-from .gene_level import GeneLevel
+from .gene_level import GeneLevel, rounded_range
 from .gene_tensor import GeneScaler
 from .model import MontiModel
 from .projection import Basis
@@ -91,7 +91,13 @@ def _write_level(level: GeneLevel) -> dict[str, Any]:
         "gene_min": level.low,
         "gene_range": level.span,
     }
-    return stored | ({"quantiles": level.quantiles} if len(level.quantiles) else {})
+    return with_round_extremes(stored) | ({"quantiles": level.quantiles} if len(level.quantiles) else {})
+
+
+def with_round_extremes(level: Mapping[str, Any]) -> dict[str, Any]:
+    """Formats 1 and 2 kept them exactly."""
+    low, span = rounded_range(level["gene_min"], level["gene_range"])
+    return {**level, "gene_min": low, "gene_range": span}
 
 
 def _read_level(name: str, stored: Mapping[str, Any]) -> GeneLevel:

@@ -55,6 +55,11 @@ def preview(block: Block, features: pd.Index) -> np.ndarray:
 
 def judge_scale(shown: np.ndarray) -> Scale:
     """Tell 0/1 data, counts and other linear values from logged and centred ones, in a `preview`."""
+    kind, low, high = _exact_scale(shown)
+    return Scale(kind, float(f"{low:.3g}"), float(f"{high:.3g}"))  # it is stored, so no sample's own values
+
+
+def _exact_scale(shown: np.ndarray) -> Scale:
     known = np.abs(shown) > 0  # zeros look the same on every scale
     if not known.any():
         return Scale("binary", 0.0, 0.0)

@@ -134,7 +134,7 @@ def _recover_monti_groups(data: Data, stored: Stored) -> None:
         is_renamed = len(set(called)) == len(called) and (shares.max(axis=1) > 0.5).all()
         # The calls stand in for groups that are gone: they differ from the column, so the result is stale.
         codes = np.append(called, -1)[labels.cat.codes] if is_renamed else calls
-    stored.set_grouping(names, _stacked(codes), data.n_obs)
+    stored.set_grouping(names, _stacked(codes), max(data.n_obs, stored.entry["params"].get("n_fitted", 0)))
 
 
 def _hashed(names: Any) -> np.ndarray:

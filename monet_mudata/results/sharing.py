@@ -35,7 +35,7 @@ def _erase_fingerprints(data: Data, stored: Stored) -> bool:
 
 
 def _drop_other_samples(data: Data, stored: Stored) -> bool:
-    """Format 1 kept profiles and follow-up in `uns`, where they cannot follow a subset."""
+    """Earlier formats kept follow-up, profiles and genes' extremes in `uns`, which follows no subset."""
     entry, codes = stored.entry, stored.per_sample.get(slots.LABELS)
     n_left = len(getattr(data, stored.axis)) if codes is None else np.count_nonzero(~np.isnan(codes))
     if n_left >= entry.get(slots.GROUPING, {}).get("n_samples", 0):
@@ -43,5 +43,11 @@ def _drop_other_samples(data: Data, stored: Stored) -> bool:
     if "curves" in entry:
         entry["groups"] = entry["groups"].drop(columns="median")
         del entry["curves"]
+        return True
+    if tensor := entry.get("model", {}).get("tensor"):
+        from ..monti.stored import with_round_extremes  # only now, as it loads numba
+
+        levels = {omic: with_round_extremes(level) for omic, level in tensor["preparations"].items()}
+        entry["model"] = {**entry["model"], "tensor": {**tensor, "preparations": levels}}
         return True
     return UNLINKED_SAMPLES in entry.get("model", {}) and bool(entry.pop("model"))

@@ -143,7 +143,8 @@ def monti(
         gene_coverage=estimator.coverage_,
         errors=estimator.errors_,
         params=setting_params(settings)
-        | {"groupby": groupby, "rank": n_features, "n_fitted": estimator.n_fitted_},
+        | {"groupby": groupby, "rank": n_features, "n_fitted": estimator.n_fitted_}
+        | {"sample_key": donors.column if donors else sample_key},
         inputs=layers_read(data, model.scaler.omics, layer),
     )
     factors, probabilities = model.place(cohort, n_jobs, estimator.held_out_)

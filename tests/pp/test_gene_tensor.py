@@ -5,7 +5,6 @@ import pytest
 import scipy.sparse as sp
 from planted_genes import as_mudata, planted_frames
 from scipy.stats import gmean, rankdata
-from sklearn.preprocessing import minmax_scale
 
 import monet_mudata as mm
 
@@ -16,6 +15,14 @@ RNA = pd.DataFrame(RNG.lognormal(5, 2, (20, 120)), SAMPLES, [f"G{i:03}" for i in
 TARGETS = pd.DataFrame(
     {"mirna": ["m1", "m2", "m2", "m2", "m3", "m9"], "target": [*["G000"] * 3, "G001", "X", "G002"]}
 )
+
+
+def minmax_scale(values):
+    """Between extremes that are rounded inward, in steps of a 32nd to a 64th of their distance."""
+    low, high = np.min(values, axis=0), np.max(values, axis=0)
+    step = np.ldexp(1.0, np.frexp(high - low)[1] - 6)
+    low, high = low + -low % step, high - high % step
+    return np.clip((values - low) / (high - low), 0, 1)
 
 
 def tensor(frames, **options):

@@ -203,5 +203,5 @@ def test_more_starts_give_the_frequency_and_lists_are_cut_at_the_clearest():
         gene, inside = omics["rna"][row.gene], groups == row.group
         assert int(row.gene[1:]) % 3 == row.group
         assert row.effect == pytest.approx(
-            (gene[inside].mean() - gene[~inside].mean()) / gene.std(ddof=0), 1e-3
+            (gene[inside].mean() - gene[~inside].mean()) / gene.std(ddof=0), 1e-2
         )

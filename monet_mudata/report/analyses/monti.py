@@ -23,7 +23,7 @@ MONTI_PAPER = (
 
 def _current(study: Study, kind: type[R]) -> dict[str, R]:
     found = {key: results.find(study.data, key, kind) for key in results.keys_of(study.data, kind)}
-    return {key: result for key, result in found.items() if result is not None}
+    return {key: result for key, result in found.items() if result is not None and result.grouping.is_whole}
 
 
 def _claims(study: Study) -> Iterator[Claim]:
