@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from mudata import MuData
 
-OUTPUTS = ("output", "table", "report")
+OUTPUTS = ("output", "table", "report", "workbook")
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def add_inputs(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         metavar="INPUT",
         help="one h5mu file or zarr store, or OMIC=FILE for each omic: CSV, TSV, Excel, parquet, h5ad, GCT, "
-        "MAF, 10x, or a table of GEO, cBioPortal, featureCounts or MaxQuant",
+        "MAF, 10x, or a table of GEO, cBioPortal, featureCounts, MaxQuant, FragPipe or DIA-NN",
     )
     group.add_argument(
         "--obs",
@@ -77,24 +77,29 @@ def add_outputs(
     group.add_argument("--overwrite", action="store_true", help="replace files that exist")
 
 
-def check_outputs(args: argparse.Namespace, also_read: Iterable[str] = ()) -> None:
+def check_outputs(
+    args: argparse.Namespace, also_read: Iterable[str | None] = (), suffix: str = ".h5mu"
+) -> None:
     """Refuse, before any work, a destination that cannot be written or would destroy another file."""
-    if Path(args.output).suffix.lower() != ".h5mu":
-        raise ValueError(f"--output is an h5mu file, so its name must end in .h5mu: {args.output}")
-    if getattr(args, "table", None):
-        from ..io.data_sets import table_format
+    from ..io.data_sets import is_read_from, table_format
 
+    if not args.output.lower().endswith(suffix):
+        raise ValueError(f"--output is an {suffix[1:]} file, so its name must end in {suffix}: {args.output}")
+    if getattr(args, "table", None):
         table_format(args.table)
-    sources = [*also_read, *(getattr(args, "obs", None) or [])]
+    sources = [*filter(None, also_read), *(getattr(args, "obs", None) or [])]
     sources += [path for _, path in map(_named, getattr(args, "inputs", []))]
-    taken = {_resolved(path): "an input" for path in sources}
+    taken: dict[Path, str] = {}
     for option in OUTPUTS:
         if path := getattr(args, option, None):
-            # The result holds all of the h5mu input, so that one may be replaced.
-            replaces_own = option == "output" and _resolved(_h5mu_input(args) or "") == _resolved(path)
-            if _resolved(path) in taken and not replaces_own:
-                raise ValueError(f"--{option} {path} is also {taken[_resolved(path)]}. Choose another name.")
-            taken[_resolved(path)] = f"--{option}"
+            file = Path(path).expanduser().resolve()
+            readers = [source for source in sources if is_read_from(file, source)]
+            # The result holds all of an h5mu input, so `--output` may replace that one.
+            if file in taken or (readers and (option, readers) != ("output", [_h5mu_input(args)])):
+                raise ValueError(
+                    f"--{option} {path} is also {taken.get(file, 'an input')}. Choose another name."
+                )
+            taken[file] = f"--{option}"
             mm.io.require_writable(path, overwrite=args.overwrite)
 
 
@@ -150,7 +155,3 @@ def _only_input(args: argparse.Namespace) -> str | None:
 def _h5mu_input(args: argparse.Namespace) -> str | None:
     path = _only_input(args)
     return path if path and path.lower().endswith(".h5mu") else None
-
-
-def _resolved(path: str) -> Path:
-    return Path(path).expanduser().resolve()

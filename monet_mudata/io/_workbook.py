@@ -1,14 +1,24 @@
 """Excel workbooks in which text stays text."""
 
+import re
+import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from .._runtime.messages import logger
 from ._atomic import PathLike, atomic_write
 
 MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384  # beside the row of headings
+MOST_CHARACTERS = 32_767
+PIECE = re.compile(
+    rf".{{1,{MOST_CHARACTERS}}}(?:(?<=[ ,;])|\Z)|.{{{MOST_CHARACTERS}}}", re.DOTALL
+)  # of whole words
+SHEET_NAME = re.compile(r"(?!')[^][:*?/\\]{1,31}(?<!')")
 WIDTHS = (8, 70)  # of a column, in characters
 
 
@@ -39,19 +49,46 @@ def with_index(table: pd.DataFrame) -> pd.DataFrame:
 def save_sheets(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
     from openpyxl import Workbook
 
-    tables = {name: with_index(table) for name, table in sheets.items()}
-    for table in tables.values():
+    tables = {name: _within_cells(with_index(table)) for name, table in sheets.items()}
+    for name, table in tables.items():
+        if not SHEET_NAME.fullmatch(name) or [other.lower() for other in tables].count(name.lower()) > 1:
+            raise ValueError(
+                f"Excel cannot name a sheet {name!r}: it takes up to 31 characters other than []:*?/\\, "
+                "and names that differ in more than case."
+            )
         if len(table) > MOST_ROWS or table.shape[1] > MOST_COLUMNS:
             raise ValueError(
                 f"An Excel sheet cannot hold {len(table):,} x {table.shape[1]:,} values: use .csv."
             )
-    workbook = Workbook(write_only=True)
-    for name, table in tables.items():
-        _fill(workbook.create_sheet(name), table)
-    workbook.save(path)
+    workbook, content = Workbook(write_only=True), BytesIO()
+    try:
+        for name, table in tables.items():
+            _fill(workbook.create_sheet(name), table, path.parent)
+        workbook.save(content)
+    finally:
+        for sheet in workbook.worksheets:  # or else each reports a full disk again when it is collected
+            for close in (sheet.close, lambda own=sheet: own._writer.close()):
+                with suppress(Exception):
+                    close()
+    path.write_bytes(content.getvalue())
 
 
-def _fill(sheet: Any, table: pd.DataFrame) -> None:
+def _within_cells(table: pd.DataFrame) -> pd.DataFrame:
+    """Text that is too long for a cell goes on in further columns. openpyxl would cut it in silence."""
+    parts = []
+    for name, column in table.items():
+        if column.dtype.kind == "O" and any(len(str(cell)) > MOST_CHARACTERS for cell in column):
+            logger.warning(f"{name!r} goes on in more columns: a cell holds {MOST_CHARACTERS:,} characters.")
+            pieces = [
+                dict(enumerate(PIECE.findall(cell) if isinstance(cell, str) else [cell])) for cell in column
+            ]
+            column = pd.DataFrame(pieces, table.index)
+            column.columns = [name, *(f"{name} {at + 1}" for at in column.columns[1:])]
+        parts.append(column)
+    return pd.concat(parts, axis=1) if parts else table
+
+
+def _fill(sheet: Any, table: pd.DataFrame, folder: Path) -> None:
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
@@ -70,6 +107,11 @@ def _fill(sheet: Any, table: pd.DataFrame) -> None:
     headings = [cell(str(name)) for name in table.columns]
     for heading in headings:
         heading.font = Font(bold=True)
-    sheet.append(headings)
+    # The first row opens openpyxl's temporary file, which a kill must not leave in a shared folder.
+    usual, tempfile.tempdir = tempfile.tempdir, str(folder)
+    try:
+        sheet.append(headings)
+    finally:
+        tempfile.tempdir = usual
     for row in table.astype(object).itertuples(index=False):
         sheet.append([cell(value) for value in row])

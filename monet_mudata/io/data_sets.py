@@ -8,16 +8,26 @@ from anndata import AnnData
 from mudata import MuData
 
 from .._runtime.memory import available_bytes
-from ._formats import zarr_store
+from ._excel import WORKBOOK
+from ._formats import tenx, zarr_store
 from ._h5mu import read_h5mu, size_in_memory
 from ._h5mu_writer import write_annotated
 from ._table_writer import table_format
 
-__all__ = ["is_store", "read_data_set", "read_reference", "table_format", "write_annotated"]
+__all__ = ["is_read_from", "is_store", "read_data_set", "read_reference", "table_format", "write_annotated"]
 
 
 def is_store(path: str) -> bool:
     return zarr_store.holds_mudata(Path(path).expanduser().resolve())
+
+
+def is_read_from(path: Path, source: str) -> bool:
+    """Whether reading `source`, as the user names it, takes anything from the file at `path`."""
+    given = Path(book[1] if (book := WORKBOOK.fullmatch(source)) else source).expanduser()
+    if not (path.exists() and given.exists()):
+        return False
+    in_store = zarr_store.matches(given) and path.is_relative_to(given.resolve())
+    return in_store or path.samefile(given) or tenx.is_part(path, given)
 
 
 def read_reference(path: str) -> tuple[MuData | str, MuData]:

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -80,21 +81,56 @@ with mm.io.atomic_write(sys.argv[1], overwrite=True) as draft:
 
 
 @posix
-def test_a_full_disk_leaves_the_old_file(old):
+def test_on_a_full_disk_every_writer_says_so_once_and_leaves_the_old_file(tmp_path):
     code = """
-import resource, sys, monet_mudata as mm
-mdata, write = mm.datasets.miniacc(), mm.io.write_h5mu
-for limit in (1_000, 30_000, 100_000, 300_000):
-    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, -1))
-    try:
-        write(mdata, sys.argv[1], overwrite=True)
-    except OSError as error:
-        print(error.strerror)
+import pathlib, resource, sys, monet_mudata as mm
+mdata = mm.io.read_h5mu(sys.argv[1])
+table = mdata["rna"].to_df()
+writers = {
+    "h5mu": lambda path, **how: mm.io.write_h5mu(mdata, path, **how),
+    "h5ad": lambda path, **how: mm.io.write_model(mdata, path, **how),
+    "xlsx": lambda path, **how: mm.io.write_sheets({"a": table[:1], "b": table, "c": table}, path, **how),
+    "tsv.gz": lambda path, **how: mm.io.write_table(table, path, **how),
+    "svg": lambda path, **how: mm.pl.coverage(mdata, file=path, **how),
+}
+for suffix, write in writers.items():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
+    write(path := pathlib.Path(sys.argv[2], f"old.{suffix}"))
+    size = path.stat().st_size
+    path.write_text("old")
+    for limit in (100, size // 10, size // 2, size * 9 // 10):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, -1))
+        try:
+            write(path, overwrite=True)
+        except OSError as error:
+            print(error.strerror.replace(str(path), "it"))
 """
-    done = run_python(code, old)
-    assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout == f"Cannot write {old}: File too large.\n" * 4
-    assert [path.read_text() for path in old.parent.iterdir()] == ["old"]
+    stored = Path(__file__).parents[1] / "stored" / "version2" / "reference.h5mu"
+    done = run_python(code, stored, tmp_path)
+    assert (done.returncode, done.stderr.count("Traceback")) == (0, 0), done.stderr
+    assert done.stdout == "Cannot write it: File too large.\n" * 20
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"] * 5
+
+
+def test_a_workbook_is_drafted_beside_its_destination(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    mm.io.write_table(pd.DataFrame({"sample": ["s1"]}), tmp_path / "out.xlsx")
+    assert [path.name for path in tmp_path.iterdir()] == ["out.xlsx"]
+
+
+def test_text_beyond_a_cell_goes_on_in_whole_words(tmp_path):
+    genes = ", ".join(f"G{number:05}" for number in range(9000))
+    mm.io.write_table(pd.DataFrame({"genes": [genes, "A", None], "n": [1, 2, 3]}), tmp_path / "out.xlsx")
+    saved = pd.read_excel(tmp_path / "out.xlsx")
+    assert list(saved) == ["genes", "genes 2", "genes 3", "n"] and saved.iat[1, 0] == "A"
+    assert "".join(saved.iloc[0, :3]) == genes and saved.iat[0, 0][-1] in ", "
+
+
+@pytest.mark.parametrize("names", [["x" * 32], ["a/b"], [""], ["Genes", "genes"]])
+def test_names_that_no_sheet_can_have_are_refused(tmp_path, names):
+    with pytest.raises(ValueError, match="31 characters"):
+        mm.io.write_sheets(dict.fromkeys(names, pd.DataFrame({"a": [1]})), tmp_path / "out.xlsx")
+    assert not list(tmp_path.iterdir())
 
 
 NAMES = ["007", "SEPT2", "=1+1", "@home", "a;=2", 'say "x"']

@@ -20,6 +20,7 @@ from ..assembly import named_omic, plain_mudata
 from . import zarr_store
 
 MATRIX = re.compile(r"(.*?)(?:matrix)?\.mtx(?:\.gz)?")
+PARTS = re.compile(r"(\.mtx|(barcodes|features|genes)\.tsv|peaks\.bed)(\.gz)?$")
 OMICS = {"Gene Expression": "rna", "Antibody Capture": "prot", "Peaks": "atac"}  # as muon names them
 
 
@@ -56,11 +57,24 @@ def _read_h5(file: TextFile) -> AnnData:
 
     require_memory(size_in_memory(file.name), f"Reading {file.name}", "Keep fewer cells.")
     with h5py.File(file.path) as content:
-        if not any(isinstance(group, h5py.Group) and "barcodes" in group for group in content.values()):
-            raise file.error("this is no 10x matrix. If it is an h5ad or h5mu file, name it so.")
+        groups = [
+            name for name, group in content.items() if isinstance(group, h5py.Group) and "barcodes" in group
+        ]
+    if not groups:
+        raise file.error("this is no 10x matrix. If it is an h5ad or h5mu file, name it so.")
     with reading(file.name, "10x h5") as path, warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=".*names are not unique")
-        return scanpy.read_10x_h5(path, gex_only=False)
+        if len(groups) == 1:
+            return scanpy.read_10x_h5(path, gex_only=False)
+        # Cell Ranger 2 wrote a matrix for each genome, with the cells that were called in it.
+        genomes = [scanpy.read_10x_h5(path, genome=genome) for genome in groups]
+        return anndata.concat(genomes, axis=1, join="outer")
+
+
+def is_part(path: Path, given: Path) -> bool:
+    """Whether `path` would be read with the folder or matrix that was `given`."""
+    beside = (given if given.is_dir() else given.parent).iterdir() if matches(given) else ()
+    return any(PARTS.search(each.name) and each.exists() and each.samefile(path) for each in beside)
 
 
 def _read_folder(file: TextFile) -> AnnData:
