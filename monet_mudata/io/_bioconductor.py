@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from anndata.io import read_elem
 
 from .._runtime.messages import examples
 from ..inputs.reading import COLUMN_NAME
@@ -30,21 +31,29 @@ def read_element(read: Callable[[Any], Any], element: Any) -> Any:
         if encoding == "nullable-boolean":
             return pd.arrays.BooleanArray(values != 0, missing)
         return np.where(missing, np.nan, values)
+    if encoding == "categorical":
+        return _factor(element["codes"], element["categories"], element)
+    if encoding == "dataframe" and np.size(element.attrs["column-order"]):
+        columns = {name: _column(element[name]) for name in np.ravel(element.attrs["column-order"])}
+        return pd.DataFrame(columns).set_axis(read_elem(element[element.attrs["_index"]]))
     value = read(element)
-    if isinstance(value, pd.DataFrame):
-        for name in value.columns:
-            if isinstance(element[name], h5py.Dataset):
-                value[name] = _column(value[name], element[name])
     return _numbers(value, element) if isinstance(value, np.ndarray) else value
 
 
-def _column(column: pd.Series, dataset: h5py.Dataset) -> Any:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column
-    if pd.api.types.is_numeric_dtype(column):
-        return _numbers(column.to_numpy(), dataset)
+def _column(element: Any) -> Any:
+    if "categories" in element.attrs:  # a factor of the early versions refers to its levels
+        levels = element.file[element.attrs["categories"]]
+        return _factor(element, levels, levels)
+    values = read_element(read_elem, element)
+    if values.dtype != object:
+        return values
     # Early versions write NA as "NA" and flag the column; later ones write "".
-    return column.mask(column == ("NA" if "as.na" in dataset.attrs else ""))
+    return pd.Series(values).mask(values == ("NA" if "as.na" in element.attrs else ""))
+
+
+def _factor(codes: h5py.Dataset, levels: h5py.Dataset, flagged: h5py.HLObject) -> pd.Categorical:
+    is_ordered = bool(np.any(flagged.attrs.get("ordered", False)))
+    return pd.Categorical.from_codes(codes[()].clip(min=-1), read_elem(levels), ordered=is_ordered)
 
 
 def _numbers(values: np.ndarray, dataset: h5py.Dataset) -> np.ndarray:

@@ -45,8 +45,8 @@ def read_omics(
     files
         Each omic's name and its file: CSV or TSV (perhaps compressed as ``.gz``, ``.bz2`` or ``.xz``),
         ``.xlsx`` (``"book.xlsx#name"`` for one of several sheets), parquet, h5ad or zarr. GCT, GEO series
-        matrices, featureCounts, MaxQuant's proteinGroups, cBioPortal's matrices, MAF and 10x matrices are
-        read as they come. A 10x matrix with several kinds of feature gives ``rna``, ``prot`` and ``atac``.
+        matrices, featureCounts, MaxQuant's and FragPipe's tables, cBioPortal's matrices, MAF and 10x matrices
+        are read as they come. A 10x matrix of several kinds of feature gives ``rna``, ``prot`` and ``atac``.
     obs
         A sheet of sample annotations, in any of the table formats, or several sheets. One of patients is
         linked through the column, such as ``PATIENT_ID``, that it shares with one of samples.
@@ -104,6 +104,8 @@ def read_omics(
             omic = contents.pop(name)
             if isinstance(omic, Matrix):
                 if sides[name] == "columns":
+                    if sheets:
+                        omic.keep_listed_columns(samples)
                     omic.keep_sample_columns(samples)
                 omic = omic.to_omic(sides[name])
             omics[name] = one_row_a_sample(omic, source, tcga_patients=tcga_patients, replicates=replicates)

@@ -4,7 +4,7 @@ import errno
 import os
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -122,9 +122,17 @@ def reading(path: PathLike, kind: str) -> Iterator[Path]:
             raise OSError(code, os.strerror(code), str(path)) from error
         if isinstance(error, _Refusal | _bioconductor.UnlinkedSamples):
             raise ValueError(f"Cannot use {path}: {error}") from None
-        raise ValueError(
-            f"Cannot read {path}: it is cut short, damaged or no {kind} file ({error})."
-        ) from error
+        cause = "it is cut short, damaged or no"
+        if not isinstance(error, OSError) and _is_sound_hdf5(location):
+            cause = "HDF5 opens it, but its content is not that of a known kind of"
+        raise ValueError(f"Cannot read {path}: {cause} {kind} file ({error}).") from error
+
+
+def _is_sound_hdf5(path: Path) -> bool:
+    with suppress(Exception), h5py.File(path, "r") as file:
+        file.visititems(lambda *_: None)
+        return True
+    return False
 
 
 def _omic_order(file: h5py.File) -> list[str]:

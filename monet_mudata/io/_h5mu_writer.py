@@ -122,7 +122,7 @@ def _element(
         return
     if isinstance(value, pd.DataFrame | dict):
         for label in value:
-            if not isinstance(label, str) or "/" in label:
+            if not isinstance(label, str) or "/" in label or label in ("", "."):
                 raise ValueError(f"h5mu cannot store the name {label!r} in {name}: use text without '/'.")
     if isinstance(value, np.ndarray) and not value.size and value.dtype.kind in "iu":
         value = value.astype(np.int32)  # rhdf5 fails on wider ones, such as the index of an empty table

@@ -17,8 +17,14 @@ from ._table import NAME_OF_IDS, Table
 from ._text import TextFile
 from ._values import read_values
 from .assembly import named_omic
+from .samples import loosely
 
-GENE_IDS = re.compile(r"entrez.*|(gene|locus).?id", re.IGNORECASE)
+# Columns of numbers that only ever describe features: IDs, and the figures of DIA-NN and FragPipe.
+DESCRIPTOR = re.compile(
+    r"entrez.*|(gene|locus).?id|n.(proteotypic.)?sequences|proteotypic|precursor.charge|"
+    r"protein.length|(protein|top.peptide).probability|numberpsm|maxpepprob|referenceintensity",
+    re.IGNORECASE,
+)
 LOCATION = re.compile(
     r"(?:gene.?|chrom)?(?:(?P<chromosome>chr(?:om(?:osome(?:.name)?)?)?|seqnames)|(?P<start>start)|"
     r"(?P<end>end|stop)|(?P<position>pos(?:ition)?)|length|width|strand)(?:.position)?",
@@ -106,6 +112,20 @@ class Matrix:
                 raise self.file.error(f"{names[-1]!r} is not the sum of the others. Delete it, or rename it.")
         return kept
 
+    def keep_listed_columns(self, listed: Collection[str]) -> None:
+        """Columns before and after the listed samples describe the features, unless numbered like them."""
+        known = set(map(loosely, listed))
+        is_kept = np.array([loosely(name) in known or bool(BARCODE.fullmatch(name)) for name in self.columns])
+        shapes = {shape for shape in map(_shape, compress(self.columns, is_kept)) if "0" in shape}
+        is_kept |= [_shape(name) in shapes for name in self.columns]
+        is_kept = np.logical_or.accumulate(is_kept) & np.logical_or.accumulate(is_kept[::-1])[::-1]
+        if is_kept.any() and not (is_kept := is_kept | (np.array(self.columns) == "")).all():
+            others = [name.replace("/", "_") for name in compress(self.columns, ~is_kept)]
+            logger.warning(f"{self.file.name}: no samples, as no sheet lists them: {examples(others, 10)}.")
+            numbers = pd.DataFrame(self.values[:, ~is_kept], self.notes.index, others)
+            self.notes = pd.concat([self.notes, numbers.astype(str).astype(object)], axis=1)
+            self.values, self.columns = self.values[:, is_kept], list(compress(self.columns, is_kept))
+
     def keep_sample_columns(self, listed: Collection[str]) -> None:
         """Refuse columns that may describe the features, and drop empty ones, unless `listed` as samples."""
         statistics = np.array([found[0] if found else "" for found in map(STATISTIC.search, self.columns)])
@@ -121,6 +141,11 @@ class Matrix:
         if empty := list(filter(None, compress(self.columns, is_empty))):
             logger.warning(f"{self.file.name}: left out the columns without a value: {examples(empty)}.")
             self.values, self.columns = self.values[:, ~is_empty], list(compress(self.columns, ~is_empty))
+
+
+def _shape(name: str) -> str:
+    """The same for P-007 and CTRL-12."""
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", name))
 
 
 def _unlike_counts(values: np.ndarray) -> np.ndarray:
@@ -161,7 +186,7 @@ def column_of_names(file: TextFile, header: list[str], head: list[list[str]]) ->
 
 
 def describing_genes(header: list[str], head: list[list[str]]) -> list[int]:
-    """The columns that identify genes, or that locate them in whole numbers.
+    """The columns that describe genes, or that locate them in whole numbers.
 
     A sample may be named POS or END, so these need more than their name: a chromosome, or a start that is
     never after the end.
@@ -175,4 +200,4 @@ def describing_genes(header: list[str], head: list[list[str]]) -> list[int]:
     are_ranges = {"start", "end"} <= kinds.keys() and all(map(str.__le__, kinds["start"], kinds["end"]))
     if not (are_ranges or ("chromosome" in kinds and len(kinds) > 1)):
         places = {at: kind for at, kind in places.items() if at <= 2 and len(header[at]) > len("start")}
-    return [*places, *(at for at, title in enumerate(header) if GENE_IDS.fullmatch(title))]
+    return [*places, *(at for at, title in enumerate(header) if DESCRIPTOR.fullmatch(title))]

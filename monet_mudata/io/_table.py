@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 from itertools import islice, pairwise
 from typing import Any
@@ -33,6 +33,7 @@ class Table:
 
     def __init__(self, file: TextFile, start: int | None = None, stop: int | None = None) -> None:
         self.file, self._stop = file, stop
+        self.respelt: Callable[[str], str] = str.strip  # a format may have its own words for numbers
         top, n_cells = {}, 0
         for line, cells in file.rows(start or 1, stop):
             top[line] = cells
@@ -185,4 +186,4 @@ def _numbers_rows(header: list[str], rows: list[list[str]]) -> bool:
         return False
     names = [cells[1] for cells in rows]
     is_titled = bool(header[1] and NAME_OF_IDS.search(header[1]))
-    return is_titled or (0 < len(set(names)) == len(names) and all(map(is_text, names)))
+    return is_titled or (0 < len(set(names)) == len(names) and 2 * sum(map(is_text, names)) > len(names))

@@ -20,7 +20,7 @@ def read_values(
 ) -> tuple[np.ndarray, list[int], pd.DataFrame]:
     """The values, their columns' positions, and the `text` columns by line, after `skip` records.
 
-    Without `columns`, the values are all other columns, less those that turn out to hold only words.
+    Without `columns`, the values are all other columns, less those that turn out to hold words.
     """
     numeric = sorted(set(range(len(table.header))) - set(text) if columns is None else columns)
     if not numeric:
@@ -40,12 +40,12 @@ def read_values(
         )
         unparsed = sorted(set(frame.columns[[dtype.kind == "O" for dtype in frame.dtypes]]) - set(text))
         notes.append(frame[text].map(lambda cell: cell.decode().strip()).astype(object))
-        words = [] if values or columns else [at for at in unparsed if _holds_words(frame[at])]
+        words = [] if values or columns else [at for at in unparsed if _holds_words(table, frame[at])]
         if 0 < len(words) < len(numeric) and len(words) <= max(len(numeric) - len(words), 5):
             text, numeric = text + words, sorted(set(numeric) - set(words))
             notes[0] = notes[0].join(frame[words].astype(object).fillna("").map(str).map(str.strip))
         for at in set(unparsed) - set(text):
-            frame[at] = _spelt_numbers(frame[at], decimal)
+            frame[at] = _spelt_numbers(table, frame[at], decimal)
         with np.errstate(over="ignore"):
             values.append(frame.drop(columns=text).to_numpy(np.float32))
         if (is_bad := np.isinf(values[-1])).any():
@@ -69,21 +69,20 @@ def _marked_cells(table: Table, block: list[Record], columns: list[int]) -> Iter
             yield from ((line, cells[at]) for at in columns)
 
 
-def _holds_words(column: pd.Series) -> bool:
-    cells = [
-        cell
-        for cell in (str(cell).strip() for cell in column.dropna().head(200))
-        if cell.lower() not in NO_NUMBER
-    ]
-    return all(map(is_text, cells)) and 2 * sum(map(bool, map(NEARLY_A_NUMBER.fullmatch, cells))) < len(cells)
+def _holds_words(table: Table, column: pd.Series) -> bool:
+    """A gene's name may be a number, while the words among measurements are few and repeat."""
+    cells = [table.respelt(str(cell)) for cell in column.dropna().head(200)]
+    words = [cell for cell in cells if is_text(cell) and not NEARLY_A_NUMBER.fullmatch(cell)]
+    n_filled = sum(cell.lower() not in NO_NUMBER for cell in cells)
+    return 2 * len(words) > n_filled and len(set(words)) > n_filled - sum(map(is_text, cells))
 
 
-def _spelt_numbers(column: pd.Series, decimal: str) -> pd.Series:
+def _spelt_numbers(table: Table, column: pd.Series, decimal: str) -> pd.Series:
     """A column that pandas left, or left in part, as text. What is no number becomes infinite."""
     cells = column.dropna().astype(object)
     values = pd.to_numeric(cells, errors="coerce").astype(float)
     is_spelt = values.isna() if decimal == "." else cells.map(type).isin([str])
-    numbers = {cell: to_number(cell.strip(), decimal) for cell in cells[is_spelt].unique()}
+    numbers = {cell: to_number(table.respelt(cell), decimal) for cell in cells[is_spelt].unique()}
     known = {cell: np.inf if number is None else number for cell, number in numbers.items()}
     return values.mask(is_spelt, cells[is_spelt].map(known).astype(float))
 

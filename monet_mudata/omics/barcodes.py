@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 BARCODE = re.compile(r"TCGA[-._](\w\w)[-._]([A-Z\d]{4})(?:[-._](\d\d).*)?", re.IGNORECASE)
-FIRST_NORMAL_TYPE = 10  # TCGA's sample types 01 to 09 are tumours, and the rest normal tissue or controls
+# Normal tissue and controls. Lower sample types are tumours; higher ones relapses, cell lines and xenografts.
+NORMAL_TYPES = range(10, 30)
 
 
 def patient_of(name: str) -> str:
@@ -23,7 +24,7 @@ def tissue_of(name: str) -> str:
 
 def is_normal(name: str) -> bool:
     barcode = BARCODE.fullmatch(name)
-    return bool(barcode and barcode[3] and int(barcode[3]) >= FIRST_NORMAL_TYPE)
+    return bool(barcode and barcode[3] and int(barcode[3]) in NORMAL_TYPES)
 
 
 def are_normal(names: pd.Index) -> np.ndarray:

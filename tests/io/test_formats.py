@@ -66,6 +66,10 @@ FORMS = {
     "cBioPortal": "Hugo_Symbol|Entrez_Gene_Id|Cytoband|s1|s2\n" + body("7157|17p|"),
     "cBioPortal's antibodies": "Composite.Element.REF|s1|s2\n" + body(),
     "cBioPortal's generic assay": "ENTITY_STABLE_ID|NAME|TRANSCRIPT_ID|other|s1|s2\n" + body("1|NA|NA|"),
+    "an assay with limits": "ENTITY_STABLE_ID|NAME|s1|s2\nTP53|a|<1|2\nKIT|b|4|5\nMYC|c|>7|>=80\n",
+    "FragPipe": "Protein|Protein ID|Entry Name|Protein Length|s1 Intensity|s1 MaxLFQ Unique Intensity|"
+    "s1 MaxLFQ Intensity|s2 MaxLFQ Intensity\ncontam_sp|ALB|a|9|9|9|9|9\n"
+    "sp|TP53|a|9|9|9|1|2\nsp|KIT|a|9|9|9|4|5\nsp|MYC|a|9|9|9|7|80\n",
     "cBioPortal's Download tab": "STUDY_ID|SAMPLE_ID|TP53|KIT|MYC\nacc|s1|1|4|7\nacc|s2|2|5|80\n",
 }
 
@@ -141,6 +145,60 @@ MAF = (
 def test_a_maf_marks_the_genes_whose_protein_changes(save):
     values = [[0, 1], [1, 0], [0, 0], [0, 0]]
     assert_same(read(save(MAF)), pd.DataFrame(values, ["007", "s2", "s3", "s4"], ["KIT", "TP53"], np.float32))
+
+
+@pytest.mark.parametrize(
+    ("gene", "effect", "status", "counts"),
+    [
+        ("TERT", "5'Flank", "Somatic", True),
+        ("TERT", "upstream_gene_variant", "", True),
+        ("TERT", "3'Flank", "Somatic", False),
+        ("TERT", "5'Flank", "Wildtype", False),
+        ("KIT", "5'Flank", "Somatic", False),
+        ("KIT", "Missense_Mutation", "None", False),
+        ("KIT", "Missense_Mutation", "Germline", True),
+        ("KIT", "5_prime_UTR_variant", "", False),
+        ("KIT", "non_coding_transcript_exon_variant", "", False),
+        ("KIT", "splice_region_variant&intron_variant", "", False),
+        ("KIT", "splice_region_variant,missense_variant", "", True),
+        ("KIT", "splice_donor_variant", "", True),
+        ("KIT", "nonsynonymous SNV", "", True),
+        ("KIT", "Nonstop_Mutation", "", True),
+    ],
+)
+def test_which_calls_of_a_maf_count(save, gene, effect, status, counts):
+    header = "Hugo_Symbol|Variant_Classification|Mutation_Status|Tumor_Sample_Barcode\n"
+    omic = read(save(f"{header}TP53|Nonsense_Mutation|Somatic|s1\n{gene}|{effect}|{status}|s2\n"))
+    assert (gene in omic.var_names) == counts
+
+
+def test_generic_assays_of_words(save):
+    header = "ENTITY_STABLE_ID|NAME|own|s1|s2|s3\n"
+    omic = read(save(header + "a|x|first|yes|No|NA\nb|x|second|true|false|yes\n"))
+    assert_same(omic, pd.DataFrame({"a": [1, 0, None], "b": [1, 0, 1]}, ["s1", "s2", "s3"], dtype=np.float32))
+    omic = read(save(header + "1p|x|first|Gain|Loss|NA\n8q|x|second|Loss|Loss|Loss\n"))
+    flags = {"1p=Gain": [1, 0, None], "1p=Loss": [0, 1, None], "8q=Loss": [1, 1, 1]}
+    assert_same(omic, pd.DataFrame(flags, ["s1", "s2", "s3"], dtype=np.float32))
+
+
+def test_dia_nns_descriptors_are_no_samples(save):
+    rows = "TP53|412768|3|1|2\nKIT|KIT|4|4|5\nMYC|MYC|5|7|80\n"
+    omic = read(save("Protein.Group|Genes|N.Sequences|s1|s2\n" + rows), samples_in="columns")
+    assert_same(omic)
+    assert list(omic.var["N.Sequences"]) == [3, 4, 5]
+
+
+def test_columns_beside_the_listed_samples_are_annotation_unless_numbered_like_them(save):
+    path = save("id|MW|s1|s2|coverage\nTP53|43.7|1|2|0.5\nKIT|110|4|5|\nMYC|50|7|80|0.25\n")
+    omic = read(path, obs=save("sample|age\ns1|50\ns9|60\n", "sheet.txt"))
+    assert_same(omic)
+    np.testing.assert_array_equal(omic.var[["MW", "coverage"]], [[43.7, 0.5], [110, np.nan], [50, 0.25]])
+
+
+def test_a_geo_characteristic_without_a_name_can_be_stored(save, tmp_path):
+    content = '!Sample_characteristics_ch1|": a"|": b"\n' + GEO.format(body())
+    mm.io.write_h5mu(mm.io.read_omics({"rna": save(content)}), tmp_path / "out.h5mu")
+    assert list(mm.io.read_h5mu(tmp_path / "out.h5mu")["rna"].obs["characteristics_ch1"].str[0]) == ["a", "b"]
 
 
 @pytest.mark.parametrize(
@@ -232,6 +290,17 @@ def test_10x_h5(tmp_path):
     ad.AnnData(EXPECTED).write_h5ad(tmp_path / "other.h5")
     with pytest.raises(ValueError, match="no 10x matrix"):
         read(tmp_path / "other.h5")
+
+
+def test_10x_h5_of_two_genomes(tmp_path):
+    with h5py.File(tmp_path / "both.h5", "w") as file:
+        for genome, part in {"hg19": EXPECTED.iloc[:, :2], "mm10": EXPECTED.iloc[1:, 2:]}.items():
+            counts = sp.csc_matrix(part.T.to_numpy("int32"))
+            for name in ("data", "indices", "indptr", "shape"):
+                file[f"{genome}/{name}"] = getattr(counts, name)
+            for name, values in {"barcodes": part.index, "genes": part, "gene_names": part}.items():
+                file[f"{genome}/{name}"] = np.array(list(values), "S")
+    assert_same(read(tmp_path / "both.h5"), EXPECTED.replace(7, 0))
 
 
 @pytest.mark.filterwarnings("ignore:::zarr", "ignore:::anndata")

@@ -134,6 +134,14 @@ def bioconductor_file(path, early, links=(2, 0, 1)):
         obs = table(file, "obs", ["P1", "P2", "P3"], days=days, stage=["I", "II", "NA" if early else ""])
         if early:
             obs["stage"].attrs["as.na"] = [1]
+        codes = np.int32([1, R_NA, 0])
+        if early:
+            obs["__categories/sex"], obs["sex"] = ["f", "m"], codes
+            obs["sex"].attrs["categories"] = obs["__categories/sex"].ref
+        else:
+            obs.create_group("sex").update({"codes": codes, "categories": ["f", "m"]})
+            obs["sex"].attrs.update({"encoding-type": "categorical", "encoding-version": "0.2.0"})
+        obs.attrs["column-order"] = ["days", "stage", "sex"]
         table(file, "var", np.array([], dtype=h5py.string_dtype()))
         for name, rows in {"rna": links, "cnv": (1, 2, 0)}.items():
             omic = file.create_group(f"mod/{name}")
@@ -155,6 +163,7 @@ def test_bioconductor_samples_are_linked_by_obsmap(tmp_path, early):
     np.testing.assert_array_equal(mdata["rna"].X, [[10], [np.nan]])
     assert mdata.obs["days"].dropna().to_dict() == {"P1": 5, "P3": 7}
     assert mdata.obs["stage"].dropna().to_dict() == {"P1": "I", "P2": "II"}
+    assert mdata.obs["sex"].dropna().to_dict() == {"P1": "m", "P3": "f"}
 
 
 def test_bioconductor_replicates_are_named(tmp_path):
@@ -181,6 +190,12 @@ def test_other_files_are_refused_with_the_reason(mdata, tmp_path):
     path.write_bytes(path.read_bytes()[:5000])
     with pytest.raises(ValueError, match=r"data\.h5mu: it is cut short"):
         mm.io.read_h5mu(path)
+    mm.io.write_h5mu(mdata, path, overwrite=True)
+    with h5py.File(path, "a") as file:
+        file["obs"].attrs["encoding-type"] = "of the future"
+    with pytest.raises(ValueError, match="HDF5 opens it") as refusal:
+        mm.io.read_h5mu(path)
+    assert "damaged" not in str(refusal.value)
     mdata["protein"].write_h5ad(path)
     with pytest.raises(ValueError, match="no modalities"):
         mm.io.read_h5mu(path)

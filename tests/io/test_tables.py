@@ -354,6 +354,12 @@ def test_normal_tissue_and_replicates_are_dealt_with_openly(tcga, save, capsys, 
     assert f"{replicates} of the replicates of 'TCGA-A1-0001'" in log
 
 
+def test_relapses_cell_lines_and_xenografts_are_no_normal_tissue(save):
+    names = [f"TCGA-AB-00{kind}-{kind}A" for kind in (10, 14, 20, 40, 50, 60, 61)]
+    omic = read(save(f"gene,{','.join(names)}\nTP53,10,14,20,40,50,60,61\n"), tcga_patients=True)
+    assert list(omic["TP53"]) == [40, 50, 60, 61]
+
+
 @settings(derandomize=True, max_examples=40, deadline=None, database=None)
 @given(
     shape=st.tuples(st.integers(1, 8), st.integers(2, 8)),

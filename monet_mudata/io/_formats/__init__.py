@@ -9,7 +9,7 @@ from .._matrix import Matrix, read_matrix
 from .._sheet import Sheet
 from .._table import Table
 from .._text import TextFile
-from . import cbioportal, featurecounts, gct, gdc, geo, maf, maxquant, parquet, tenx, zarr_store
+from . import cbioportal, featurecounts, gct, gdc, geo, maf, parquet, proteomics, tenx, zarr_store
 
 
 def read_file(
@@ -35,7 +35,7 @@ def _read_omic(file: TextFile, samples_in: str | None, listed: Collection[str]) 
         if by_first_lines.matches(file):
             return by_first_lines.read(file)
     table = Table(file)
-    for by_header in (maf, maxquant):
+    for by_header in (maf, proteomics):
         if by_header.matches(table):
             return by_header.read(table)
     for by_header in (featurecounts, cbioportal):

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Collection
 
+import pandas as pd
 from anndata import AnnData
 
 from .._matrix import Matrix, describing_genes
+from .._numbers import MISSING, fitting_marks, is_text
 from .._table import Table
 from .._text import TextFile
+from ..assembly import named_omic
 
 NAMES = ("ENTITY_STABLE_ID", "Composite.Element.REF", "geneset_id", "Hugo_Symbol", "Entrez_Gene_Id")
 DESCRIPTIONS = ("NAME", "DESCRIPTION", "URL", "TRANSCRIPT_ID", "GENE_SYMBOL", "PHOSPHOSITES", "Cytoband")
@@ -27,6 +30,12 @@ def read(table: Table, listed: Collection[str]) -> AnnData:
         )
     described = [at for at in map(table.find, NAMES + DESCRIPTIONS) if at is not None]
     text = described + describing_genes(table.header, table.head)
+    if table.find(NAMES[0]) == 0:  # a generic assay
+        table.respelt = _as_number
+        samples = (max(text) + 1 + len(table.header)) // 2  # past any descriptions of the study's own
+        cells = {_as_number(cell) for row in table.head for cell in row[samples:]}
+        if any(map(is_text, cells - {*NOT_PROFILED})) and not any(map(fitting_marks, cells - {"0", "1"})):
+            return _read_categories(table, text)
     matrix = Matrix.from_table(table, described[0], text, gaps=NOT_PROFILED)
     if (entrez := table.find("Entrez_Gene_Id")) is not None and entrez != described[0]:
         ids = matrix.notes[table.header[entrez]]
@@ -35,6 +44,27 @@ def read(table: Table, listed: Collection[str]) -> AnnData:
         ]
     matrix.keep_sample_columns(listed)
     return matrix.to_omic("columns")
+
+
+def _as_number(cell: str) -> str:
+    """A limit such as >8 stands for itself."""
+    return {"yes": "1", "no": "0"}.get(cell.strip().lower(), cell.strip().lstrip("<>=≤≥ "))
+
+
+def _read_categories(table: Table, text: list[int]) -> AnnData:
+    """A feature of 0 and 1 for each entity and word, such as "1p_status=Loss"."""
+    cells = table.text()
+    words = cells.drop(columns=text).set_axis(cells[0]).T
+    is_missing = words.map(lambda cell: cell.lower() in MISSING or cell in NOT_PROFILED)
+    # A column that shares no word with the last samples describes the entities.
+    is_sample = (words.isin(words[len(words) // 2 :].to_numpy().ravel()) | is_missing).any(axis=1)
+    words, is_missing = words[is_sample], is_missing[is_sample]
+    flags = [
+        pd.get_dummies(column.mask(gaps), prefix=entity, prefix_sep="=", dtype="float32").mask(gaps, axis=0)
+        for (entity, column), (_, gaps) in zip(words.items(), is_missing.items(), strict=True)
+    ]
+    values = pd.concat(flags, axis=1)
+    return named_omic(values.to_numpy("float32"), [table.header[at] for at in words.index], values.columns)
 
 
 def header_of_sheet(file: TextFile) -> int | None:

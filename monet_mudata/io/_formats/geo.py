@@ -51,7 +51,7 @@ def read_samples(file: TextFile) -> pd.DataFrame:
         if field := FIELD.fullmatch(key):
             for sample, cell in enumerate(cells):
                 name, named, value = cell.partition(":") if field[2] else ("", "", "")
-                name, value = (name.strip(), value.strip()) if named else (field[1], cell)
+                name, value = (name.strip() or field[1], value.strip()) if named else (field[1], cell)
                 name += f" ch{field[2]}" if named and field[2] != "1" else ""
                 if value:
                     columns[name][sample] = "; ".join(filter(None, [columns[name].get(sample), value]))
