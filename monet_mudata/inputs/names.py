@@ -31,6 +31,8 @@ PATTERNS: dict[str, str] = {
     "pca": "x pca",
     # "HTO", "Hashtag_3", "CMO301", "ERCC-00002", "spike-ins". ERCC1 is a gene, and spike a viral protein.
     "control": rf"({_CONTROLS})s?([ \d].*)?|spikes|ercc( \d{{5}})?",
+    "no label": r"un(assigned|labell?ed|annotated|classified|determined|defined|identified|known)( cells?)?"
+    r"|not (assigned|classified|determined)|ambiguous",
     "logged layer": ".*log.*",
     "counts layer": ".*count.*",
     "unscaled layer": ".*(log|norm|count|raw|unscaled).*|data",

@@ -16,7 +16,7 @@ from ..results import slots
 from ..results.groupings import took_part
 from ..results.inputs import Source
 from ..results.monet import MonetResult
-from ..results.store import read
+from ..results.store import load
 from ..search.graph import materialise, subgraph
 from ..weighting.adaptive import graph_by_model
 
@@ -44,7 +44,7 @@ def restore(data: Data, key: str) -> tuple[Monet, Cohort]:
 
 def restore_input(data: Data, key: str) -> tuple[Monet, MonetInput]:
     """The same over all samples, of which those outside a restricted run have no omic."""
-    result = read(data, key, MonetResult)
+    result = load(data, key, MonetResult)
     params = result.params
     if params["weighting"] == CUSTOM:
         raise ValueError(f"uns[{key!r}] was made with a weighting function, which is not stored with it.")
@@ -59,7 +59,7 @@ def restore_input(data: Data, key: str) -> tuple[Monet, MonetInput]:
 def edge_weights(data: Data, key: str, samples: Sequence[str]) -> dict[str, np.ndarray]:
     """Each omic's weights among some named samples: by the stored model if adaptive, else rebuilt."""
     estimator, cohort = restore(data, key)
-    model, omics = read(data, key, MonetResult).model, sorted(cohort.omics)
+    model, omics = load(data, key, MonetResult).model, sorted(cohort.omics)
     if estimator.weighting == "adaptive" and model is not None and model["scheme"]:
         cohort = cohort.subset(cohort.samples.isin(samples))
         own = _fitted_clusters(data, key, cohort.samples)
