@@ -33,7 +33,7 @@ class Table:
 
     def __init__(self, file: TextFile, start: int | None = None, stop: int | None = None) -> None:
         self.file, self._stop = file, stop
-        self.respelt: Callable[[str], str] = str.strip  # a format may have its own words for numbers
+        self.as_number: Callable[[str], str] = str.strip  # a format may have its own words for numbers
         top, n_cells = {}, 0
         for line, cells in file.rows(start or 1, stop):
             top[line] = cells

@@ -71,7 +71,7 @@ def _marked_cells(table: Table, block: list[Record], columns: list[int]) -> Iter
 
 def _holds_words(table: Table, column: pd.Series) -> bool:
     """A gene's name may be a number, while the words among measurements are few and repeat."""
-    cells = [table.respelt(str(cell)) for cell in column.dropna().head(200)]
+    cells = [table.as_number(str(cell)) for cell in column.dropna().head(200)]
     words = [cell for cell in cells if is_text(cell) and not NEARLY_A_NUMBER.fullmatch(cell)]
     n_filled = sum(cell.lower() not in NO_NUMBER for cell in cells)
     return 2 * len(words) > n_filled and len(set(words)) > n_filled - sum(map(is_text, cells))
@@ -82,7 +82,7 @@ def _spelt_numbers(table: Table, column: pd.Series, decimal: str) -> pd.Series:
     cells = column.dropna().astype(object)
     values = pd.to_numeric(cells, errors="coerce").astype(float)
     is_spelt = values.isna() if decimal == "." else cells.map(type).isin([str])
-    numbers = {cell: to_number(table.respelt(cell), decimal) for cell in cells[is_spelt].unique()}
+    numbers = {cell: to_number(table.as_number(cell), decimal) for cell in cells[is_spelt].unique()}
     known = {cell: np.inf if number is None else number for cell, number in numbers.items()}
     return values.mask(is_spelt, cells[is_spelt].map(known).astype(float))
 

@@ -1,13 +1,14 @@
 """cBioPortal's matrices, from a study's archive or its Download tab, and its clinical sheets."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 
 import pandas as pd
 from anndata import AnnData
 
 from .._matrix import Matrix, describing_genes
-from .._numbers import MISSING, fitting_marks, is_text
+from .._numbers import MISSING, is_text
 from .._table import Table
 from .._text import TextFile
 from ..assembly import named_omic
@@ -31,10 +32,10 @@ def read(table: Table, listed: Collection[str]) -> AnnData:
     described = [at for at in map(table.find, NAMES + DESCRIPTIONS) if at is not None]
     text = described + describing_genes(table.header, table.head)
     if table.find(NAMES[0]) == 0:  # a generic assay
-        table.respelt = _as_number
-        samples = (max(text) + 1 + len(table.header)) // 2  # past any descriptions of the study's own
-        cells = {_as_number(cell) for row in table.head for cell in row[samples:]}
-        if any(map(is_text, cells - {*NOT_PROFILED})) and not any(map(fitting_marks, cells - {"0", "1"})):
+        table.as_number = _as_number
+        cells = (_as_number(cell) for row in table.head for at, cell in enumerate(row) if at not in text)
+        are_words = [is_text(cell) for cell in cells if not _is_missing(cell)]
+        if 2 * sum(are_words) > len(are_words):
             return _read_categories(table, text)
     matrix = Matrix.from_table(table, described[0], text, gaps=NOT_PROFILED)
     if (entrez := table.find("Entrez_Gene_Id")) is not None and entrez != described[0]:
@@ -55,16 +56,20 @@ def _read_categories(table: Table, text: list[int]) -> AnnData:
     """A feature of 0 and 1 for each entity and word, such as "1p_status=Loss"."""
     cells = table.text()
     words = cells.drop(columns=text).set_axis(cells[0]).T
-    is_missing = words.map(lambda cell: cell.lower() in MISSING or cell in NOT_PROFILED)
-    # A column that shares no word with the last samples describes the entities.
-    is_sample = (words.isin(words[len(words) // 2 :].to_numpy().ravel()) | is_missing).any(axis=1)
-    words, is_missing = words[is_sample], is_missing[is_sample]
+    words = words.mask(words.map(_is_missing))
+    # A column whose words no other column has describes the entities.
+    n_columns = Counter(word for own in words.to_numpy() for word in set(own))
+    words = words[(words.map(n_columns.get, na_action="ignore") != 1).any(axis=1)]
     flags = [
-        pd.get_dummies(column.mask(gaps), prefix=entity, prefix_sep="=", dtype="float32").mask(gaps, axis=0)
-        for (entity, column), (_, gaps) in zip(words.items(), is_missing.items(), strict=True)
+        pd.get_dummies(own, prefix=entity, prefix_sep="=", dtype="float32").mask(own.isna(), axis=0)
+        for entity, own in words.items()
     ]
     values = pd.concat(flags, axis=1)
     return named_omic(values.to_numpy("float32"), [table.header[at] for at in words.index], values.columns)
+
+
+def _is_missing(cell: str) -> bool:
+    return cell.lower() in MISSING or cell in NOT_PROFILED
 
 
 def header_of_sheet(file: TextFile) -> int | None:

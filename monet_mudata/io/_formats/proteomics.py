@@ -8,7 +8,7 @@ import pandas as pd
 from anndata import AnnData
 
 from ..._runtime.messages import logger
-from .._matrix import Matrix
+from .._matrix import TOTALS, Matrix
 from .._table import Table
 
 MAXQUANT_NAMES = ("Protein IDs", "Majority protein IDs")
@@ -50,9 +50,8 @@ def read(table: Table) -> AnnData:
     matrix = Matrix.from_table(table, kept[0], kept + flags, list(samples))
     flag_names = [table.header[at] for at in flags]
     is_false = (matrix.notes[flag_names] == "+").any(axis=1).to_numpy()
-    is_false = is_false | [
-        name.startswith(FALSE_PREFIXES) for name in matrix.notes.get("Protein", matrix.rows)
-    ]
+    proteins = matrix.notes.get("Protein", matrix.rows)
+    is_false = is_false | [name.startswith(FALSE_PREFIXES) or name.lower() in TOTALS for name in proteins]
     logger.info(
         f"{table.file.name}: took the {quantity}, with 0 as missing, and left out {is_false.sum():,} "
         "decoys, contaminants and groups identified only by a site."
