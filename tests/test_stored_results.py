@@ -33,7 +33,8 @@ def test_a_stored_model_classifies_as_it_did(reference, folder, key):
     then = mm.io.read_h5mu(folder / "classified.h5mu")
     now = md.MuData({name: omic.copy() for name, omic in then.mod.items()})
     mm.tl.classify(now, reference, key=key)
-    expected = mm.get.assignments(then, key)
+    # A module's probability now comes from the model of the groups.
+    expected = mm.get.assignments(then, key).drop(columns="monet_probability", errors="ignore")
     assert expected[key].nunique() == 3
     if (folder.name, key) == (
         "version1",

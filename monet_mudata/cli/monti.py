@@ -81,24 +81,16 @@ def execute(args: argparse.Namespace) -> None:
         raise ValueError(f"--gene-maps needs the omic's name, as in mirna={args.gene_maps}")
     map_files = args.gene_maps or {}
     check_outputs(args, also_read=map_files.values())
-    gene_maps = {
-        omic: mm.io.read_gene_map(path, **given(args, "encoding")) for omic, path in map_files.items()
-    }
+    maps = {omic: mm.io.read_gene_map(path, **given(args, "encoding")) for omic, path in map_files.items()}
     mdata = read_inputs(args)
-    options = {
-        "gene_maps": gene_maps,
-        **given(args, "mods", "layer", "mean", "log", "quantile", "penalty", "alpha", "top_fraction"),
-        **given(args, "n_starts", "max_genes"),
-        **given(args, "rank", "max_samples", "max_iter", "tol", "n_restarts", "solver", "rng", "n_jobs"),
-    }
+    options = given(args, "mods", "layer", "sample_key", *mm.Monti().get_params())
+    options["gene_maps"] = maps
     if args.genes:
         options["genes"] = args.genes if len(args.genes) > 1 else args.genes[0]
     cv_key = f"{args.key_added}_cv"
     if args.n_folds is not None:
-        mm.tl.monti_cv(
-            mdata, args.groupby, key_added=cv_key, **given(args, "n_folds", "sample_key"), **options
-        )
-    mm.tl.monti(mdata, args.groupby, key_added=args.key_added, **given(args, "sample_key"), **options)
+        mm.tl.monti_cv(mdata, args.groupby, key_added=cv_key, n_folds=args.n_folds, **options)
+    mm.tl.monti(mdata, args.groupby, key_added=args.key_added, **options)
     write_outputs(mdata, args, mm.get.feature_genes(mdata, key=args.key_added))
     print_groups(mdata, args.key_added, None if args.n_folds is None else cv_key)
 

@@ -1,6 +1,7 @@
 """Non-negative CP (PARAFAC) decomposition of a three-way array."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,6 +22,26 @@ TOL = 2e-4
 PAPER_ITERATIONS = 100
 # An error that is heading for zero keeps falling by the same share, so below this the share is of this.
 NEAR_EXACT = 0.01
+
+
+@dataclass(frozen=True, kw_only=True)
+class Solving:
+    """The options of `nonnegative_cp`, checked before any work."""
+
+    max_iter: int | None = None
+    tol: float = TOL
+    n_restarts: int = 1
+    solver: Solver = "hals"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        one_of(self.solver, "solver", ("hals", "tensorly"))
+        number_in(self.tol, "tol", 0, 1)
+        self._make_whole("n_restarts", *["max_iter"] * (self.max_iter is not None))
+
+    def _make_whole(self, *options: str) -> None:
+        for option in options:
+            object.__setattr__(self, option, whole_number(getattr(self, option), option))
 
 
 class Decomposition(NamedTuple):
@@ -84,9 +105,8 @@ def nonnegative_cp(
     require_room(values.shape, whole_number(rank, "rank"), solver, "Use a smaller tensor or a lower rank.")
     if mask is not None:
         values = np.where(np.broadcast_to(np.asarray(mask, bool), values.shape), values, np.float32(np.nan))
-    return decompose(
-        values, rank, max_iter=max_iter, tol=tol, n_restarts=n_restarts, solver=solver, rng=rng, n_jobs=n_jobs
-    ).cp
+    solving = Solving(max_iter=max_iter, tol=tol, n_restarts=n_restarts, solver=solver, seed=as_seed(rng))
+    return decompose(values, int(rank), solving, n_jobs).cp
 
 
 def require_room(
@@ -106,25 +126,13 @@ def require_room(
 
 
 def decompose(
-    tensor: np.ndarray,
-    rank: int,
-    *,
-    max_iter: int | None = None,
-    tol: float = TOL,
-    n_restarts: int = 1,
-    solver: Solver = "hals",
-    rng: Seed = 0,
-    n_jobs: int | None = None,
-    label: str | None = "Decomposing",
+    tensor: np.ndarray, rank: int, solving: Solving, n_jobs: int | None = 1, label: str | None = "Decomposing"
 ) -> Decomposition:
-    """The best of several runs, with its errors. The options are those of `nonnegative_cp`."""
-    one_of(solver, "solver", ("hals", "tensorly"))
-    rank, tol = whole_number(rank, "rank"), number_in(tol, "tol", 0, 1)
-    default_iterations = MAX_ITER if solver == "hals" else PAPER_ITERATIONS
-    max_iter = whole_number(default_iterations if max_iter is None else max_iter, "max_iter")
-    seeds = draw_seeds(np.random.default_rng(as_seed(rng)), whole_number(n_restarts, "n_restarts"))
+    """The best of several runs, with its errors."""
+    max_iter = solving.max_iter or (MAX_ITER if solving.solver == "hals" else PAPER_ITERATIONS)
+    seeds, tol = draw_seeds(np.random.default_rng(solving.seed), solving.n_restarts), solving.tol
     largest, complete = _inspect(tensor)
-    if solver == "tensorly":
+    if solving.solver == "tensorly":
         runs = (_run_tensorly(tensor, rank, max_iter, seed) for seed in progress(seeds, label))
         return min(runs, key=lambda run: run.errors[-1])
 

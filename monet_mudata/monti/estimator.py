@@ -1,6 +1,7 @@
 """MONTI as a scikit-learn style estimator."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -44,6 +45,7 @@ MAX_GENES = 100
 MAX_SAMPLES = 5000
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Monti(BaseEstimator):
     """Decompose a gene x sample x omic tensor, find the genes that mark each group, and classify.
 
@@ -110,46 +112,24 @@ class Monti(BaseEstimator):
         The classifiers that call each training sample without having seen its label.
     """
 
-    def __init__(
-        self,
-        *,
-        gene_maps: Mapping[str, Any] | None = None,
-        genes: GeneChoice = "measured",
-        mean: Mean | Mapping[str, Mean] = "arithmetic",
-        log: Switch = None,
-        quantile: Switch = None,
-        rank: int | None = None,
-        penalty: Penalty = "l1",
-        alpha: float = ALPHA,
-        top_fraction: float = TOP_FRACTION,
-        n_starts: int = N_STARTS,
-        max_genes: int = MAX_GENES,
-        max_samples: int = MAX_SAMPLES,
-        max_iter: int | None = None,
-        tol: float = TOL,
-        n_restarts: int = 1,
-        solver: Solver = "hals",
-        rng: Seed = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.gene_maps = gene_maps
-        self.genes = genes
-        self.mean = mean
-        self.log = log
-        self.quantile = quantile
-        self.rank = rank
-        self.penalty = penalty
-        self.alpha = alpha
-        self.top_fraction = top_fraction
-        self.n_starts = n_starts
-        self.max_genes = max_genes
-        self.max_samples = max_samples
-        self.max_iter = max_iter
-        self.tol = tol
-        self.n_restarts = n_restarts
-        self.solver = solver
-        self.rng = rng
-        self.n_jobs = n_jobs
+    gene_maps: Mapping[str, Any] | None = None
+    genes: GeneChoice = "measured"
+    mean: Mean | Mapping[str, Mean] = "arithmetic"
+    log: Switch = None
+    quantile: Switch = None
+    rank: int | None = None
+    penalty: Penalty = "l1"
+    alpha: float = ALPHA
+    top_fraction: float = TOP_FRACTION
+    n_starts: int = N_STARTS
+    max_genes: int = MAX_GENES
+    max_samples: int = MAX_SAMPLES
+    max_iter: int | None = None
+    tol: float = TOL
+    n_restarts: int = 1
+    solver: Solver = "hals"
+    rng: Seed = 0
+    n_jobs: int | None = None
 
     def prepare(self, cohort: Cohort, *, strict: bool) -> tuple[TensorPlan, Settings]:
         """The checked options. With `strict`, an omic that matches no other is an error."""

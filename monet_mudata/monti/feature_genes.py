@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._runtime.seeds import draw_seeds
 from ..stats.markers import Sums, group_sums
-from .fitting import Explanation, Factorisation, Settings, decompose_again, select
+from .fitting import Explanation, Factorisation, Settings, fit_basis, select
 
 
 def feature_names(rank: int) -> pd.Index:
@@ -30,7 +30,8 @@ def gene_weights(
     """Starts x groups x genes: the weight of the gene's feature where that is selected, and otherwise 0."""
     selections = [(found.weights, found.selected, found.gene_features)]
     for seed in draw_seeds(np.random.default_rng(settings.seed), settings.n_starts - 1):
-        basis, factors = decompose_again(fitted, replace(settings, seed=int(seed)), n_jobs)
+        again, rank = replace(settings, seed=int(seed)), found.weights.shape[1]
+        basis, factors, _ = fit_basis(fitted.scaler, fitted.tensor, rank, again, n_jobs, "Another start")
         selections.append(select(basis, factors, codes[fitted.samples], len(found.weights), settings)[:3])
     return np.array(
         [(weights * chosen)[:, features] * (features >= 0) for weights, chosen, features in selections]

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples
-from .._runtime.options import number_in, one_of, whole_number
+from .._runtime.options import number_in, one_of
 from .._runtime.sampling import draw_evenly
 from ..omics.cohort import Cohort
 from .classifier import Perceptron, fit_perceptron
-from .decomposition import Solver, decompose, require_room
+from .decomposition import Solving, decompose, require_room
 from .gene_tensor import GeneScaler, TensorPlan, fit_tensor
 from .projection import Basis
 from .selection import Penalty, assign_genes, group_weights, strongest
@@ -22,8 +22,8 @@ LARGEST_DEFAULT_RANK = 100
 TENSOR_COPIES = 5
 
 
-@dataclass(frozen=True)
-class Settings:
+@dataclass(frozen=True, kw_only=True)
+class Settings(Solving):
     """The options of both phases, checked before any work."""
 
     rank: int | None
@@ -33,21 +33,13 @@ class Settings:
     n_starts: int
     max_genes: int
     max_samples: int
-    max_iter: int | None
-    tol: float
-    n_restarts: int
-    solver: Solver
-    seed: int
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         one_of(self.penalty, "penalty", ("l1", "l2"))
-        one_of(self.solver, "solver", ("hals", "tensorly"))
         number_in(self.alpha, "alpha", 0, np.inf)
         number_in(self.top_fraction, "top_fraction", 0, 1, above=True)
-        number_in(self.tol, "tol", 0, 1)
-        for option in ("rank", "max_samples", "max_iter", "n_restarts", "n_starts", "max_genes"):
-            if (value := getattr(self, option)) is not None or option not in ("rank", "max_iter"):
-                object.__setattr__(self, option, whole_number(value, option))
+        self._make_whole("max_samples", "n_starts", "max_genes", *["rank"] * (self.rank is not None))
 
 
 class Factorisation(NamedTuple):
@@ -135,36 +127,15 @@ def factorise(
     scaler, tensor = fit_tensor(cohort, samples, plan)
     if not (has_data := ~np.isnan(tensor).all(axis=(0, 2))).all():
         samples, tensor = samples[has_data], tensor[:, has_data]
-    return Factorisation(samples, scaler, tensor, *_decompose(scaler, tensor, rank, settings, n_jobs, label))
+    return Factorisation(samples, scaler, tensor, *fit_basis(scaler, tensor, rank, settings, n_jobs, label))
 
 
-def decompose_again(
-    fitted: Factorisation, settings: Settings, n_jobs: int | None
-) -> tuple[Basis, np.ndarray]:
-    """The basis and the sample factors of the same tensor, from another seed."""
-    rank = fitted.sample_factors.shape[1]
-    return _decompose(fitted.scaler, fitted.tensor, rank, settings, n_jobs, "Another start")[:2]
-
-
-def _decompose(
-    scaler: GeneScaler,
-    tensor: np.ndarray,
-    rank: int,
-    settings: Settings,
-    n_jobs: int | None,
-    label: str | None,
+def fit_basis(
+    scaler: GeneScaler, tensor: np.ndarray, rank: int, solving: Solving, n_jobs: int | None, label: str | None
 ) -> tuple[Basis, np.ndarray, np.ndarray]:
-    (weights, (omic_factors, sample_factors, gene_factors)), errors = decompose(
-        tensor,
-        rank,
-        max_iter=settings.max_iter,
-        tol=settings.tol,
-        n_restarts=settings.n_restarts,
-        solver=settings.solver,
-        rng=settings.seed,
-        n_jobs=n_jobs,
-        label=label,
-    )
+    """Also the samples' factors, and the decomposition's errors."""
+    cp, errors = decompose(tensor, rank, solving, n_jobs, label)
+    weights, (omic_factors, sample_factors, gene_factors) = cp
     # A sample's factor counts as far as the sample has the omics in which the feature lives.
     informed = ~np.isnan(tensor).all(axis=2).T @ omic_factors**2
     typical = weights * (sample_factors * informed).sum(axis=0) / np.maximum(informed.sum(axis=0), 1e-12)

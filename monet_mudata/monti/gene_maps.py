@@ -9,6 +9,7 @@ import pandas as pd
 from .._runtime.messages import examples, logger
 from ..omics.cohort import Cohort
 from ..omics.gaps import SUMMARY_FEATURES
+from ..omics.identifiers import respelt
 
 GeneChoice = str | Sequence[str]
 GENE_RULES = ("measured", "shared", "all")
@@ -41,6 +42,16 @@ def as_pairs(gene_map: Any, omic: str) -> pd.DataFrame:
     # A column of numeric identifiers turns into floats as soon as one is missing.
     pairs = gene_map.set_axis(["feature", "gene"], axis=1).dropna().convert_dtypes().astype(str)
     return pairs[pairs["gene"] != ""].drop_duplicates()
+
+
+def respelt_maps(gene_maps: Any, omics: Mapping[str, Any]) -> Any:
+    """The maps with their features spelt as in each omic's `var`, which may use other identifiers."""
+    for name, omic in omics.items() if isinstance(gene_maps, Mapping) else ():
+        if gene_maps.get(name) is not None:
+            codes, features = pd.factorize((pairs := as_pairs(gene_maps[name], name))["feature"])
+            spelt = respelt(pd.DataFrame(index=features), omic.var, f"The gene map of {name!r}")
+            gene_maps = {**gene_maps, name: pairs.assign(feature=spelt[codes])}
+    return gene_maps
 
 
 def link_genes(cohort: Cohort, gene_maps: Mapping[str, Any], genes: GeneChoice, *, strict: bool) -> GeneLinks:

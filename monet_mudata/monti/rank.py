@@ -1,6 +1,7 @@
 """Evidence for a rank that needs no labels: dispersion over restarts, and error on hidden entries."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -108,8 +109,7 @@ def held_out_errors(
 
 
 def _fit(tensor: np.ndarray, rank: int, seed: int, settings: Settings) -> CPTensor:
-    options = {"max_iter": settings.max_iter, "tol": settings.tol, "solver": settings.solver}
-    return decompose(tensor, rank, **options, rng=seed, n_jobs=1, label=None).cp  # type: ignore[arg-type]
+    return decompose(tensor, rank, replace(settings, seed=seed, n_restarts=1), label=None).cp
 
 
 def _partition(task: tuple[int, int], tensor: np.ndarray, settings: Settings) -> np.ndarray:

@@ -2,17 +2,14 @@
 
 import numpy as np
 import pandas as pd
-from sklearn import metrics
 
 
 def group_scores(confusion: np.ndarray, groups: pd.Index) -> pd.DataFrame:
     """A row a group. A score is NaN where nothing defines it, such as recall without any member."""
-    true, called, counts = _as_pairs(confusion)
-    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
-        true, called, labels=np.arange(len(groups)), average=None, sample_weight=counts, zero_division=np.nan
-    )
-    scores = {"precision": precision, "recall": recall, "f1": f1, "support": confusion.sum(axis=1)}
-    return pd.DataFrame({"group": pd.Categorical(groups, categories=groups), **scores})
+    right, called = pd.Series(confusion.diagonal()), confusion.sum(axis=0)[:-1]
+    support = confusion.sum(axis=1)
+    scores = {"precision": right / called, "recall": right / support, "f1": 2 * right / (called + support)}
+    return pd.DataFrame({"group": pd.Categorical(groups, categories=groups), **scores, "support": support})
 
 
 def fold_scores(confusions: np.ndarray, groups: pd.Index) -> pd.DataFrame:
@@ -25,9 +22,9 @@ def summary(confusions: np.ndarray) -> dict[str, float]:
     """Scores of all folds' calls together, and how much the weighted F1 varies between folds."""
     pooled = confusions.sum(axis=0)
     return {
-        "weighted_f1": _mean_f1(pooled, "weighted"),
-        "weighted_f1_sd": float(np.std([_mean_f1(counts, "weighted") for counts in confusions], ddof=1)),
-        "macro_f1": _mean_f1(pooled, "macro"),
+        "weighted_f1": _mean_f1(pooled),
+        "weighted_f1_sd": float(np.std([_mean_f1(counts) for counts in confusions], ddof=1)),
+        "macro_f1": _mean_f1(pooled, weighted=False),
         "accuracy": float(pooled.trace() / pooled.sum()),
     }
 
@@ -40,19 +37,12 @@ def chance(confusions: np.ndarray) -> float:
 
 def kappa(confusions: np.ndarray) -> float:
     """Cohen's kappa: accuracy from 0, that of calls that ignore the samples, to 1."""
-    true, called, counts = _as_pairs(confusions.sum(axis=0))
-    return float(metrics.cohen_kappa_score(true, called, sample_weight=counts))
+    shares = confusions.sum(axis=0) / confusions.sum()
+    by_chance = shares.sum(axis=1) @ shares.sum(axis=0)[:-1]
+    return float((shares.trace() - by_chance) / (1 - by_chance))
 
 
-def _mean_f1(confusion: np.ndarray, average: str) -> float:
+def _mean_f1(confusion: np.ndarray, weighted: bool = True) -> float:
     """Over the groups that have members."""
-    true, called, counts = _as_pairs(confusion)
-    return float(
-        metrics.f1_score(true, called, labels=np.unique(true), average=average, sample_weight=counts)
-    )
-
-
-def _as_pairs(confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The true and the called group of each cell that holds samples, and how many."""
-    true, called = np.nonzero(confusion)
-    return true, called, confusion[true, called]
+    scores = group_scores(confusion, pd.RangeIndex(len(confusion))).query("support > 0")
+    return float(np.average(scores["f1"], weights=scores["support"] if weighted else None))

@@ -10,10 +10,10 @@ from anndata import AnnData
 from .. import results
 from .._runtime.memory import require_memory
 from ..inputs.controls import default_omics
-from ..inputs.reading import Data, PerOmicName, read_cohort
+from ..inputs.reading import Data, PerOmicName, modalities, read_cohort
 from ..monti.estimator import Switch
 from ..monti.gene_level import Mean
-from ..monti.gene_maps import GeneChoice
+from ..monti.gene_maps import GeneChoice, respelt_maps
 from ..monti.gene_tensor import fit_tensor, plan_tensor
 from ..monti.stored import read_scaler, write_scaler
 from ..results.monti import log_coverage
@@ -63,7 +63,8 @@ def gene_tensor(
     samples = np.arange(data.n_obs)
     if reference is None:
         cohort = read_cohort(data, mods=default_omics(data, mods), layer=layer)
-        plan = plan_tensor(cohort, gene_maps, genes, mean, log, quantile, strict=mods is not None)
+        maps = respelt_maps(gene_maps, modalities(data))
+        plan = plan_tensor(cohort, maps, genes, mean, log, quantile, strict=mods is not None)
         _require_room(len(plan.omics), data.n_obs, len(plan.links.genes))
         scaler, tensor = fit_tensor(cohort, samples, plan)
         coverage = scaler.coverage(cohort)

@@ -1,7 +1,7 @@
 """The records of MONTI, of its evaluations and of the gene tensor."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -12,7 +12,6 @@ from . import slots
 from .record import Arrays, Record
 
 if TYPE_CHECKING:
-    from ..monti.fitting import Settings
     from ..monti.model import MontiModel
 
 
@@ -58,10 +57,6 @@ def model_fields(model: "MontiModel") -> dict[str, Any]:
         "omic_factors": basis.omic_factors,
         "model": write_model(model),
     }
-
-
-def setting_params(settings: "Settings") -> dict[str, Any]:
-    return {"rng" if name == "seed" else name: value for name, value in asdict(settings).items()}
 
 
 def call_slots(

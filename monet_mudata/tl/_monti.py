@@ -9,9 +9,8 @@ from .. import results
 from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
 from .._runtime.seeds import Seed
-from ..inputs.controls import default_omics
 from ..inputs.donors import SampleKey
-from ..inputs.reading import Data, PerOmicName, read_cohort
+from ..inputs.reading import Data, PerOmicName
 from ..monti.decomposition import TOL, Solver
 from ..monti.estimator import ALPHA, MAX_GENES, MAX_SAMPLES, N_STARTS, TOP_FRACTION, Monti, Switch
 from ..monti.gene_level import Mean
@@ -19,12 +18,9 @@ from ..monti.gene_maps import GeneChoice
 from ..monti.model import calls
 from ..monti.selection import Penalty
 from ..results import slots
-from ..results.groupings import groups_to_analyse
-from ..results.monti import call_slots, log_coverage, model_fields, setting_params
-from ..results.ownership import require_other_key
-from ..runs.corrected import corrected_like_run
-from ..runs.design import donor_finder
+from ..results.monti import call_slots, log_coverage, model_fields
 from ..runs.matrices import layers_read
+from ._monti_study import Study
 
 
 @documented
@@ -105,33 +101,11 @@ def monti(
             `feature_genes`, `gene_coverage`, `gene_factors`, `omic_factors`, `weights`, `selected`,
             the `genes`, `omics` and `groups` that label them, `errors`, `params` and `model`.
     """
-    require_other_key(groupby, key_added)
-    target = results.claim(data, key_added, results.MontiResult, copy=copy)
-    labels = groups_to_analyse(data, groupby)
-    groups, donors = pd.Categorical(labels), donor_finder(data, sample_key, groupby).donors_for(labels)
-    cohort = corrected_like_run(data, groupby, read_cohort(data, mods=default_omics(data, mods), layer=layer))
-    estimator = Monti(
-        gene_maps=gene_maps,
-        genes=genes,
-        mean=mean,
-        log=log,
-        quantile=quantile,
-        rank=rank,
-        penalty=penalty,
-        alpha=alpha,
-        top_fraction=top_fraction,
-        n_starts=n_starts,
-        max_genes=max_genes,
-        max_samples=max_samples,
-        max_iter=max_iter,
-        tol=tol,
-        n_restarts=n_restarts,
-        solver=solver,
-        rng=rng,
-        n_jobs=n_jobs,
-    )
-    plan, settings = estimator.prepare(cohort, strict=mods is not None)
-    model = estimator.fit_prepared(cohort, groups, plan, settings, donors.codes if donors else None).model_
+    options = {name: value for name, value in locals().items() if name in Monti.__dataclass_fields__}
+    study = Study(results.MontiResult, data, sample_key, mods, layer, key_added, copy, options)
+    labels, estimator = study.groups(groupby), study.estimator
+    fit = study.cohort, pd.Categorical(labels), study.plan, study.settings, study.donors(labels)
+    model = estimator.fit_prepared(*fit).model_
     log_coverage(estimator.coverage_, len(model.scaler.genes))
     n_features = estimator.weights_.shape[1]
     record = results.MontiResult(
@@ -142,22 +116,20 @@ def monti(
         feature_genes=estimator.feature_genes_,
         gene_coverage=estimator.coverage_,
         errors=estimator.errors_,
-        params=setting_params(settings)
-        | {"groupby": groupby, "rank": n_features, "n_fitted": estimator.n_fitted_}
-        | {"sample_key": donors.column if donors else sample_key},
+        params=study.params | {"groupby": groupby, "rank": n_features, "n_fitted": estimator.n_fitted_},
         inputs=layers_read(data, model.scaler.omics, layer),
     )
-    factors, probabilities = model.place(cohort, n_jobs, estimator.held_out_)
+    factors, probabilities = model.place(study.cohort, n_jobs, estimator.held_out_)
     if ((called := calls(probabilities)) < 0).any():
         logger.warning(
             f"No call for {examples(data.obs_names[called < 0])}: no value for any feature gene, "
             "or no other donor to learn from."
         )
     columns, arrays = call_slots(key_added, record.groups, called, probabilities, factors)
-    results.write(target, key_added, record, columns=columns, arrays=arrays)
+    results.write(study.target, key_added, record, columns=columns, arrays=arrays)
     logger.info(
         f"MONTI selected {estimator.selected_.any(axis=0).sum()} of {n_features} features, and lists "
         f"{estimator.feature_genes_['gene'].nunique():,} genes for {len(estimator.classes_)} groups; "
         f"see uns[{key_added!r}]."
     )
-    return target if copy else None
+    return study.target if copy else None

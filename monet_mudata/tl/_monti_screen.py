@@ -76,7 +76,7 @@ def monti_screen(
         (logger.info if columns is None else logger.warning)(f"Skipped {len(skipped)} columns: {reasons}.")
     rows = []
     for column, groups in attributes.items():
-        folds = study.deal(pd.Series(groups, name=column), n_folds)
+        folds = study.folds(pd.Series(groups, name=column), n_folds)
         [outcome] = study.run(folds)
         counts = folds.confusion(outcome.calls)
         sizes = {"attribute": column, "groups": len(folds.groups), "samples": int(counts.sum())}

@@ -1,6 +1,7 @@
-"""What MONTI's evaluations share: the omics and options, the folds, and the writing of a result."""
+"""What MONTI and its evaluations share: the omics and options, the folds, and the writing of a result."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,14 @@ from .. import results
 from .._runtime.options import whole_number
 from ..inputs.controls import default_omics
 from ..inputs.donors import SampleKey
-from ..inputs.reading import Data, PerOmicName, read_cohort
+from ..inputs.reading import Data, PerOmicName, modalities, read_cohort
 from ..monti import scores
 from ..monti.estimator import Monti
 from ..monti.fitting import measured_samples
+from ..monti.gene_maps import respelt_maps
 from ..monti.rank import rank_grid
 from ..monti.validation import Folds, Outcome, Variant, cross_validate, make_folds
 from ..results.groupings import groups_to_analyse
-from ..results.monti import setting_params
 from ..results.ownership import require_other_key
 from ..runs.corrected import corrected_like_run
 from ..runs.design import donor_finder
@@ -27,11 +28,11 @@ Mods = str | Sequence[str] | None
 
 
 class Study:
-    """The omics and options of one evaluation, and where its result goes."""
+    """The omics and options of one fit or evaluation, and where its result goes."""
 
     def __init__(
         self,
-        kind: type[results.MontiEvaluation],
+        kind: Any,
         data: Data,
         sample_key: SampleKey,
         mods: Mods,
@@ -43,22 +44,33 @@ class Study:
         self.target, self.key, self.copy = results.claim(data, key, kind, copy=copy), key, copy
         self.kind, self.asked_donors, self.sample_key = kind, sample_key, sample_key
         self.cohort = read_cohort(data, mods=default_omics(data, mods), layer=layer)
-        estimator = Monti(**options)
-        self.n_jobs = estimator.n_jobs
-        self.plan, self.settings = estimator.prepare(self.cohort, strict=mods is not None)
+        gene_maps = respelt_maps(options.get("gene_maps"), modalities(data))
+        self.estimator = Monti(**options | {"gene_maps": gene_maps})
+        self.n_jobs = self.estimator.n_jobs
+        self.plan, self.settings = self.estimator.prepare(self.cohort, strict=mods is not None)
         self.n_omics = measured_samples(self.cohort, self.plan.omics)
         self.inputs = layers_read(data, self.plan.omics, layer)
 
-    def folds(self, groupby: str, n_folds: int, least_omics: int = 1) -> Folds:
+    @property
+    def params(self) -> dict[str, Any]:
+        settings = {"rng" if name == "seed" else name: value for name, value in asdict(self.settings).items()}
+        return settings | {"sample_key": self.sample_key}
+
+    def groups(self, groupby: str) -> pd.Series:
+        """From here on the omics are corrected as they were in the run that made the groups."""
         require_other_key(groupby, self.key)
         self.cohort = corrected_like_run(self.target, groupby, self.cohort)
-        return self.deal(groups_to_analyse(self.target, groupby), n_folds, least_omics)
+        return groups_to_analyse(self.target, groupby)
 
-    def deal(self, groups: pd.Series, n_folds: int, least_omics: int = 1) -> Folds:
-        codes, scorable = None, self.n_omics >= least_omics
+    def donors(self, groups: pd.Series) -> np.ndarray | None:
         if donors := donor_finder(self.target, self.asked_donors, str(groups.name)).donors_for(groups):
-            codes, self.sample_key = donors.codes, donors.column
-        return make_folds(self.cohort, pd.Categorical(groups), scorable, n_folds, self.settings.seed, codes)
+            self.sample_key = donors.column
+        return donors.codes if donors else None
+
+    def folds(self, groups: str | pd.Series, n_folds: int, least_omics: int = 1) -> Folds:
+        labels = self.groups(groups) if isinstance(groups, str) else groups
+        scorable, seed = self.n_omics >= least_omics, self.settings.seed
+        return make_folds(self.cohort, pd.Categorical(labels), scorable, n_folds, seed, self.donors(labels))
 
     def run(self, folds: Folds, variants: Sequence[Variant] | None = None) -> list[Outcome]:
         return cross_validate(
@@ -87,8 +99,7 @@ class Study:
         columns: Mapping[str, Any] | None = None,
         **fields: Any,
     ) -> pd.DataFrame | Data:
-        params = setting_params(self.settings) | dict(params) | {"sample_key": self.sample_key}
-        record = self.kind(scores=table, params=params, inputs=self.inputs, **fields)
+        record = self.kind(scores=table, params=self.params | dict(params), inputs=self.inputs, **fields)
         results.write(self.target, self.key, record, columns=columns)
         return self.target if self.copy else table.copy()
 

@@ -9,7 +9,7 @@ from tensorly.metrics import congruence_coefficient
 
 import monet_mudata as mm
 from monet_mudata.monti import hals
-from monet_mudata.monti.decomposition import decompose
+from monet_mudata.monti.decomposition import Solving, decompose
 from monet_mudata.monti.projection import PULL, Basis
 from monet_mudata.monti.updates import sweep
 
@@ -52,7 +52,7 @@ def test_planted_factors_and_hidden_entries_are_recovered(kinds):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_loss_is_over_observed_entries_and_falls(kinds, seed):
     tensor = with_gaps(planted(noise=0.5, seed=seed)[0], kinds, seed).astype(np.float32)
-    cp, errors = decompose(tensor, 40, max_iter=25, tol=0, rng=seed)
+    cp, errors = decompose(tensor, 40, Solving(max_iter=25, tol=0, seed=seed))
     assert np.isfinite(errors).all() and (np.diff(errors) < 1e-5).all()
     assert errors[-1] == pytest.approx(error(tensor, cp), rel=1e-3)
     assert all((factor >= 0).all() for factor in cp.factors) and (np.diff(cp.weights) <= 0).all()
@@ -108,7 +108,9 @@ def test_threads_change_nothing(monkeypatch):
 
 def test_restarts_keep_the_best_and_a_short_run_warns():
     tensor = planted(noise=0.5)[0]
-    errors = [decompose(tensor, 8, max_iter=5, tol=0, n_restarts=count).errors[-1] for count in (1, 8)]
+    errors = [
+        decompose(tensor, 8, Solving(max_iter=5, tol=0, n_restarts=count)).errors[-1] for count in (1, 8)
+    ]
     assert errors[1] < errors[0]
     with pytest.warns(RuntimeWarning, match="still improving after 2"):
         mm.nonnegative_cp(tensor, 8, max_iter=2)

@@ -83,6 +83,16 @@ def test_a_missing_feature_stands_at_its_mean_and_a_missing_gene_is_masked():
     assert list(values.index[values["G001"].isna()]) == ["s0", "s1", "s19"]
 
 
+def test_a_gene_map_may_name_features_by_another_identifier():
+    mdata = as_mudata({"rna": RNA, "mirna": MIRNA}, pd.Series(dtype="category"))
+    expected = mm.pp.gene_tensor(mdata, gene_maps={"mirna": TARGETS}).layers["mirna"]
+    mdata["mirna"].var["accession"] = ["MIMAT1", "MIMAT2", "MIMAT3"]
+    targets = TARGETS.assign(mirna=TARGETS["mirna"].str.replace("m", "mimat"))
+    np.testing.assert_array_equal(
+        mm.pp.gene_tensor(mdata, gene_maps={"mirna": targets}).layers["mirna"], expected
+    )
+
+
 def test_a_repeated_gene_is_averaged_and_a_constant_one_masked():
     rna = np.log2(RNA.iloc[:, :4]).set_axis(["A", "A", "B", "C"], axis=1).assign(C=3.3)
     values = tensor({"rna": rna}).to_df("rna")
