@@ -111,6 +111,11 @@ FEATURES = {
         lambda x: mm.tl.markers(x, "condition", sample_key="donor"),
         "testMarkers(x, 'condition', sampleKey = 'donor')",
     ),
+    "markers_within": Feature(
+        "cells",
+        lambda x: mm.tl.markers(x, "condition", sample_key="donor", within="monet"),
+        "testMarkers(x, 'condition', sampleKey = 'donor', within = 'monet')",
+    ),
     "abundance": Feature(
         "cells",
         lambda x: mm.tl.abundance(x, sample_key="donor", condition="condition"),

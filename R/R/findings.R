@@ -7,13 +7,16 @@
 #' @inheritParams runMONET
 #' @param x An object that [runMONET()] takes.
 #' @param groupby The column of `colData` with the groups: modules, clusters or
-#'   known subtypes. Lonely samples are no group.
+#'   known subtypes. Lonely samples are no group. `testSurvival()` and
+#'   `testMarkers()` take a score or another amount as one continuous term.
 #' @param time The column with the time to the event or to the last follow-up.
 #' @param event The column that says whether the event happened: 0/1, logical,
 #'   or words such as Alive/Dead. A coding that could be read both ways, such as
 #'   1/2, is an error unless `eventValue` is given.
 #' @param eventValue The values of `event` that mean an event.
-#' @param covariates Columns for the Cox model to adjust for.
+#' @param covariates Columns to adjust for, numbers or labels.
+#' @param interaction A further covariate, such as the treatment, whose effect
+#'   may differ between the groups.
 #' @param categorical Those of the columns whose numbers are labels, not
 #'   amounts.
 #' @param strata Columns of labels, such as stage or hospital. The log-rank
@@ -43,7 +46,7 @@ testSurvival <- function(
         x, groupby = "monet", time, event, eventValue = NULL,
         covariates = NULL, categorical = NULL, sampleKey = NULL,
         nPermutations = NULL, seed = 0, keyAdded = NULL, strata = NULL,
-        maxTime = NULL) {
+        maxTime = NULL, interaction = NULL) {
     .compute("testSurvival", environment(), reads = "none")
 }
 
@@ -52,7 +55,8 @@ testSurvival <- function(
 #' Labels get a chi-square test and numbers a Kruskal-Wallis test, both by
 #' permutation: over all groups, and for each group against the rest. Benjamini
 #' and Hochberg's correction is applied to the columns and to the mutations
-#' separately.
+#' separately. Given covariates or the mutation burden, a variable of two values
+#' gets the score test of logistic regression.
 #'
 #' @inheritParams testSurvival
 #' @inheritParams runMONET
@@ -60,6 +64,8 @@ testSurvival <- function(
 #' @param mutations The name of an experiment that holds 0 for no mutation, and
 #'   1 or a count for a mutation.
 #' @param minMutated Genes mutated in fewer grouped samples are not tested.
+#' @param givenBurden Whether to test each gene given the log of the number of
+#'   other genes that a sample has mutated.
 #' @return `x`, with the result that [getClinical()] and [getCharacteristics()]
 #'   read.
 #' @examples
@@ -71,22 +77,25 @@ testSurvival <- function(
 testClinical <- function(
         x, groupby = "monet", columns = NULL, categorical = NULL,
         mutations = NULL, minMutated = 3, sampleKey = NULL,
-        nPermutations = NULL, seed = 0, keyAdded = NULL, replicates = NULL) {
+        nPermutations = NULL, seed = 0, keyAdded = NULL, replicates = NULL,
+        covariates = NULL, givenBurden = TRUE) {
     .compute("testClinical", environment(), reads = "none")
 }
 
 #' Compare the groups' shares between conditions
 #'
-#' The donor is the unit. The arcsines of the shares' roots get the more
-#' cautious of Student's and Welch's t-tests, or the paired test if the donors
-#' were measured under both conditions. Lonely cells are left out.
+#' The donor is the unit. Its numbers of cells get the test that [testMarkers()]
+#' gives to summed counts, and a change is judged against the groups that change
+#' least. Lonely cells are left out.
 #'
 #' @inheritParams testSurvival
-#' @param sampleKey The column of donors.
-#' @param condition The column of conditions, each of which needs three donors.
+#' @param sampleKey The column of donors. By default that of [runMONET()], or
+#'   one that is named or laid out like them.
+#' @param condition The column of conditions, each of which needs two donors.
+#'   Numbers with more than two values are tested as a trend.
 #' @param reference The condition that the others are compared with. By default
 #'   the first.
-#' @param batchKey The column of batches, within which donors are compared.
+#' @param batchKey,covariates Columns to adjust for, as in [testMarkers()].
 #' @return `x`, with the result that [getAbundance()] reads.
 #' @examples
 #' cells <- runMONET(simulateCells(300))
@@ -96,21 +105,22 @@ testClinical <- function(
 #' getAbundance(cells)
 #' @export
 testAbundance <- function(
-        x, groupby = "monet", sampleKey, condition, reference = NULL,
-        keyAdded = NULL, batchKey = NULL) {
+        x, groupby = "monet", sampleKey = NULL, condition, reference = NULL,
+        keyAdded = NULL, batchKey = NULL, covariates = NULL) {
     .compute("testAbundance", environment(), reads = "none")
 }
 
 #' Find each group's markers, and the gene sets among them
 #'
 #' `testMarkers()` finds the features that are higher or lower in each group
-#' than in the others, by the more cautious of Student's and Welch's t-tests
-#' (Fisher's exact test in an omic of 0 and 1). If the groups were found in
-#' these same omics the p-values are optimistic: use them to rank features.
+#' than in the others. Between donors, counts are summed and get a negative
+#' binomial quasi-likelihood test, as in edgeR. All else gets a moderated
+#' t-test, as in limma, or Fisher's exact test in an omic of 0 and 1. If the
+#' groups were found in these same omics, the p-values are optimistic.
 #'
-#' `testEnrichment()` then tests which gene sets are over-represented among each
-#' group's markers, against the genes that were tested. For modules of features
-#' the lists are the modules themselves, and no markers are needed.
+#' `testEnrichment()` then tests which gene sets rank high or low among each
+#' group's markers, allowing for expression level and correlation. Modules of
+#' features need no markers, and get the hypergeometric test.
 #'
 #' Both correct by Benjamini and Hochberg within each group and experiment.
 #'
@@ -125,13 +135,15 @@ testAbundance <- function(
 #' @param reference A group to compare the others with, in place of the rest.
 #' @param alternative `"two-sided"`, `"greater"` (higher in the group) or
 #'   `"less"`.
-#' @param batchKey The column of batches, within which samples or donors are
-#'   compared.
+#' @param batchKey,covariates Columns to adjust for: batches, and numbers or
+#'   labels. By default those of [runMONET()]; `character()` for none.
+#' @param within A column of groups, such as the modules, in each of which
+#'   `groupby` is tested.
 #' @param geneSets A GMT file, a named list of genes, or a data frame of two
 #'   columns: set and gene.
-#' @param direction `"up"` or `"down"`: which markers to take.
-#' @param maxQ The largest q-value of a marker.
-#' @param nTop The most markers to take for a group; `NULL` for all.
+#' @param direction `"both"`, `"up"` or `"down"`: which sets to look for.
+#' @param maxQ,nTop The largest q-value of the markers that are named beside a
+#'   set, and the most to take for a group (`NULL` for all).
 #' @param minSize,maxSize Sets with fewer or more measured genes are not tested.
 #' @param markersKey The `keyAdded` of `testMarkers()`, if one was given.
 #' @return `x`, with the result that [getMarkers()] or [getEnrichment()] reads.
@@ -148,17 +160,18 @@ testAbundance <- function(
 testMarkers <- function(
         x, groupby = "monet", experiments = NULL, assay = NULL,
         normalise = NULL, reference = NULL, alternative = "two-sided",
-        sampleKey = NULL, keyAdded = NULL, replicates = NULL, batchKey = NULL) {
+        sampleKey = NULL, keyAdded = NULL, replicates = NULL, batchKey = NULL,
+        covariates = NULL, within = NULL) {
     .compute("testMarkers", environment())
 }
 
 #' @rdname testMarkers
 #' @export
 testEnrichment <- function(
-        x, groupby = "monet", geneSets, experiments = NULL, direction = "up",
+        x, groupby = "monet", geneSets, experiments = NULL, direction = "both",
         maxQ = 0.05, nTop = 200, minSize = 5, maxSize = 500, markersKey = NULL,
-        keyAdded = NULL) {
-    .compute("testEnrichment", environment(), reads = "none")
+        keyAdded = NULL, replicates = NULL) {
+    .compute("testEnrichment", environment())
 }
 
 #' Test whether modules return when samples or omics are taken away

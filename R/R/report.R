@@ -13,8 +13,10 @@
 #' @param groupby The column of groups. By default MONET's modules, or else the
 #'   groups that MONTI was given.
 #' @param clinical The columns of `colData` to test against the groups.
-#' @param condition A column between whose values the groups' shares are
-#'   compared: see [testAbundance()].
+#' @param covariates Columns for which survival, the clinical tests and the
+#'   tests of `condition` are adjusted.
+#' @param condition A column of donors' conditions, to test against the groups'
+#'   shares and each group's features.
 #' @param nResamples The number of reruns of MONET that measure stability.
 #' @param title The page's heading.
 #' @param workbook An `.xlsx` file to write too, with the tables behind the
@@ -32,7 +34,7 @@ writeReport <- function(
         mutations = NULL, sampleKey = NULL, condition = NULL, geneSets = NULL,
         nResamples = NULL, title = NULL, seed = 0, nJobs = NULL,
         overwrite = FALSE, replicates = NULL, strata = NULL, maxTime = NULL,
-        workbook = NULL) {
+        workbook = NULL, interaction = NULL) {
     path <- path.expand(path)
     .read("writeReport", environment(), reads = "all")
     invisible(path)
@@ -41,7 +43,7 @@ writeReport <- function(
 #' Write all tables to one Excel workbook
 #'
 #' A sheet for each table of each result that `x` holds, and a first sheet that
-#' says what they are. Results whose groups have changed are left out. Text
+#' says what they are. Results that are out of date are left out. Text
 #' stays text: `SEPT2` is no date, and `=1+1` no formula. Unlike the report, the
 #' workbook names the samples.
 #'

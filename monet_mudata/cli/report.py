@@ -5,6 +5,7 @@ import argparse
 import monet_mudata as mm
 
 from ._computing import add_computing
+from ._files import check_outputs
 from ._values import add_donors, given
 
 HELP = "Write the findings, figures and methods as one self-contained web page."
@@ -22,8 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--time", metavar="COLUMN", help="time to the event or to the last follow-up")
     group.add_argument("--event", metavar="COLUMN", help="whether the event happened")
     group.add_argument("--event-value", nargs="+", metavar="VALUE", help="the values that mean an event")
-    group.add_argument("--covariates", nargs="+", metavar="COLUMN", help="to adjust survival for")
+    group.add_argument("--covariates", nargs="+", metavar="COLUMN", help="to adjust the tests for")
     group.add_argument("--strata", nargs="+", metavar="COLUMN", help="to compare survival within")
+    group.add_argument("--interaction", metavar="COLUMN", help="a treatment whose effect may differ by group")
     group.add_argument("--max-time", type=float, metavar="TIME", help="end the follow-up at this time")
     group.add_argument("--clinical", nargs="+", action="extend", metavar="COLUMN", help="columns to test")
     group.add_argument("--categorical", nargs="+", metavar="COLUMN", help="columns whose numbers are labels")
@@ -37,8 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> None:
     from ..io.data_sets import read_data_set
 
-    mm.io.require_writable(args.output, overwrite=args.overwrite)
-    survival = given(args, "time", "event", "event_value", "covariates", "strata", "max_time")
+    check_outputs(args, also_read=[args.input, args.gene_sets], suffix="")
+    survival = given(args, "time", "event", "event_value", "covariates", "strata", "interaction", "max_time")
     analyses = given(
         args, "clinical", "categorical", "mutations", "sample_key", "condition", "gene_sets", "n_resamples"
     )

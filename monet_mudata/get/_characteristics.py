@@ -52,7 +52,7 @@ def characteristics(
 
 def _lines(rows: pd.DataFrame, test: pd.Series, names_unit: bool) -> Iterator[list[str]]:
     """One variable's lines, of which the first has its name and its test."""
-    is_mutation = test["source"] != "obs"
+    is_mutation = test["source"] != "obs" and rows["level"].ne("").any()
     cells = {
         "mutated" if is_mutation else level or "median (quartiles)": list(map(_cell, own.itertuples()))
         for level, own in rows.groupby("level", sort=False)

@@ -41,13 +41,17 @@ def survival(
     -------
     `n`, `events`, `statistic`, `df`, the permutation `p_value` with its 95% interval `p_low` to `p_high`,
     `n_permutations` and `p_asymptotic`. The overall row adds the Cox model's likelihood-ratio test of the
-    groups given the covariates: `cox_n`, `cox_events`, `cox_statistic`, `cox_df` and `cox_p_value`.
+    groups given the covariates: `cox_n`, `cox_events`, `cox_statistic`, `cox_df` and `cox_p_value`; Harrell's
+    `c_index` of that model and `c_index_covariates` of the covariates alone; and any `interaction_statistic`,
+    `interaction_df` and `interaction_p_value`. For a score, `p_value` is the Cox model's.
     A group's row adds `group`, its `expected` events, its `median` survival and `q_value`. After a subset, a
     group that has lost samples has no median. A pair's row adds `group`, `versus` and `q_value`.
     """
     result = _read(data, groupby, key, results.Survival)
     if pairwise and per_group:
         raise ValueError("Choose one of `per_group` and `pairwise`.")
+    if pairwise or per_group:
+        result.require_groups()
     if pairwise:
         return result.part("pairs")
     return (result.by_group() if per_group else result.overall).reset_index(drop=True)
@@ -78,8 +82,15 @@ def follow_up(data: Data, groupby: str = "monet", *, key: str | None = None) -> 
 
 
 @documented
-def cox(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
+def cox(
+    data: Data, groupby: str = "monet", *, per_group: bool = False, key: str | None = None
+) -> pd.DataFrame:
     """The Cox model of `mm.tl.survival`.
+
+    Parameters
+    ----------
+    per_group
+        The effect of its `interaction` in each `group`. For a score, how that effect changes for each unit.
 
     Returns
     -------
@@ -87,7 +98,10 @@ def cox(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.Dat
     `standard_error`, `hazard_ratio` with its 95% interval `low` to `high`, and Wald's `p_value`.
     A level without events has a hazard ratio of 0, with no interval or p-value.
     """
-    return _read(data, groupby, key, results.Survival).cox.reset_index(drop=True)
+    result = _read(data, groupby, key, results.Survival)
+    if per_group and result.interaction is None:
+        raise ValueError("For effects in each group, run mm.tl.survival with `interaction`.")
+    return result.part("interaction" if per_group else "cox")
 
 
 @documented
@@ -119,7 +133,8 @@ def clinical(
     0 to 1), `statistic`, `df`, the permutation `p_value` with its 95% interval `p_low` to `p_high`,
     `n_permutations`, `p_asymptotic` and `q_value`. A group's row adds `group`, `in_group` and `in_rest`:
     medians, or the shares of the `level` that the group has most in excess (of 1, for 0/1 data).
-    Where `sample_key` names a column, `n` counts its donors, and there is no `p_asymptotic`.
+    Where `sample_key` names a column, `n` counts its donors, and there is no `p_asymptotic`. Covariates
+    and the mutation burden, which has a row of its own, change the test and not the effect.
     """
     result = _read(data, groupby, key, results.Clinical)
     table = result.groups if per_group else result.overall
@@ -133,8 +148,8 @@ def abundance(data: Data, groupby: str = "monet", *, key: str | None = None) -> 
     Returns
     -------
     A row for each `condition` but the reference, and each `group`: the donors `n_condition` and
-    `n_reference`, their mean `share` and `share_reference`, the `log2_fold_change` of those, the t
-    `statistic`, `p_value` and `q_value`.
+    `n_reference`, their mean `share` and `share_reference`, the `log2_fold_change` against the groups that
+    change least, `statistic`, `p_value` and `q_value`. A trend has one row a group, with the change a unit.
     """
     return _read(data, groupby, key, results.Abundance).table.reset_index(drop=True)
 
@@ -146,19 +161,19 @@ def markers(
     *,
     groups: Names = None,
     mods: Names = None,
+    within: Names = None,
     max_q: float | None = None,
     n_top: int | None = None,
     key: str | None = None,
 ) -> pd.DataFrame:
     """The features tested by `mm.tl.markers`: in each group and omic, from most raised to most lowered.
 
-    The order is by effect, with the features at q ≤ 0.05 at the two ends. The p-values are optimistic
-    if the groups were found in the same data.
+    The order is by effect, with the features at q ≤ 0.05 at the two ends.
 
     Parameters
     ----------
-    groups, mods
-        Keep only these groups, or these omics.
+    groups, mods, within
+        Keep only these groups, these omics, or the tests within these groups of the option `within`.
     max_q
         Keep only features with at most this q-value.
     n_top
@@ -169,10 +184,12 @@ def markers(
     `group`, `omic`, `feature`, `effect` (Cohen's d), the `difference` of `mean_group` and `mean_rest` on the
     normalised scale, the `log2_fold_change` (missing if the values' logarithm is not known), the `auc` of the
     feature alone, the shares `nonzero_group` and `nonzero_rest`, the t `statistic`, `p_value`, `q_value`,
-    and the feature's `position` in its omic, counted from 0. With donors, all but `auc` is about their means,
-    and `n_group` and `n_rest` count them.
+    and the feature's `position` in its omic, counted from 0. With donors, all but `auc` is about them, and
+    `n_group` and `n_rest` count them. `within` comes first, if given. A trend's changes are per unit.
     """
-    table = _chosen(_read(data, groupby, key, results.Markers).table, groups, mods, max_q)
+    table = _chosen(
+        _read(data, groupby, key, results.Markers).table, max_q, group=groups, omic=mods, within=within
+    )
     return _first(table if n_top is None else table[table["difference"] > 0], n_top)
 
 
@@ -185,7 +202,7 @@ def enrichment(
     n_top: int | None = None,
     key: str | None = None,
 ) -> pd.DataFrame:
-    """The gene sets of `mm.tl.enrichment` that share a gene with a group's list, best first in each.
+    """The gene sets of `mm.tl.enrichment` for each group, best first.
 
     Parameters
     ----------
@@ -196,15 +213,18 @@ def enrichment(
 
     Returns
     -------
-    `group`, `omic`, `gene_set`, the `overlap` of its `set_size` measured genes with the `n_genes` of the
-    list, `n_measured`, `fold_enrichment`, `p_value`, `q_value` and the shared `genes`.
+    `group`, `omic`, `gene_set`, its `direction`, `statistic`, the `inflation` of its variance by
+    correlation, `p_value` and `q_value`. The `n_genes` markers in that direction, or a module's genes, have
+    an `overlap` with its `set_size` of `n_measured` genes, a `fold_enrichment`, and the shared `genes`.
     """
-    return _first(_chosen(_read(data, groupby, key, results.Enrichment).table, None, None, max_q), n_top)
+    return _first(_chosen(_read(data, groupby, key, results.Enrichment).table, max_q), n_top)
 
 
-def _chosen(table: pd.DataFrame, groups: Names, mods: Names, max_q: float | None) -> pd.DataFrame:
-    for column, names in (("group", groups), ("omic", mods)):
+def _chosen(table: pd.DataFrame, max_q: float | None, **chosen: Names) -> pd.DataFrame:
+    for column, names in chosen.items():
         if names is not None:
+            if column not in table:
+                raise ValueError(f"These markers were not tested with `{column}`.")
             known, asked = table[column].cat.categories, [str(name) for name in as_list(names)]
             if unknown := [name for name in asked if name not in known]:
                 raise ValueError(f"There is no {column} {examples(unknown)} among {examples(known, 20)}.")
@@ -214,7 +234,9 @@ def _chosen(table: pd.DataFrame, groups: Names, mods: Names, max_q: float | None
 
 def _first(table: pd.DataFrame, n_top: int | None) -> pd.DataFrame:
     if n_top is not None:
-        table = table.groupby(["group", "omic"], observed=True).head(whole_number(n_top, "n_top", 0))
+        table = table.groupby(list(table.filter(["within", "group", "omic"])), observed=True).head(
+            whole_number(n_top, "n_top", 0)
+        )
     return table.reset_index(drop=True)
 
 

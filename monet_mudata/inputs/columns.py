@@ -34,6 +34,12 @@ def placeholders(labels: Iterable[str]) -> list[str]:
     """Those of a column's labels that stand for a missing value."""
     words = {label: label.strip().lower() for label in labels}
     missing = [label for label, word in words.items() if PLACEHOLDER.fullmatch(word)]
+    # "Stage X" and "NX" could not be assessed. Without "N1" or the like beside it, "TX" may be Texas.
+    for label, word in words.items():
+        if found := re.fullmatch(r"(stage ?|grade ?|[cpy]*[tnmg])x", word):
+            missing += [label] * any(
+                re.match(rf"{found[1]}(\d|i[iv]*[a-c]?\b)", each) for each in words.values()
+            )
     others = [word for label, word in words.items() if label not in missing]
     if any("+" in word for word in others):
         return [label for label in missing if words[label] not in ("-", "--", "---")]
@@ -96,6 +102,17 @@ def as_variable(column: pd.Series, categorical: bool = False) -> pd.Series:
             f"such as {examples(levels[:2])}: it names samples rather than groups them. Leave it out."
         )
     return labels
+
+
+def is_continuous(column: pd.Series) -> bool:
+    """Whether a column that could be a grouping holds amounts. A few whole numbers are labels, and so are
+    clusters, which are numbered without gaps and hold several samples each."""
+    if not pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
+        return False
+    numbers = np.unique(as_numbers(column).dropna())
+    if len(numbers) <= MOST_NUMBERED_CATEGORIES:
+        return len(numbers) > 2 and bool((numbers % 1).any())
+    return not np.isin(numbers, np.arange(len(numbers) + 1)).all() or len(numbers) > column.count() / 2
 
 
 def as_events(column: pd.Series, event_value: EventValue = None) -> pd.Series:

@@ -67,11 +67,26 @@ class DonorFinder:
         for donors in self.candidates:
             others = (values for values in tested if bare(str(values.name)) != bare(donors.column))
             if self.is_given or any(_describes_donors(donors, values) for values in others):
-                return self._logging(donors)
+                return self._logging(self._owners(donors, tested))
         for values in tested:
             if values.name not in self._modules and (unnamed := self._by_structure(values, tested[-1])):
                 return self._logging(unnamed)
         return None
+
+    def _owners(self, samples: Donors, tested: Sequence[pd.Series]) -> Donors:
+        """The patients, if these are several samples of each."""
+        names = [bare(str(values.name)) for values in tested]
+        labels = pd.Series(samples.codes, name="").where(samples.codes >= 0)
+        for column in _all_columns(self.data) if not looks_like(samples.column, "individual") else ():
+            if looks_like(column, "individual") and bare(column) not in names:
+                owners = read_donors(self.data, column)
+                codes = pd.Series(owners.codes)
+                is_nested = (codes.groupby(labels).nunique() == 1).all() and codes[labels.notna()].min() >= 0
+                if is_nested and 1 < len(owners.names) < len(samples.names):
+                    if column not in self._logged:
+                        logger.info(f"{samples.column!r} holds several samples of each of {column!r}.")
+                    return owners
+        return samples
 
     @cached_property
     def _unnamed(self) -> list[Donors]:
@@ -87,7 +102,7 @@ class DonorFinder:
 
     def _by_structure(self, values: pd.Series, groups: pd.Series) -> Donors | None:
         """A column that holds `values` constant, and whose own values each spread over groups and modules."""
-        if not (nested := [each for each in self._unnamed if _is_finer(each, values)]):
+        if not (nested := [each for each in self._unnamed if is_finer(each, values)]):
             return None
         crossed = [] if groups is values else [groups]
         crossed += [each for key in self._modules if (each := read_column(self.data, key)).nunique() > 1]
@@ -122,7 +137,7 @@ def _ranked(found: Iterable[Donors]) -> list[Donors]:
     return sorted(found, key=lambda each: ((each.codes < 0).sum(), len(each.names)))
 
 
-def _is_finer(donors: Donors, values: pd.Series) -> bool:
+def is_finer(donors: Donors, values: pd.Series) -> bool:
     """Each donor may have a number of their own, but labels of their own are the donors by another name."""
     is_shared = values.dtype.kind in "iuf" or values.nunique() < len(donors.names)
     return (

@@ -26,6 +26,11 @@ class Mutations:
         """For each gene, how many of the marked rows of `obs` have it mutated."""
         return totals(self._matrix[among[self._at]] > 0, 0)
 
+    def burden(self) -> pd.Series:
+        """How many genes each sample has mutated."""
+        counts = pd.Series(totals(self._matrix > 0, 1), self._samples[self._at], name="mutation burden")
+        return counts.reindex(self._samples)
+
     def flags(self, genes: np.ndarray) -> list[pd.Series]:
         """A categorical of "0" and "1" for each gene at these positions."""
         codes = np.full((len(self._samples), len(genes)), -1, dtype=np.int8)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.seeds import draw_seeds
-from ..stats.markers import Sums, group_sums
+from ..stats.sums import Sums, group_sums
 from .fitting import Explanation, Factorisation, Settings, fit_basis, select
 
 

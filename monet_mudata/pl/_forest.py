@@ -43,11 +43,15 @@ def forest(
     The axes, unless the figure is shown. With `as_table`, that of `mm.get.cox`.
     """
     groupby = grouping_of(data, groupby, results.Survival, key)
-    colors = colored_groups(data, groupby)[1]
-    if len(colors) < 2:
+    stored = results.Survival.key_for(groupby, key)
+    is_score = data.uns.get(stored, {}).get("params", {}).get("continuous")
+    colors = {} if is_score else colored_groups(data, groupby)[1]
+    if len(colors) < 2 and not is_score:
         return nothing_on_one(ax, NO_COMPARISON)
-    terms = results.read(data, results.Survival.key_for(groupby, key), results.Survival).cox
-    rows = list(_rows(terms, groupby, "Module" if are_modules(data, groupby) else "Group"))
+    terms = results.read(data, stored, results.Survival).cox
+    rows = list(
+        _rows(terms, "" if is_score else groupby, "Module" if are_modules(data, groupby) else "Group")
+    )
     axes = new_axes(ax, 5.4 + 0.07 * max(len(label) for label, *_ in rows), 1.0 + 0.21 * len(rows))
     axes.axvline(1, color=LONELY, linewidth=0.8, zorder=0)
     ends = np.clip([0.5, 2, *terms["low"].dropna(), *terms["high"].dropna()], 1 / WIDEST, WIDEST)

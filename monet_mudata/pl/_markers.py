@@ -130,6 +130,8 @@ def top_markers(
         return {}, NO_COMPARISON
     n_top = int(np.clip(MOST_MARKER_ROWS // n_groups, 1, 6)) if n_top is None else n_top
     best = get.markers(data, groupby, mods=mods, max_q=max_q, n_top=n_top, key=key)
+    if "within" in best or list(best["group"].cat.categories) == [groupby]:
+        raise ValueError("Markers of a trend, or with `within`, are drawn by mm.pl.volcano.")
     by_omic = best.drop_duplicates(["omic", "position"]).groupby("omic", observed=True)
     return {str(omic): rows for omic, rows in by_omic}, f"No feature is raised in a group at q ≤ {max_q}."
 

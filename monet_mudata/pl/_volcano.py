@@ -8,6 +8,7 @@ import numpy as np
 from .. import get, results
 from ..inputs.reading import Data
 from ..results.colors import LONELY, colored_groups
+from ..results.groupings import grouped_members
 from ..stats.numerals import ALPHA
 from ._figure import Drawn, Look, figure
 from ._labels import PointNames
@@ -33,6 +34,7 @@ def volcano(
     groupby: str = "monet",
     *,
     group: str | None = None,
+    within: str | None = None,
     mods: str | Sequence[str] | None = None,
     max_q: float = ALPHA,
     n_labels: int = 8,
@@ -48,8 +50,8 @@ def volcano(
     ----------
     data
         A MuData or AnnData with a result of `mm.tl.markers`.
-    group
-        The group to draw; by default the first.
+    group, within
+        The group to draw, and the group of the option `within` in which it was tested; by default the first.
     mods
         The omics to draw; by default all in which the group was tested.
     n_labels
@@ -63,15 +65,16 @@ def volcano(
     `is_marker`.
     """
     groupby = grouping_of(data, groupby, results.Markers, key)
-    colors = colored_groups(data, groupby)[1]
-    if len(colors) < 2:
+    if len(grouped_members(data, groupby).cat.categories) < 2:
         return nothing_to_draw(ax, NO_COMPARISON)
-    group = str(
-        results.read(data, results.Markers.key_for(groupby, key), results.Markers).table["group"].iloc[0]
-        if group is None
-        else group
+    result = results.read(data, results.Markers.key_for(groupby, key), results.Markers)
+    colors = {} if result.params.get("continuous") else colored_groups(data, groupby)[1]
+    first = result.table.iloc[0]
+    group, within = (
+        str(first["group"] if group is None else group),
+        first.get("within") if within is None else within,
     )
-    tested = get.markers(data, groupby, groups=group, mods=mods, key=key)
+    tested = get.markers(data, groupby, groups=group, mods=mods, within=within, key=key)
     tested["is_marker"] = tested["q_value"] <= max_q
     by_omic = tested.groupby("omic", observed=True)
     if not len(by_omic):
@@ -94,7 +97,7 @@ def volcano(
                 rasterized=len(part) > 2000,
             )
         panel.set(xlim=(-1.5 * widest, 1.5 * widest), ylim=(0, 1.15 * max(points["y"].max(), 2)))
-        name_panel(panel, str(omic), group)
+        name_panel(panel, str(omic), group if within is None else f"{group} in {within}")
         panel.set_xlabel("Difference of normalised means", fontsize=SMALL)
         panel.set_ylabel("\N{MINUS SIGN}log₁₀ p", fontsize=SMALL)
         named = points.assign(size=points["x"].abs()).query("is_marker").nlargest(n_labels, ["y", "size"])

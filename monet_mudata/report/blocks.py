@@ -118,10 +118,13 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def within_batches(params: Mapping[str, Any]) -> str:
-    """A sentence to add to a test's methods, if it had batches."""
-    batches = params.get("batch_key")
-    return f" Comparisons were made within each batch of “{batches}”." if batches else ""
+def design_sentence(params: Mapping[str, Any]) -> str:
+    """To add to a test's methods: its donors and its terms."""
+    roles = (params.get(option, ()) for option in ("batch_key", "covariates"))
+    by_omic = (names for role in roles for names in (role.values() if isinstance(role, Mapping) else [role]))
+    terms = listing(dict.fromkeys(f"“{name}”" for names in by_omic for name in np.ravel(names)))
+    donors = f" The units were the donors of “{params.get('sample_key')}”, {params.get('pairing')}."
+    return donors * ("pairing" in params) + f" The tests were adjusted for {terms}." * bool(terms)
 
 
 def with_p(tests: pd.DataFrame) -> pd.DataFrame:

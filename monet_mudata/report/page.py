@@ -36,6 +36,7 @@ def write_report(
     event_value: EventValue = None,
     covariates: str | Sequence[str] | None = None,
     strata: str | Sequence[str] | None = None,
+    interaction: str | None = None,
     max_time: float | None = None,
     clinical: str | Sequence[str] | None = None,
     categorical: str | Sequence[str] | None = None,
@@ -63,8 +64,10 @@ def write_report(
         The `.html` file to write.
     groupby
         The column of groups. By default MONET's modules, or else the groups that MONTI was given.
-    time, event, event_value, covariates, strata, max_time
+    time, event, event_value, strata, interaction, max_time
         For survival: see `mm.tl.survival`.
+    covariates
+        `obs` columns for which survival, the clinical tests and the tests of `condition` are adjusted.
     clinical
         The `obs` columns to test against the groups: see `mm.tl.clinical`.
     categorical
@@ -72,7 +75,7 @@ def write_report(
     mutations
         An omic of mutations to test.
     condition
-        An `obs` column between whose values the groups' shares are compared: see `mm.tl.abundance`.
+        An `obs` column of donors' conditions, to test against the groups' shares and each group's features.
     gene_sets
         Gene sets to look for among the markers: see `mm.tl.enrichment`.
     n_resamples
@@ -94,11 +97,11 @@ def write_report(
     io.require_writable(path, overwrite=overwrite)
     if workbook is not None:
         require_workbook(workbook, overwrite)
-    has_details = as_list(covariates) or as_list(strata) or event_value is not None or max_time is not None
+    has_details = interaction or as_list(strata) or event_value is not None or max_time is not None
     if (time is None) != (event is None) or (time is None and has_details):
         raise ValueError("Survival needs both `time` and `event`.")
-    if condition is not None and not sample_key:
-        raise ValueError("Shares are compared between donors, so `condition` needs `sample_key`.")
+    if as_list(covariates) and not (time or as_list(clinical) or mutations or condition):
+        raise ValueError("`covariates` need a test: both `time` and `event`, `clinical` or `condition`.")
     modalities(data)
     data = results.upgraded_copy(data)
     request = Request(
@@ -107,6 +110,7 @@ def write_report(
         event_value=event_value,
         covariates=as_list(covariates),
         strata=as_list(strata),
+        interaction=interaction,
         max_time=max_time,
         clinical=as_list(clinical),
         categorical=as_list(categorical),
@@ -120,7 +124,7 @@ def write_report(
     )
     study = Study(data, default_grouping(data) if groupby is None else groupby, request)
     for column in [
-        *filter(None, [time, event, sample_key or None, condition]),
+        *filter(None, [time, event, interaction, sample_key or None, condition]),
         *request.covariates,
         *request.strata,
         *request.clinical,

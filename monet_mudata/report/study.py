@@ -50,6 +50,7 @@ class Request:
     event_value: EventValue
     covariates: list[str]
     strata: list[str]
+    interaction: str | None
     max_time: float | None
     clinical: list[str]
     categorical: list[str]
@@ -84,11 +85,14 @@ class Study:
 
     @cached_property
     def monet(self) -> results.MonetResult | None:
-        """The MONET run that made the groups, unless they have been edited or merged since."""
+        """The MONET run that made the groups, unless they have been edited, merged or subset since."""
         run = results.monet_run(self.data, self.groupby)
         return (
             run
-            if run and not run.grouping.is_changed and set(self.colors) <= set(run.modules.index)
+            if run
+            and run.grouping.is_whole
+            and not run.grouping.is_changed
+            and set(self.colors) <= set(run.modules.index)
             else None
         )
 
@@ -126,6 +130,8 @@ class Study:
         """Whether a result under its default key is about exactly these groups and samples."""
         found = results.find(self.data, kind.key_for(self.groupby), kind)
         if found is None or found.groupby != self.groupby or not found.grouping.is_whole:
+            return False
+        if "within" in found.params or "continuous" in found.params:
             return False
         return set(found.grouping.names.values()) <= set(self.colors)  # format 1 took "NA" for a group
 

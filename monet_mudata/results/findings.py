@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -28,13 +28,14 @@ class Survival(Extended):
 
     METHOD = "survival"
     PER_SAMPLE = ("follow_up",)
-    NAMED: ClassVar = {"groups": GROUP, "curves": GROUP, "pairs": ["group", "versus"]}
+    NAMED: ClassVar = {"groups": GROUP, "curves": GROUP, "pairs": ["group", "versus"], "interaction": GROUP}
 
     overall: pd.DataFrame
     groups: pd.DataFrame
     cox: pd.DataFrame
     pairs: pd.DataFrame | None = None  # this and the next are not in format 1
     proportional_hazards: pd.DataFrame | None = None
+    interaction: pd.DataFrame | None = None
     follow_up: np.ndarray | None = None  # each sample's time and event, NaN if it was left out
     curves: pd.DataFrame | None = None  # from format 1, if the samples' own times could not be recovered
 
@@ -43,6 +44,10 @@ class Survival(Extended):
         for column in ("level", "reference"):
             cox[column] = cox[column].mask(cox["variable"] == self.groupby, relabel(cox[column], names))
         return replace(super().renamed(names), cox=cox)
+
+    def require_groups(self) -> None:
+        if self.params.get("continuous"):
+            raise ValueError(f"{self.groupby!r} was tested as a score, which has no groups. See mm.get.cox.")
 
     def kaplan_meier(self) -> pd.DataFrame:
         """The curves of the samples that are still there."""
@@ -55,6 +60,7 @@ class Survival(Extended):
 
     def samples(self) -> pd.DataFrame:
         """The group, time and event of each tested sample that is still there."""
+        self.require_groups()
         if self.follow_up is None or self.grouping.members is None:
             raise StaleResult("The samples' follow-up is not in obsm. Run mm.tl.survival again.")
         table = self.grouping.members.to_frame("group")
@@ -84,19 +90,25 @@ class Clinical(Extended):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Abundance(Record):
+class Compared(Record):
+    """Tests under a design."""
+
+    NAMED: ClassVar = {"table": GROUP}
+
+    table: pd.DataFrame
+
+    @property
+    def design(self) -> dict[str, Any]:
+        """The options that give the design again."""
+        return {option: self.params.get(option) for option in ("batch_key", "covariates", "sample_key")}
+
+
+class Abundance(Compared):
     METHOD = "abundance"
-    NAMED: ClassVar = {"table": GROUP}
-
-    table: pd.DataFrame
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Markers(Record):
+class Markers(Compared):
     METHOD = "markers"
-    NAMED: ClassVar = {"table": GROUP}
-
-    table: pd.DataFrame
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         params = dict(self.params)
@@ -105,12 +117,8 @@ class Markers(Record):
         return replace(super().renamed(names), params=params)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Enrichment(Record):
+class Enrichment(Compared):
     METHOD = "enrichment"
-    NAMED: ClassVar = {"table": GROUP}
-
-    table: pd.DataFrame
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

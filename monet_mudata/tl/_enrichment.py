@@ -1,22 +1,35 @@
 """Gene sets among the markers of each group, or among the genes of each gene module."""
 
 import os
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
+import scipy.sparse as sp
+from scipy import special
 
 from .. import io, results
 from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
 from .._runtime.options import as_list, one_of, whole_number
-from ..inputs.reading import Data, modalities
-from ..results.groupings import grouped_members, grouping_axis
-from ..stats.enrichment import GeneSets, measured_sets, over_representation
+from ..inputs.columns import as_numbers
+from ..inputs.reading import RAW, Data, modalities, read_cohort, read_column
+from ..omics.identifiers import respelt
+from ..omics.matrix import name_order
+from ..omics.normalise import normalisation_of
+from ..results.groupings import grouped_members, grouping_axis, read_groups
+from ..stats.enrichment import GeneSets, RankedSets, measured_sets, over_representation, overlaps
+from ..stats.markers import Alternative, p_values
 from ..stats.numerals import ALPHA
+from ..stats.permutation import benjamini_hochberg
+from ..stats.pseudobulk import merge_rows
+from ..stats.sums import group_sums
+from ._comparison import Comparison, blocks_of
 
-# By omic: the measured genes, and each group's list.
-GeneLists = dict[str, tuple[list[str], dict[str, list[str]]]]
+MOST_UNITS = 500  # rows or donors' means, from which the genes' correlations are taken
+ALTERNATIVES: dict[str, Alternative] = {"both": "two-sided", "up": "greater", "down": "less"}
 
 
 @documented
@@ -26,7 +39,7 @@ def enrichment(
     *,
     gene_sets: GeneSets,
     mods: str | Sequence[str] | None = None,
-    direction: Literal["up", "down"] = "up",
+    direction: Literal["both", "up", "down"] = "both",
     max_q: float = ALPHA,
     n_top: int | None = 200,
     min_size: int = 5,
@@ -35,11 +48,11 @@ def enrichment(
     key_added: str | None = None,
     copy: bool = False,
 ) -> Data | None:
-    """Test which gene sets are over-represented among each group's markers.
+    """Test which gene sets rank high or low among each group's markers.
 
-    Run `mm.tl.markers` first. The test is hypergeometric, against the genes that were tested in
-    that omic, and corrected by Benjamini and Hochberg within each group and omic. For modules of
-    genes (`axis="var"`) the lists are the modules themselves, and no markers are needed.
+    Run `mm.tl.markers` first. As in CAMERA, a set is compared with the other genes, allowing for its own
+    genes' correlation. Each is scored against genes of like expression. Q-values are within each group and
+    omic. Modules of genes (`axis="var"`) need no markers, and get the hypergeometric test.
 
     Parameters
     ----------
@@ -50,9 +63,10 @@ def enrichment(
     mods
         The omics to test; by default all whose features are named as in the sets.
     direction
-        Whether to take the markers that are higher in the group, or lower.
-    n_top
-        The most markers to take for a group; None for all.
+        Whether to look for sets that are higher in the group, lower, or either.
+    max_q, n_top
+        The largest q-value of the markers that are named beside a set, and the most to take for a group (None
+        for all). The test uses all genes.
     min_size, max_size
         Sets with fewer or more measured genes are not tested.
     markers_key
@@ -66,34 +80,89 @@ def enrichment(
     """
     key = results.Enrichment.key_for(groupby, key_added)
     data = results.claim(data, key, results.Enrichment, copy=copy, axis=grouping_axis(data, groupby))
-    one_of(direction, "direction", ("up", "down"))
+    one_of(direction, "direction", ALTERNATIVES)
     n_top = None if n_top is None else whole_number(n_top, "n_top")
-    sets, omics = _read_sets(gene_sets), list(modalities(data, mods))
-    params: dict[str, object] = {"mods": as_list(mods), "min_size": min_size, "max_size": max_size}
+    sets, omics = _read_sets(gene_sets), modalities(data, mods)
+    named = as_list(gene for genes in sets.values() for gene in genes)
+    params: dict[str, Any] = {
+        "groupby": groupby,
+        "mods": as_list(mods),
+        "min_size": min_size,
+        "max_size": max_size,
+    }
+    tables, measured = {}, {}
     if grouping_axis(data, groupby) == "var":
-        lists = _module_genes(data, groupby, mods)
+        name, groups = _module_genes(data, groupby, mods)
+        groups.index = measured[name] = respelt(pd.DataFrame(index=groups.index), named, "Gene sets")
+        if testable := measured_sets(sets, groups.index, min_size, max_size):
+            for group, genes in groups.groupby(groups, observed=True):
+                table = overlaps(genes.index, testable, len(groups))
+                tables["", str(group), name] = table.assign(p_value=over_representation(table))
     else:
         markers = results.read(data, results.Markers.key_for(groupby, markers_key), results.Markers)
-        groupby = markers.groupby
-        lists = _marker_genes(markers.table, omics, direction, max_q, n_top)
+        params |= {name: markers.params.get(name) for name in ("groupby", "continuous", "within")}
+        params |= markers.design
         params |= {"direction": direction, "max_q": max_q, "n_top": n_top}
-
-    tables = {}
-    for omic, (measured, by_group) in lists.items():
-        if testable := measured_sets(sets, measured, min_size, max_size):
-            for group, genes in by_group.items():
-                tables[group, omic] = over_representation(genes, testable, len(measured))
+        for name, rows in markers.table[markers.table["omic"].isin(omics)].groupby("omic", observed=True):
+            adata = omics[str(name)].raw if markers.sources[str(name)].layer == RAW else omics[str(name)]
+            if (
+                rows["position"].max() >= adata.n_vars
+                or (adata.var_names[rows["position"]] != rows["feature"].astype(str)).any()
+            ):
+                raise ValueError(f"The features of omic {name!r} have changed. Run mm.tl.markers again.")
+            rows = rows.assign(gene=respelt(adata.var, named, "Gene sets")[rows["position"]])
+            p = rows["p_value"]
+            tail = (
+                p / 2 if markers.params["alternative"] == "two-sided" else np.minimum(p, (1 - p).clip(1e-16))
+            )
+            rows["z"] = np.copysign(special.ndtri(tail.clip(1e-300)), rows["statistic"])
+            positions = rows.groupby("gene")["position"].min()
+            measured[name] = positions.index
+            if not (testable := measured_sets(sets, positions.index, min_size, max_size)):
+                continue
+            for stratum, own, values, design in _units(data, markers, rows[rows["position"].isin(positions)]):
+                ranked = RankedSets(testable, positions.index, values[:, positions], design)
+                for group, tests in own.groupby("group", observed=True):
+                    test = ranked.test(tests.set_index("gene")["z"].reindex(positions.index))
+                    is_up = (
+                        test["statistic"] > 0
+                        if direction == "both"
+                        else np.full(len(testable), direction == "up")
+                    )
+                    up, down = (
+                        overlaps(
+                            tests["gene"][
+                                (tests["q_value"] <= max_q) & (sign * tests["difference"] > 0)
+                            ].iloc[::sign][:n_top],
+                            testable,
+                            len(positions),
+                        )
+                        for sign in (1, -1)
+                    )
+                    tables[stratum, str(group), name] = up.where(pd.Series(is_up), down, axis=0).assign(
+                        direction=np.where(is_up, "up", "down"),
+                        statistic=test["statistic"],
+                        inflation=ranked.inflation,
+                        p_value=p_values(test, ALTERNATIVES[direction]),
+                    )
     if not tables:
-        features = "; ".join(f"{omic!r} has {examples(genes[:2])}" for omic, (genes, _) in lists.items())
+        features = "; ".join(f"{omic!r} has {examples(genes[:2])}" for omic, genes in measured.items())
         raise ValueError(
             f"No gene set has from {min_size} to {max_size} measured genes. The sets name genes such as "
-            f"{examples([gene for genes in sets.values() for gene in genes][:2])}, while "
-            f"{features or 'no chosen omic has markers'}. Check the species and the kind of identifier."
+            f"{examples(named[:2])}, while {features or 'no chosen omic has markers'}. Check the species and "
+            "the kind of identifier."
         )
-    table = pd.concat(tables, names=["group", "omic"]).reset_index(["group", "omic"])
-    record = results.Enrichment(table=table, params={"groupby": groupby, **params})
+    for at, table in tables.items():
+        table = table.assign(q_value=benjamini_hochberg(table["p_value"]), genes=table.pop("genes"))
+        tables[at] = table[(table["overlap"] > 0) | ("direction" in table)].sort_values(
+            "p_value", kind="stable"
+        )
+    table = pd.concat(tables, names=["within", "group", "omic"]).reset_index(["within", "group", "omic"])
+    record = results.Enrichment(
+        table=table.drop(columns=[] if params.get("within") else "within"), params=params
+    )
     results.write(data, key, record, axis=grouping_axis(data, groupby))
-    logger.info(f"{(table['q_value'] <= ALPHA).sum():,} gene sets are enriched in a group at q ≤ {ALPHA}.")
+    logger.info(f"{(table['q_value'] <= ALPHA).sum():,} gene sets stand out in a group at q ≤ {ALPHA}.")
     return data if copy else None
 
 
@@ -108,21 +177,34 @@ def _read_sets(gene_sets: GeneSets) -> dict[str, list[str]]:
     return {str(name): as_list(genes) for name, genes in gene_sets.items()}
 
 
-def _marker_genes(
-    markers: pd.DataFrame, omics: list[str], direction: str, max_q: float, n_top: int | None
-) -> GeneLists:
-    sign = 1 if direction == "up" else -1
-    lists = {}
-    for omic, table in markers[markers["omic"].isin(omics)].groupby("omic", observed=True):
-        by_group = {}
-        for group, rows in table.groupby("group", observed=True):
-            chosen = rows["feature"][(rows["q_value"] <= max_q) & (sign * rows["difference"] > 0)]
-            by_group[str(group)] = list(chosen.iloc[::sign].unique()[:n_top])
-        lists[str(omic)] = (list(table["feature"].unique()), by_group)
-    return lists
+def _units(
+    data: Data, markers: results.Markers, table: pd.DataFrame
+) -> Iterator[tuple[str, pd.DataFrame, np.ndarray, np.ndarray]]:
+    """For each stratum of one omic's markers: its rows of the table, and some units' values and design."""
+    params, name = markers.params, str(table["omic"].iloc[0])
+    groupby, within, source = markers.groupby, params.get("within"), markers.sources[name]
+    tested = (
+        as_numbers(read_column(data, groupby)) if params.get("continuous") else read_groups(data, groupby)
+    )
+    comparison = Comparison(data, tested, [groupby, within], **markers.design)
+    cohort = read_cohort(data, mods=name, layer=source.layer)
+    omic, at = cohort.omics[name], cohort.positions[name]
+    omic = normalisation_of(omic, None if source.preprocessing else "zscore").of(omic)
+    layout, is_complete = comparison.layout(omic, at)
+    for stratum, own in table.groupby("within", observed=True) if within else [("", table)]:
+        rows = np.flatnonzero(
+            is_complete & (not within or (read_groups(data, within) == stratum).to_numpy()[at])
+        )
+        donors = np.argsort(name_order(omic.samples[rows])) if layout.donors is None else layout.donors[rows]
+        codes, units, _ = merge_rows(replace(layout[rows], donors=donors))
+        drawn, units = codes < MOST_UNITS, units[np.arange(min(len(units.tested), MOST_UNITS))]
+        sums = group_sums(blocks_of(omic, rows[drawn]), codes[drawn], len(units.tested))
+        units = units if "paired" in str(params.get("pairing")).split() else replace(units, donors=None)
+        design = sp.hstack([units.columns(units.codes.max() + 1), units.nuisance()]).toarray()
+        yield str(stratum), own, sums.total / np.where(sums.count > 0, sums.count, np.nan), design
 
 
-def _module_genes(data: Data, groupby: str, mods: str | Sequence[str] | None) -> GeneLists:
+def _module_genes(data: Data, groupby: str, mods: str | Sequence[str] | None) -> tuple[str, pd.Series]:
     """Modules of genes span the omics, so they are tested once, against every gene that was clustered."""
     run = results.monet_run(data, groupby)
     omics = modalities(data, list(run.sources) if run and mods is None else mods)
@@ -130,5 +212,4 @@ def _module_genes(data: Data, groupby: str, mods: str | Sequence[str] | None) ->
     groups = groups[groups.index.isin([gene for adata in omics.values() for gene in adata.var_names])]
     if not groups.count():
         raise ValueError(f"{groupby!r} has no modules to test.")
-    by_group = {str(group): list(genes.index) for group, genes in groups.groupby(groups, observed=True)}
-    return {" + ".join(omics): (list(groups.index), by_group)}
+    return " + ".join(omics), groups

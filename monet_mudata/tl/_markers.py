@@ -1,35 +1,46 @@
 """Marker features of each group in each omic."""
 
 from collections.abc import Mapping, Sequence
-from typing import get_args
+from dataclasses import replace
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
 from .. import results
 from .._runtime.docs import documented
-from .._runtime.memory import require_memory
 from .._runtime.messages import examples, logger, progress
 from .._runtime.options import one_of
+from ..inputs.columns import as_numbers, is_continuous
 from ..inputs.controls import default_omics
-from ..inputs.donors import Donors, SampleKey
-from ..inputs.reading import RAW, Data, PerOmicName, has_features, modalities
-from ..inputs.strata import read_batches
+from ..inputs.design import Columns
+from ..inputs.donors import SampleKey
+from ..inputs.names import looks_like
+from ..inputs.reading import (
+    RAW,
+    Data,
+    PerOmicName,
+    has_column,
+    has_features,
+    modalities,
+    read_cohort,
+    read_column,
+    read_omic,
+)
 from ..inputs.unscaled import unscaled_layer
 from ..omics.cohort import per_omic
-from ..omics.matrix import name_order
-from ..omics.normalise import LOGGED, Normalisation
-from ..results.groupings import compared_groups
+from ..omics.normalise import DEPTH_REMOVED, LOGGED, Normalisation, normalisation_of
+from ..results import slots
+from ..results.groupings import compared_groups, groups_to_analyse
 from ..results.inputs import NORMALISED, Source, inputs_table
-from ..runs.corrected import normalised_like_run
-from ..runs.design import donor_finder
-from ..stats.auc import RankedRows
-from ..stats.markers import FEWEST_VALUES, Alternative, NothingToTest, compare, group_sums, log2_fold_change
+from ..stats.auc import group_aucs
+from ..stats.design import NothingToTest
+from ..stats.markers import Alternative, marker_table
 from ..stats.numerals import ALPHA
-from ..stats.pseudobulk import compare_donors
-from ..stats.strata import compare_within
+from ._comparison import Comparison
 
-BYTES_A_SUM = 128.0  # four sums, with a block's own and the copies made in adding them
+MOST_RANKED, FEWEST_RANKED = 3000, 300  # rows for the AUCs: in all, and at least in each stratum
 
 
 @documented
@@ -43,28 +54,31 @@ def markers(
     reference: str | None = None,
     alternative: Alternative = "two-sided",
     sample_key: SampleKey = None,
-    batch_key: str | None = None,
+    batch_key: Columns = None,
+    covariates: Columns = None,
+    within: str | None = None,
     key_added: str | None = None,
     copy: bool = False,
 ) -> Data | None:
     """Find the features that are higher or lower in each group than in the other groups.
 
-    Each feature gets the more cautious of Student's and Welch's t-tests (Fisher's exact test in an
-    omic of 0 and 1), corrected by Benjamini and Hochberg within each group and omic. Lonely samples
-    and missing values are left out. With donors, each one's mean is one value, and donors that have rows
-    on both sides get the paired t-test.
+    One design matrix holds the groups, the batches and covariates, and the donors if they are paired. Between
+    donors, counts are summed and get a negative binomial quasi-likelihood test, as in edgeR. All else gets a
+    moderated t-test, as in limma, or Fisher's exact test in an omic of 0 and 1. Benjamini and Hochberg's
+    correction is within each group and omic. Lonely samples and missing values are left out.
 
-    If the groups were found in these same omics, the p-values are optimistic: use them to rank
-    features, not as proof that the groups differ.
+    If the groups were found in these same omics, the p-values are optimistic, and the log says so.
 
     Parameters
     ----------
+    groupby
+        The column of groups or conditions. Amounts, such as age, are tested as a trend.
     mods
         The omics to test; by default all that have a matrix, but for hashtags and spike-ins.
     layer
         The layer to read in place of `X`: one name, or a mapping by omic. For modules, by default
         the layer that MONET read. If `X` has been scaled, by default `.raw` or a layer of unscaled values;
-        `"X"` and `".raw"` name those matrices.
+        between donors, a layer of counts or `.raw` counts. `"X"` and `".raw"` name those matrices.
     normalise
         Whether to remove sequencing depth and take logs where the values call for it, by the rule that
         `mm.tl.monet` uses: one answer, or a mapping by omic. By default yes, unless the MONET run that
@@ -73,9 +87,11 @@ def markers(
         A group to compare each other group with, in place of the rest.
     alternative
         `"two-sided"`, `"greater"` (higher in the group, as in the MONET paper) or `"less"`.
-    batch_key
-        The `obs` column of batches, within which rows or donors are compared. Means, effects and fold changes
-        are then free of the batches; the AUC is not. Modules of a run with `batch_key` do not need it.
+    batch_key, covariates
+        `obs` columns to adjust for: batches, and numbers or labels. By default the MONET run's; `[]` for
+        none. Means, effects and fold changes are free of them; the AUC is not.
+    within
+        A column of groups, such as the modules, in each of which `groupby` is tested.
     key_added
         The key in `uns`; by default `"<groupby>_markers"`.
 
@@ -87,61 +103,90 @@ def markers(
     key = results.Markers.key_for(groupby, key_added)
     data = results.claim(data, key, results.Markers, copy=copy)
     one_of(alternative, "alternative", get_args(Alternative))
-    groups = compared_groups(data, groupby)
-    names = groups.cat.categories
-    reference = None if reference is None else str(reference)
-    if reference is not None and reference not in names:
-        raise ValueError(f"The reference {reference!r} is not among the groups {examples(names, 20)}.")
-    run = results.monet_run(data, groupby)
-    sources = _sources(data, run.sources if run else {}, mods, layer, normalise)
+    if within == groupby:
+        raise ValueError(f"{groupby!r} cannot be tested within itself.")
+    is_trend = reference is None and has_column(data, groupby) and is_continuous(read_column(data, groupby))
+    tested = as_numbers(read_column(data, groupby)) if is_trend else compared_groups(data, groupby)
+    comparison = Comparison(
+        data,
+        tested,
+        [groupby, within],
+        reference=reference,
+        sample_key=sample_key,
+        batch_key=batch_key,
+        covariates=covariates,
+    )
+    names, is_rest = comparison.names, (comparison.names == str(reference)) | (reference is None)
+    strata = pd.Categorical([""] * data.n_obs) if within is None else groups_to_analyse(data, within).array
+    run = results.monet_run(data, groupby) or (results.monet_run(data, within) if within else None)
+    sources = _sources(
+        data, run.sources if run else {}, mods, layer, normalise, comparison.donors is not None
+    )
 
-    donors, codes = donor_finder(data, sample_key, groupby).donors_for(groups), groups.cat.codes.to_numpy(int)
-    batches = None if batch_key is None else read_batches(data, batch_key, groups, donors)
-    # Each group is summed by donor, or else by batch.
-    group_codes, n_units = codes, len(names)
-    if (parts := donors.codes if donors else batches) is not None:
-        group_codes, n_parts = np.where(parts < 0, -1, codes), parts.max() + 1
-        codes, n_units = np.where(group_codes < 0, -1, codes * n_parts + parts), n_units * n_parts
-
-    tables = []
+    tables, summed = {}, []
     for name, source in sources.items():
-        cohort, normalisation = normalised_like_run(data, groupby, name, source)
+        cohort = read_cohort(data, mods=name, layer=source.layer)
         omic, at = cohort.omics[name], cohort.positions[name]
-        counted = progress(omic.blocks(), f"Markers in {omic.name}", len(omic.spans()))
-        what = f"Summing {name!r} over {n_units:,} sets of rows"
-        require_memory(BYTES_A_SUM * n_units * len(omic.features), what, "Test fewer groups or features.")
-        ranked = RankedRows(group_codes[at], name_order(omic.samples), len(names))
-        sums = group_sums(ranked.watch(counted), codes[at], n_units)
-        aucs = ranked.aucs((names == reference) | (reference is None)).astype(np.float32)
-        scale = _log_scale(data, name, source, normalisation)
-        binary, sums = sums.is_binary, sums if parts is None else sums.by_donor(len(names))
-        for group in np.flatnonzero(names != reference):
-            rest = np.flatnonzero(names != names[group] if reference is None else names == reference)
-            sides = sums.of([int(group)]), sums.of(list(rest))
-            if donors:
-                table = compare_donors(*sides, alternative, batches)
-            else:
-                table = (compare if batches is None else compare_within)(*sides, alternative, binary)
-            table.insert(0, "feature", omic.features.to_numpy(dtype=object)[table["position"]])
-            table.insert(
-                3, "log2_fold_change", log2_fold_change(table["mean_group"], table["mean_rest"], *scale)
-            )
-            table.insert(4, "auc", aucs[group, table["position"]])
-            tables.append(((names[group], omic.name), table))
-    table = _stacked(tables, names, list(sources), donors)
-    params = {
+        normalisation = normalisation_of(omic, None if source.preprocessing else "zscore")
+        values, (layout, is_complete) = normalisation.of(omic), comparison.layout(omic, at)
+        are_counts = comparison.donors is not None and _are_counts(normalisation)
+        summed += [name] * are_counts
+        read = replace(normalisation, recipe="zscore").of(omic) if are_counts else values
+        scale, most = _log_scale(data, name, source, normalisation), MOST_RANKED // len(strata.categories)
+        for code, stratum in enumerate(progress(strata.categories, f"Markers in {name}")):
+            rows = np.flatnonzero(is_complete & (strata.codes[at] == code))
+            tests = comparison.tests(read, layout, rows, are_counts, f" in {stratum}" * bool(within))
+            aucs = np.full((len(names), len(omic.features)), np.nan)
+            if tests and not is_trend:
+                aucs = group_aucs(values, rows, layout.codes[rows], is_rest, max(most, FEWEST_RANKED))
+            for group, test in tests.items():
+                with np.errstate(all="ignore"):
+                    table = marker_table(test | {"auc": aucs[group]}, alternative, *scale)
+                table.insert(0, "feature", omic.features.to_numpy(dtype=object)[table["position"]])
+                tables[stratum, names[group], name] = table
+    circular = _circular(data, groupby, list(sources))
+    params = comparison.conclude(bool(tables)) | {
         "groupby": groupby,
-        "reference": reference,
+        "continuous": is_trend or None,
+        "within": within,
         "alternative": alternative,
-        "sample_key": donors.column if donors else sample_key,
-        "batch_key": batch_key,
+        "summed_counts": summed,
+        "circular": circular,
     }
+    table = _stacked(tables, {"within": strata.categories, "group": names, "omic": list(sources)})
+    table = table.drop(columns=[] if within else "within")
     results.write(data, key, results.Markers(table=table, inputs=inputs_table(sources), params=params))
     logger.info(
-        f"{(table['q_value'] <= ALPHA).sum():,} markers of {len(names)} groups at q ≤ {ALPHA}. "
-        "P-values are optimistic if the groups were found in the same data."
+        f"{(table['q_value'] <= ALPHA).sum():,} markers of {groupby!r} at q ≤ {ALPHA}."
+        + f" The counts of {examples(summed, 10)} were summed by donor." * bool(summed)
+        + f" The groups were found in {examples(circular, 10)}, so those p-values are optimistic."
+        * bool(circular)
     )
     return data if copy else None
+
+
+def _circular(data: Data, groupby: str, omics: list[str]) -> list[str]:
+    """The omics that made the groups: all, for clusters whose making is not on record."""
+    if (owner := slots.owners(data, "obs").get(groupby)) is not None:
+        inputs = data.uns[owner].get("inputs")
+        return [omic for omic in omics if inputs is None or omic in list(inputs["omic"])]
+    own = groupby.partition(":")[0]
+    return ([own] if own in modalities(data) else omics) * looks_like(groupby, "clusters")
+
+
+def _are_counts(normalisation: Normalisation) -> bool:
+    return normalisation.scale.kind == "counts" and normalisation.recipe in DEPTH_REMOVED
+
+
+def _counts_layer(name: str, adata: AnnData) -> str | None:
+    """Where the counts are, if not in `X`."""
+    layers = [layer for layer in map(str, adata.layers) if looks_like(layer, "counts layer")]
+    for layer in [None] * has_features(adata) + layers + [RAW] if layers or adata.raw is not None else ():
+        if (layer != RAW or adata.raw is not None) and _are_counts(
+            normalisation_of(read_omic(name, adata, layer))
+        ):
+            return layer
+    return None
 
 
 def _log_scale(data: Data, name: str, source: Source, normalisation: Normalisation) -> tuple[float, bool]:
@@ -160,6 +205,7 @@ def _sources(
     mods: str | Sequence[str] | None,
     layer: PerOmicName,
     normalise: bool | Mapping[str, bool] | None,
+    by_donor: bool,
 ) -> dict[str, Source]:
     """The omics to test, and how to read each. `monets` is what the run that found the groups read."""
     layers = per_omic(layer, modalities(data), "layer", "")
@@ -168,6 +214,8 @@ def _sources(
     for name, adata in modalities(data, default_omics(data, mods)).items():
         read = monets.get(name, Source())
         chosen = read.layer if layers[name] == "" else None if layers[name] == "X" else layers[name]
+        if layers[name] == "" and by_donor and asked[name] is not False:
+            chosen = _counts_layer(name, adata) or chosen
         if layers[name] == "" and chosen is None and (chosen := unscaled_layer(name, adata)):
             logger.info(f"{name}: X is scaled, so markers are tested on {chosen!r}.")
         recipe = read.preprocessing if chosen == read.layer and read.use_rep is None else None
@@ -179,24 +227,9 @@ def _sources(
     return sources
 
 
-def _stacked(
-    tables: list[tuple[tuple[str, str], pd.DataFrame]],
-    groups: pd.Index,
-    omics: list[str],
-    donors: Donors | None,
-) -> pd.DataFrame:
+def _stacked(tables: dict[tuple[str, str, str], pd.DataFrame], levels: dict[str, Any]) -> pd.DataFrame:
     """One table, with each name stored once."""
-    keys, parts = zip(*tables, strict=True)
-    table = pd.concat(parts, keys=keys, names=["group", "omic"]).reset_index(["group", "omic"])
-    if table.empty and donors:
-        raise NothingToTest(
-            f"No feature varies and has {FEWEST_VALUES} donors of {donors.column!r} both in a group and "
-            "outside it. To describe these very rows, whatever their donors, set `sample_key` to False."
-        )
-    if table.empty:
-        raise NothingToTest(
-            f"No feature varies and has {FEWEST_VALUES} values both in a group and outside it."
-        )
-    for column, names in (("group", groups), ("omic", omics), ("feature", table["feature"].unique())):
+    table = pd.concat(tables, names=list(levels)).reset_index(list(levels))
+    for column, names in (levels | {"feature": table["feature"].unique()}).items():
         table[column] = pd.Categorical(table[column], pd.Index(names, dtype=object))
-    return table.sort_values("group", kind="stable")
+    return table.sort_values(["within", "group"], kind="stable")

@@ -11,13 +11,20 @@ from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
 from .._runtime.options import as_list, number_in
 from .._runtime.seeds import Seed, as_seed
-from ..inputs.columns import MOST_NUMBERED_CATEGORIES, EventValue, as_follow_up, describe_events
+from ..inputs.columns import (
+    MOST_NUMBERED_CATEGORIES,
+    EventValue,
+    as_follow_up,
+    as_numbers,
+    describe_events,
+    is_continuous,
+)
 from ..inputs.donors import Donors, SampleKey
-from ..inputs.reading import Data, read_column, read_variables
+from ..inputs.reading import Data, has_column, read_column, read_variables
 from ..results.groupings import compared_groups
 from ..runs.design import donor_finder
-from ..stats.cox import cox_model
-from ..stats.numerals import describe_p
+from ..stats.cox import cox_model, interaction_model
+from ..stats.numerals import describe_p, p_value
 from ..stats.permutation import benjamini_hochberg
 from ..stats.survival import log_rank_test, pairwise_log_rank
 
@@ -35,6 +42,7 @@ def survival(
     covariates: str | Sequence[str] | None = None,
     categorical: str | Sequence[str] | None = None,
     strata: str | Sequence[str] | None = None,
+    interaction: str | None = None,
     max_time: float | None = None,
     sample_key: SampleKey = None,
     n_permutations: int | None = None,
@@ -50,6 +58,8 @@ def survival(
 
     Parameters
     ----------
+    groupby
+        The column of groups, or a score. A score is one continuous term of the Cox model, and has no curves.
     time
         The `obs` column with the time to the event or to the last follow-up.
     event
@@ -61,10 +71,12 @@ def survival(
     covariates
         `obs` columns for the Cox model to adjust for, such as age and stage.
     categorical
-        Covariates and strata whose numbers are labels, not amounts.
+        The columns whose numbers are labels, not amounts.
     strata
         `obs` columns of labels, such as stage or hospital. The log-rank tests and the Cox model compare
         the groups only within each combination of them. The curves stay pooled.
+    interaction
+        A further covariate, such as the treatment, whose effect may differ between the groups.
     max_time
         End the follow-up at this time, in the unit of `time`: anyone followed for longer is censored there.
     n_permutations
@@ -76,13 +88,14 @@ def survival(
     Returns
     -------
     The copy if `copy`, else None. Writes `uns[key_added]`, with the tables `"overall"`, `"groups"` and
-    `"pairs"` (see `mm.get.survival`), `"cox"` (`mm.get.cox`) and `"proportional_hazards"`
+    `"pairs"` (see `mm.get.survival`), `"cox"` and `"interaction"` (`mm.get.cox`) and `"proportional_hazards"`
     (`mm.get.proportional_hazards`). Each sample's follow-up goes to `obsm`, for `mm.get.follow_up` and
     `mm.get.kaplan_meier`.
     """
     key = results.Survival.key_for(groupby, key_added)
     data = results.claim(data, key, results.Survival, copy=copy)
     seed, covariates, categorical = as_seed(rng), as_list(covariates), as_list(categorical)
+    covariates = [name for name in covariates if name != interaction] + as_list(interaction)
     if misused := {groupby, time, event}.intersection(covariates):
         raise ValueError(f"{min(misused)!r} is already in the model, and cannot also be a covariate.")
     strata = as_list(strata)
@@ -90,7 +103,10 @@ def survival(
         raise ValueError(f"{min(misused)!r} is already in the model, and cannot also be among the `strata`.")
     if max_time is not None and max_time != np.inf:
         number_in(max_time, "max_time", 0, above=True)
-    groups = compared_groups(data, groupby)
+    is_score = (
+        groupby not in categorical and has_column(data, groupby) and is_continuous(read_column(data, groupby))
+    )
+    groups = as_numbers(read_column(data, groupby)) if is_score else compared_groups(data, groupby)
     follow_up = as_follow_up(read_column(data, time), read_column(data, event), event_value)
     logger.info(describe_events(read_column(data, event), follow_up["event"]))
     layers, stratum = _strata(data, strata, categorical)
@@ -103,10 +119,9 @@ def survival(
         )
     if max_time is not None:
         follow_up.loc[follow_up["time"] > max_time] = float(max_time), 0.0
-    groups, stratum = groups[used].cat.remove_unused_categories(), stratum[used]
+    groups, stratum = groups[used] if is_score else groups[used].cat.remove_unused_categories(), stratum[used]
     times, events = follow_up[used].to_numpy().T
-    names, codes = groups.cat.categories, groups.cat.codes.to_numpy()
-    if len(names) < 2:
+    if groups.nunique() < 2:
         raise ValueError(
             f"Fewer than two groups of {groupby!r} have a sample with both {time!r} and {event!r}."
         )
@@ -115,24 +130,41 @@ def survival(
         raise ValueError(
             f"No sample in a group has an event in {event!r}{by}, so there is nothing to compare."
         )
-    _require_shared_strata(groups, stratum)
+    if not is_score:
+        _require_shared_strata(groups, stratum)
 
     adjusted_for = {values.name: values[used] for values in adjustments}
     variables = pd.DataFrame({groupby: groups, **adjusted_for})
     complete = variables.notna().all(axis=1).to_numpy()
-    terms, cox_test, trends = cox_model(
-        times[complete], events[complete], variables[complete], stratum[complete]
-    )
+    model = times[complete], events[complete], variables[complete], stratum[complete]
+    terms, cox_test, trends = cox_model(*model)
+    effects, interaction_test = (None, {}) if interaction is None else interaction_model(*model)
     if covariates and cox_test["cox_events"] < FEWEST_EVENTS_A_TERM * len(terms):
         logger.warning(
             f"The Cox model is rough: it has {len(terms)} terms for {cox_test['cox_events']} events."
         )
 
-    tests = log_rank_test(times, events, codes, n_permutations, np.random.default_rng(seed), stratum)
-    per_group = tests[1:].assign(q_value=benjamini_hochberg(tests["p_value"][1:]))
-    per_group.insert(0, "group", list(names))
+    if is_score:
+        overall = pd.DataFrame(
+            [{name.removeprefix("cox_"): cox_test[name] for name in cox_test if "cox" in name}]
+        )
+        per_group = pairs = pd.DataFrame(columns=["group", "versus"], dtype=object)
+        said = f"{groupby!r} as a continuous score: Cox p = {p_value(cox_test['cox_p_value'])}"
+    else:
+        tests = log_rank_test(
+            times, events, groups.cat.codes.to_numpy(), n_permutations, np.random.default_rng(seed), stratum
+        )
+        overall, per_group = (
+            tests[:1].drop(columns="expected"),
+            tests[1:].assign(q_value=benjamini_hochberg(tests["p_value"][1:])),
+        )
+        per_group.insert(0, "group", list(groups.cat.categories))
+        pairs = pairwise_log_rank(times, events, groups.array, n_permutations, seed, stratum)
+        said = f"{len(per_group)} groups: log-rank {describe_p(tests.iloc[0])} by permutation"
     params = {
         "groupby": groupby,
+        "continuous": is_score or None,
+        "interaction": interaction,
         "time": time,
         "event": event,
         "event_value": None if event_value is None else list(map(str, np.atleast_1d(event_value))),
@@ -145,9 +177,10 @@ def survival(
         "rng": seed,
     }
     record = results.Survival(
-        overall=tests[:1].drop(columns="expected").assign(**cox_test),
+        overall=overall.assign(**cox_test, **interaction_test),
         groups=per_group,
-        pairs=pairwise_log_rank(times, events, groups.array, n_permutations, seed, stratum),
+        pairs=pairs,
+        interaction=effects,
         cox=terms,
         proportional_hazards=trends,
         follow_up=np.where(used[:, None], follow_up.to_numpy(), np.nan),
@@ -155,8 +188,7 @@ def survival(
     )
     results.write(data, key, record)
     logger.info(
-        f"Survival of {len(names)} groups: log-rank {describe_p(tests.iloc[0])} by permutation, from "
-        f"{used.sum():,} of {len(used):,} samples with {int(events.sum()):,} events."
+        f"Survival by {said}, from {used.sum():,} of {len(used):,} samples with {int(events.sum()):,} events."
     )
     return data if copy else None
 

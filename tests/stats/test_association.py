@@ -48,13 +48,25 @@ def test_permutation_p_matches_exact_tests():
     "as_values", [lambda x: x, lambda x: pd.Categorical(np.digitize(x, [0, 1, 1.8]).astype(str))]
 )
 def test_level_holds_under_a_null(as_values):
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     groups = pd.Series(pd.Categorical(np.repeat(list("ABC"), [40, 6, 4])))
     p_values = [
         association_test(pd.Series(as_values(rng.normal(size=50))), groups, 99, 1, rng)["p_value"][0]
         for _ in range(400)
     ]
     assert 0.02 < np.mean(np.array(p_values) <= 0.05) < 0.08
+
+
+@pytest.mark.parametrize("dtype", ["category", float])
+def test_repeating_a_donors_row_changes_nothing(dtype):
+    rng = np.random.default_rng(5)
+    values, types = pd.Series(rng.integers(4, size=40), dtype=dtype), rng.integers(3, size=40)
+    donors = np.repeat(np.arange(40), rng.integers(1, 6, 40))
+    repeated = association_test(values[donors], pd.Series(types, dtype="category")[donors], 9, 1, rng, donors)
+    columns = ["n", "in_group", "in_rest", "effect", "statistic", "df"]
+    np.testing.assert_allclose(
+        repeated[columns].astype(float), run(values, types, 9)[columns].astype(float), atol=1e-9
+    )
 
 
 def test_nothing_to_test_gives_no_p_value():

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from monet_mudata.stats.cox import cox_model
+from monet_mudata.stats.cox import cox_model, interaction_model
 from monet_mudata.stats.survival import kaplan_meier, log_rank_test, median_survival
 
 TIME = np.array([0, 1, 2, 2, 2, 3, 4, 4, 5, 6, 6, 7, 8, 9, 9, 10, 11, 12, 12, 14, 15, 15, 17, 20.0])
@@ -17,6 +17,7 @@ GROUP = np.array([0, 0, 1, 0, 2, 0, 1, 0, 2, 1, 0, 0, 1, 2, 2, 1, 0, 1, 2, 2, 1,
 AGE = np.array(
     [71, 64, 58, 80, 45, 66, 52, 49, 73, 61, 55, 68, 47, 70, 39, 63, 57, 51, 60, 44, 54, 48, 62, 41.0]
 )
+ARM = np.arange(24) // 2 % 2
 
 
 def log_rank(time, event, group, n_permutations=1):
@@ -116,6 +117,38 @@ def test_cox_with_a_group_without_events():
     assert terms["hazard_ratio"][1] == 0
     assert np.isnan(terms["p_value"][1])
     assert set(cox_model(TIME, EVENT * (GROUP != 0), variables(GROUP))[0]["reference"]) == {"1"}
+
+
+def test_a_level_without_events_has_rs_trend_statistic_and_no_degree_of_freedom():
+    # cox.zph(coxph(Surv(time, event * (group != 2)) ~ group + age)), which counts 2, 1 and 3
+    trends = cox_model(TIME, EVENT * (GROUP != 2), variables(GROUP, age=AGE)).proportional_hazards
+    np.testing.assert_allclose(trends["statistic"], [1.0572012, 4.1012821, 4.5936807], rtol=1e-5)
+    assert list(trends["df"]) == [1, 1, 2]
+
+
+def test_concordance_matches_r():
+    # concordance(coxph(...)) of ~ group + age, ~ age, ~ group + age + strata(arm) and ~ group
+    plain, stratified = (cox_model(TIME, EVENT, variables(GROUP, age=AGE), each).test for each in (None, ARM))
+    alone = cox_model(TIME, EVENT, variables(GROUP)).test
+    found = [plain["c_index"], plain["c_index_covariates"], stratified["c_index"], alone["c_index"]]
+    np.testing.assert_allclose(found, [0.76847291, 0.74384236, 0.78350515, 0.72167488])
+    assert alone["c_index_covariates"] == 0.5
+
+
+def test_interactions_match_r():
+    # coxph(~ group + group:arm) against ~ group + arm, and ~ age * arm against ~ age + arm
+    arm, strata = pd.Categorical(ARM.astype(str)), 0 * ARM
+    effects, test = interaction_model(TIME, EVENT, variables(GROUP, arm=arm), strata)
+    np.testing.assert_allclose(effects["coefficient"], [-0.11206754, -0.40163889, -1.24199656], rtol=1e-5)
+    np.testing.assert_allclose(effects["standard_error"], [0.85242641, 0.86943823, 1.23062687], rtol=1e-5)
+    assert (test["interaction_statistic"], test["interaction_df"]) == (pytest.approx(0.59432326), 2)
+    effects, test = interaction_model(TIME, EVENT, pd.DataFrame({"age": AGE, "arm": arm}), strata)
+    assert [effects["coefficient"].item(), test["interaction_statistic"]] == pytest.approx(
+        [-0.017025214, 0.084583083], rel=1e-5
+    )
+    arm[GROUP == 2] = "0"
+    effects, test = interaction_model(TIME, EVENT, variables(GROUP, arm=arm), strata)
+    assert effects["coefficient"].isna().tolist() == [False, False, True] and test["interaction_df"] == 1
 
 
 def test_cox_names_a_useless_covariate():

@@ -76,7 +76,7 @@ def test_conditions_are_compared_within_batches(sample_key):
     found = mm.get.markers(mdata, "ill", max_q=0.01)
     assert sorted(found["feature"]) == [f"rna{i}" for i in range(5)]
     np.testing.assert_allclose(found["difference"], 2, atol=0.5)
-    with pytest.raises(ValueError, match="No batch of 'donor' has two values of 'ill'"):
+    with pytest.raises(ValueError, match="'donor' is confounded"):
         mm.tl.markers(mdata, "ill", sample_key=sample_key, batch_key="donor")
 
 
@@ -84,13 +84,38 @@ def test_shares_that_follow_the_batch_are_not_put_down_to_the_condition():
     rng, donor = np.random.default_rng(0), np.repeat(np.arange(24), 100)
     run, ill = donor // 12, (donor % 12 < 2) == (donor < 12)
     mdata = as_mudata(rna=np.zeros((2400, 2)))
-    columns = np.c_[donor, run, ill, rng.random(2400) < 0.2 + 0.6 * run, np.arange(2400) % 2]
-    mdata.obs[["donor", "run", "ill", "type", "lane"]] = columns.astype(str)
+    columns = np.c_[donor, run, ill, rng.random(2400) < 0.2 + 0.6 * run]
+    mdata.obs[["donor", "run", "ill", "type"]] = columns.astype(str)
     for batch_key, differs in ((None, True), ("run", False)):
         mm.tl.abundance(mdata, "type", sample_key="donor", condition="ill", batch_key=batch_key)
         assert (mm.get.abundance(mdata, "type")["p_value"][0] < 0.05) == differs
-    with pytest.raises(ValueError, match="lie in several of 'lane'"):
-        mm.tl.abundance(mdata, "type", sample_key="donor", condition="ill", batch_key="lane")
+
+
+def test_the_runs_design_is_inherited_unless_it_is_overridden(capsys):
+    rng, capture = np.random.default_rng(0), np.arange(480) // 60
+    types = (rng.random(480) < np.where(capture % 2, 0.8, 0.2)).astype(int)
+    values = rng.normal(size=(480, 60)) + 0.7 * np.outer(capture % 2, np.arange(60) >= 20)
+    values[:, :20] += 3 * types[:, None]
+    mdata = as_mudata(rna=values + rng.normal(0, 0.2, (8, 60))[capture])
+    mdata.obs[["capture", "ill", "type"]] = np.c_[capture, capture < 4, types].astype(str)
+    mm.tl.monet(mdata, batch_key="capture", key_added="found")
+    for options, is_clean in (({}, True), ({"batch_key": []}, False)):
+        mm.tl.markers(mdata, "type", **options)
+        assert (mm.get.markers(mdata, "type", max_q=0.01)["position"].max() < 20) == is_clean
+    capsys.readouterr()
+    mm.tl.markers(mdata, "ill", within="type")
+    said = capsys.readouterr().err
+    assert (
+        "'capture' is the unit" in said and "Dropped where it cannot be fitted: the run's 'capture'" in said
+    )
+    assert mm.get.markers(mdata, "ill", within="1")["n_group"].max() == 4
+    assert set(mm.pl.volcano(mdata, "ill", within="1", as_table=True)["within"]) == {"1"}
+    with pytest.raises(ValueError, match="volcano"):
+        mm.pl.dotplot(mdata, "ill")
+    mm.tl.abundance(mdata, "type", condition="ill")
+    assert mdata.uns["type_abundance"]["params"]["sample_key"] == "capture"
+    with pytest.raises(ValueError, match="'capture' is confounded"):
+        mm.tl.markers(mdata, "ill", batch_key="capture")
 
 
 def test_survival_holds_its_level_if_patients_have_several_biopsies():
@@ -113,9 +138,9 @@ def test_survival_holds_its_level_if_patients_have_several_biopsies():
 
 def test_too_few_donors_are_refused(cells):
     two = cells[cells.obs["donor_id"].isin(["d0", "d5"])].copy()
-    with pytest.raises(ValueError, match="3 donors of 'donor_id'"):
+    with pytest.raises(ValueError, match=r"'donor_id'.*takes 2 donors"):
         mm.tl.markers(two, "disease")
-    with pytest.raises(ValueError, match="3 donors of 'donor_id'"):
+    with pytest.raises(ValueError, match=r"'donor_id'.*takes 2 donors"):
         mm.tl.abundance(two, "type", sample_key="donor_id", condition="disease")
     assert not two.uns
 
@@ -171,4 +196,4 @@ def test_the_report_keeps_the_stored_reference_and_batches_of_abundance(cells, t
     mm.tl.abundance(cells, "type", reference="healthy", batch_key="run", **design)
     mm.write_report(cells, tmp_path / "out.html", groupby="type", **design)
     page = (tmp_path / "out.html").read_text()
-    assert "Share in healthy" in page and "within each batch of “run”" in page
+    assert "Share in healthy" in page and "adjusted for “run”" in page

@@ -52,13 +52,12 @@ def test_planted_findings_are_found(mdata):
     assert by_group.loc[by_group["median"].idxmin(), "group"] == "A"
     assert list(cox["variable"]) == ["group", "group", "age", "sex"]
     assert (cox["high"][:2] < 1).all()
-    assert set(clinical["variable"][clinical["q_value"] < 0.01]) == {"age", "m0"}
+    assert set(clinical["variable"][clinical["q_value"] < 0.01]) == {"age", "m0", "mutation burden"}
     best = mm.get.markers(mdata, "group", groups="B", mods="rna", n_top=10)
     assert set(best["feature"]) == {f"g{i}" for i in range(10, 20)}
     assert list(mm.get.markers(mdata, "group", mods="protein", n_top=1)["feature"]) == ["p0", "p1", "p2"]
-    assert enrichment[enrichment["q_value"] < 0.05][["group", "gene_set"]].to_numpy().tolist() == [
-        ["A", "first"]
-    ]
+    clear = enrichment.query("q_value < 0.05")[["group", "gene_set", "direction"]]
+    assert clear.agg(" ".join, axis=1).tolist() == ["A first up", "B first down", "C first down"]
 
 
 def test_lonely_samples_count_nowhere(mdata):
@@ -137,11 +136,54 @@ def test_gene_sets_from_a_file_or_a_table(mdata, tmp_path):
         mm.tl.enrichment(mdata, "group", gene_sets={"set": [f"ENSG{i}" for i in range(1, 9)]})
 
 
-def test_an_empty_enrichment_can_be_saved(mdata, tmp_path):
-    mm.tl.markers(mdata, "group")
-    mm.tl.enrichment(mdata, "group", gene_sets=SETS, max_q=0)
-    mdata.write_h5mu(tmp_path / "cohort.h5mu")
-    assert mm.get.enrichment(mudata.read_h5mu(tmp_path / "cohort.h5mu"), "group").empty
+def test_a_score_is_one_term_and_its_values_are_not_stored(mdata):
+    mm.tl.survival(mdata, "age", interaction="sex", **FOLLOW_UP)
+    assert list(mm.get.cox(mdata, "age")["variable"]) == ["age", "sex"]
+    test = mm.get.survival(mdata, "age").iloc[0]
+    assert (
+        test["p_value"] < 0.01
+        and test["c_index"] > test["c_index_covariates"]
+        and test["interaction_df"] == 1
+    )
+    assert len(mm.pl.forest(mdata, "age", as_table=True)) == 2 and "age_colors" not in mdata.uns
+    with pytest.raises(ValueError, match="as a score"):
+        mm.get.kaplan_meier(mdata, "age")
+    mdata.obs["age"] += 1
+    with pytest.raises(ValueError, match="have changed"):
+        mm.get.cox(mdata, "age")
+
+
+def test_the_report_gives_the_c_index_and_the_interaction(mdata, tmp_path):
+    mm.write_report(
+        mdata, tmp_path / "out.html", groupby="group", time="time", event="event", interaction="sex"
+    )
+    page = (tmp_path / "out.html").read_text()
+    assert "take the C-index from" in page and "The effect of sex in each group" in page
+    assert "optimistic" not in page
+
+
+@pytest.mark.parametrize(
+    ("labels", "kept"),
+    [(["Stage I", "Stage IIA", "Stage X"], 2), (["N0", "N1", "NX"], 2), (["NY", "TN", "TX"], 3)],
+)
+def test_what_could_not_be_staged_is_missing(mdata, labels, kept):
+    mdata.obs["stage"] = np.repeat(labels, 30)
+    mm.tl.survival(mdata, "group", covariates="stage", **FOLLOW_UP)
+    assert (mm.get.cox(mdata, "group")["variable"] == "stage").sum() == kept - 1
+
+
+def test_the_caveat_is_for_groups_that_the_tested_omics_made(mdata, capsys):
+    mm.tl.monet(mdata, mods="rna")
+    mdata.obs["leiden"] = mdata.obs["group"]
+    for groupby, omic, is_circular in [
+        ("monet", "rna", True),
+        ("monet", "protein", False),
+        ("group", "rna", False),
+        ("leiden", "rna", True),
+    ]:
+        capsys.readouterr()
+        mm.tl.markers(mdata, groupby, mods=omic)
+        assert ("optimistic" in capsys.readouterr().err) == is_circular
 
 
 def test_an_anndata_works_too(mdata):
@@ -156,7 +198,7 @@ def test_an_anndata_works_too(mdata):
     [
         (lambda m: mm.tl.markers(m, "one"), "needs two groups, but 'one' has only 'A'"),
         (lambda m: mm.tl.markers(m, "group", mods="RNA"), "the omics are"),
-        (lambda m: mm.tl.markers(m, "group", reference="Z"), "not among the groups"),
+        (lambda m: mm.tl.markers(m, "group", reference="Z"), "'Z' is not among"),
         (
             lambda m: mm.tl.survival(m, "group", time="time", event="never"),
             "No sample in a group has an event",

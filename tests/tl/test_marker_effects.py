@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import scanpy as sc
 import scipy.sparse as sp
@@ -8,7 +9,8 @@ from planted_groups import as_mudata, blobs
 from sklearn.metrics import roc_auc_score
 
 import monet_mudata as mm
-from monet_mudata.stats import auc
+from monet_mudata.omics.matrix import Omic
+from monet_mudata.stats.auc import group_aucs
 
 
 @pytest.mark.parametrize("reference", [None, "b"])
@@ -27,12 +29,10 @@ def test_auc_is_scikit_learns_with_ties_signs_and_gaps(reference, container):
         assert row.auc == pytest.approx(roc_auc_score(groups[used] == row.group, values[used, row.position]))
 
 
-def test_thinned_groups_keep_their_weight_in_the_rest(monkeypatch):
-    monkeypatch.setattr(auc, "MOST_RANKED", 30)
+def test_thinned_groups_keep_their_weight_in_the_rest():
     codes = np.repeat([0, 1, 2], [10, 900, 100])
-    ranked = auc.RankedRows(codes, np.arange(1010), 3)
-    list(ranked.watch([(slice(0, 1010), np.array([[1.0], [0], [2]])[codes])]))
-    assert ranked.aucs(np.ones(3, bool))[:, 0] == pytest.approx([0.9, 0, 1])
+    omic = Omic("rna", np.array([[1.0], [0], [2]])[codes], pd.RangeIndex(1010).astype(str), pd.Index(["g"]))
+    assert group_aucs(omic, np.arange(1010), codes, np.ones(3, bool), 30)[:, 0] == pytest.approx([0.9, 0, 1])
 
 
 def test_fold_changes_are_scanpys():

@@ -25,7 +25,8 @@ test_that("clinical columns and mutations are tested", {
     matrices <- plantedMatrices()
     matrices$mutated <- matrices$rna[c(1, 25), ] > 2
     x <- testClinical(plantedCohort(matrices), "truth", "days",
-        mutations = "mutated", minMutated = 10, nPermutations = 200
+        mutations = "mutated", minMutated = 10, nPermutations = 200,
+        givenBurden = FALSE
     )
     found <- getClinical(x, "truth")
     expect_equal(
@@ -73,16 +74,20 @@ test_that("the report is written, and replaces no file unasked", {
     expect_error(writeReport(plantedFit(), path), "overwrite")
 })
 
-test_that("donors are counted, and shares are tested as t.test does", {
+test_that("donors are counted, and so are their shares", {
     cells <- runMONET(simulateCells(300), seed = 0)
     cells$donor <- rep(1:6, 50)
     cells$disease <- ifelse(cells$donor > 3, "ill", "healthy")
     cells <- testAbundance(cells, sampleKey = "donor", condition = "disease")
-    shares <- asin(sqrt(prop.table(table(cells$donor, cells$monet), 1)[, 1]))
-    expect_equal(getAbundance(cells)$p_value[1],
-        t.test(shares[4:6], shares[1:3])$p.value,
-        tolerance = 1e-6
+    shares <- prop.table(table(cells$donor, cells$monet), 1)[, 1]
+    expect_equal(getAbundance(cells)$share[1], mean(shares[4:6]))
+    cells$age <- c(31, 54, 47, 60, 38, 45)[cells$donor]
+    cells <- testMarkers(cells, "disease",
+        within = "monet", covariates = "age", batchKey = character()
     )
+    found <- getMarkers(cells, "disease")
+    expect_true(all(found$within %in% cells$monet))
+    expect_equal(max(found$n_group), 3)
     counted <- function(...) {
         getClinical(testClinical(cells, columns = "disease", ...))$n
     }

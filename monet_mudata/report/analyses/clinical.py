@@ -15,6 +15,7 @@ from ..blocks import (
     Column,
     Table,
     count,
+    design_sentence,
     listing,
     number,
     percent,
@@ -28,7 +29,8 @@ MOST_DESCRIBED = 80  # rows
 GROUPS_A_TABLE = 6
 METHODS = (
     "Labels and mutations were tested by chi-square and numbers by Kruskal-Wallis, both by permutation. "
-    "The effect is Cramér's V or epsilon."
+    "The effect is Cramér's V or epsilon. Given covariates or the mutation burden, a variable of two values "
+    "got the score test of logistic regression, and others had their residuals permuted."
 )
 BY_DONOR = " Where donors are named, each counted once, and whole donors were permuted."
 
@@ -42,6 +44,7 @@ def _run(study: Study) -> None:
             columns=asked.clinical,
             categorical=asked.categorical,
             mutations=asked.mutations,
+            covariates=asked.covariates,
             sample_key=asked.sample_key,
             rng=asked.seed,
         )
@@ -49,7 +52,7 @@ def _run(study: Study) -> None:
 
 def _claim(study: Study) -> Claim:
     tests = get.clinical(study.data, study.groupby)
-    names = tests["variable"].where(tests["source"] == "obs", tests["variable"] + " mutation")
+    names = tests["variable"].where(~_are_mutations(tests), tests["variable"] + " mutation")
     differs, untested = tests["q_value"] <= ALPHA, tests["q_value"].isna()
     evidence = []
     if differs.any():
@@ -128,16 +131,21 @@ def _characteristics(study: Study) -> Iterator[Block]:
         yield Table(caption, [*names, *part], shown, folded=start > 0)
 
 
+def _are_mutations(tests: pd.DataFrame) -> pd.Series:
+    return (tests["source"] != "obs") & ~tests["test"].str.endswith("Kruskal-Wallis")
+
+
 def _counts_donors(tests: pd.DataFrame) -> bool:
     return "sample_key" in tests and bool((tests["sample_key"] != "").any())
 
 
 def _methods(study: Study) -> Iterator[Block]:
-    yield METHODS + (BY_DONOR if _counts_donors(get.clinical(study.data, study.groupby)) else "")
+    result = study.read(results.Clinical)
+    yield METHODS + BY_DONOR * _counts_donors(result.overall) + design_sentence(result.params)
 
 
 def _trait(test: Any) -> str:
-    if test.test == "Kruskal-Wallis":
+    if test.test.endswith("Kruskal-Wallis"):
         return f"{test.variable}: median {number(test.in_group)} against {number(test.in_rest)}"
     label = f"{test.variable}: {test.level}" if test.source == "obs" else f"{test.variable} mutation"
     among = f"over {test.n:,} donors" if getattr(test, "sample_key", "") else f"of {test.n:,}"

@@ -9,7 +9,11 @@ from ..blocks import Q_VALUE, Block, Column, Table, count, listing, number, plur
 from ..study import Study
 
 GENE_SETS_LISTED = 5
-METHODS = "Gene sets were tested by the hypergeometric test, against the measured genes."
+LISTS = "Gene sets were tested by the hypergeometric test, against the measured genes."
+RANKS = (
+    "Gene sets were tested on all markers' statistics, against genes of like expression, allowing for the "
+    "correlation of each set's genes, as in CAMERA."
+)
 
 
 def _run(study: Study) -> None:
@@ -22,8 +26,11 @@ def _claim(study: Study) -> Claim:
     table = get.enrichment(study.data, study.groupby, max_q=ALPHA)
     best = table.sort_values("p_value").drop_duplicates("group")
     if best.empty:
-        return f"No gene set is over-represented in a {study.group}.", ""
-    strongest = (f"{row.gene_set} in {row.group}" for row in best.itertuples())
+        return f"No gene set stands out in a {study.group}.", ""
+    strongest = (
+        f"{row.gene_set}{' (lower)' * (getattr(row, 'direction', '') == 'down')} in {row.group}"
+        for row in best.itertuples()
+    )
     return (
         f"Gene sets stand out in {plural(len(best), study.group)}.",
         f"The strongest: {listing(strongest, 4)}.",
@@ -38,6 +45,7 @@ def _blocks(study: Study) -> Iterator[Block]:
         Column(study.group.capitalize(), "group"),
         Column("Omic", "omic"),
         Column("Gene set", "gene_set"),
+        *[Column("Direction", "direction")] * ("direction" in best),
         Column("Shared", "overlap", count),
         Column("Set size", "set_size", count),
         Column("Fold", "fold_enrichment", number),
@@ -55,6 +63,6 @@ ANALYSIS = Analysis(
     keys=lambda study: study.keys(results.Enrichment),
     claims=lambda study: [_claim(study)],
     blocks=_blocks,
-    methods=lambda study: [METHODS],
+    methods=lambda study: [RANKS if "direction" in study.read(results.Enrichment).table else LISTS],
     has_q_values=True,
 )

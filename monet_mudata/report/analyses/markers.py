@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ... import get, pl, results, tl
 from ..._runtime.messages import logger
 from ...inputs.reading import has_column, modalities
-from ...stats.markers import NothingToTest
+from ...stats.design import NothingToTest
 from ...stats.numerals import ALPHA
 from ..analysis import Analysis, Claim, Summary
 from ..blocks import (
@@ -17,12 +18,12 @@ from ..blocks import (
     Column,
     Figure,
     Table,
+    design_sentence,
     figure,
     listing,
     number,
     plural,
     two_places,
-    within_batches,
 )
 from ..study import Study
 
@@ -31,9 +32,10 @@ MARKERS_LISTED = 10
 MOST_TRACKS = 6
 EFFECTS = {"log2_fold_change": "Log2 fold change", "auc": "AUC"}
 METHODS = (
-    "Markers were tested against the other groups by the more cautious of Student's and Welch's t-tests "
-    "(Fisher's exact test for 0/1 data). Unless the options say otherwise, counts were first freed of "
-    "sequencing depth, and unlogged values logged."
+    "Markers were tested by a linear model with moderated variances, as in limma (Fisher's exact test for "
+    "0/1 data). Unless the options say otherwise, counts were first freed of sequencing depth, and unlogged "
+    "values logged. Between donors, counts were instead summed, and got a negative binomial "
+    "quasi-likelihood test, as in edgeR."
 )
 
 
@@ -49,8 +51,7 @@ def _run(study: Study) -> None:
             "layer": {omic: source.layer for omic, source in stored.sources.items()},
             "normalise": {omic: bool(source.preprocessing) for omic, source in stored.sources.items()},
             "alternative": stored.params["alternative"].replace("less", "two-sided"),
-            "sample_key": stored.params.get("sample_key"),
-            "batch_key": stored.params.get("batch_key"),
+            **stored.design,
         }
     if study.request.sample_key is not None:
         options["sample_key"] = study.request.sample_key
@@ -91,10 +92,10 @@ def _blocks(study: Study) -> Iterator[Block]:
     best = get.markers(study.data, study.groupby, max_q=ALPHA, n_top=MARKERS_LISTED)
     if best.empty:
         return
-    yield (
-        f"A marker is higher in one {study.group} than in the rest, at q ≤ {ALPHA}. P-values are optimistic "
-        f"when the {study.group}s were found in the same data: they rank the features, and do not prove that "
-        f"the {study.group}s are real."
+    circular = listing(np.ravel(study.read(results.Markers).params.get("circular", ())))
+    yield f"A marker is higher in one {study.group} than in the rest, at q ≤ {ALPHA}." + bool(circular) * (
+        f" The {study.group}s were found in {circular}, so those p-values are optimistic: they rank the "
+        f"features, and do not prove that the {study.group}s are real."
     )
     yield _dots(study) if study.is_crowded else _heatmap(study)
     columns = [
@@ -147,15 +148,6 @@ def _heatmap(study: Study) -> Figure:
     )
 
 
-def _methods(study: Study) -> Iterator[Block]:
-    yield METHODS + within_batches(study.read(results.Markers).params)
-    if donors := study.read(results.Markers).params.get("sample_key"):
-        yield (
-            f"For markers, the mean of each donor of “{donors}” was one value. Donors with rows both in a "
-            "group and outside it got the paired t-test."
-        )
-
-
 ANALYSIS = Analysis(
     title="Markers",
     run=_run,
@@ -163,6 +155,6 @@ ANALYSIS = Analysis(
     claims=lambda study: [_claim(study)],
     summary=_summary,
     blocks=_blocks,
-    methods=_methods,
+    methods=lambda study: [METHODS + design_sentence(study.read(results.Markers).params)],
     has_q_values=True,
 )

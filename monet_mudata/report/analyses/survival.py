@@ -42,6 +42,7 @@ def _run(study: Study) -> None:
             event_value=asked.event_value,
             covariates=asked.covariates,
             strata=asked.strata,
+            interaction=asked.interaction,
             max_time=asked.max_time,
             categorical=asked.categorical,
             sample_key=asked.sample_key,
@@ -96,6 +97,15 @@ def _claim(study: Study) -> Claim:
             f"{verdict if test['cox_p_value'] <= ALPHA else 'no difference is clear'} "
             f"(Cox p = {p_value(test['cox_p_value'])})."
         )
+    if "covariates" in params and "c_index" in test:
+        gain = f"from {test['c_index_covariates']:.2f} to {test['c_index']:.2f}"
+        evidence += f" In these same samples, the {study.group}s take the C-index {gain}."
+    if "interaction" in params:
+        verdict = "differs" if test["interaction_p_value"] <= ALPHA else "does not clearly differ"
+        evidence += (
+            f" The effect of {params['interaction']} {verdict} between the {study.group}s "
+            f"(p = {p_value(test['interaction_p_value'])})."
+        )
     if len(drifting := _drifting(study)):
         evidence += f" The hazard ratios of {listing(drifting)} change with time, so they are averages."
     return f"{claim} between the {study.group}s.", evidence
@@ -132,6 +142,16 @@ def _blocks(study: Study) -> Iterator[Block]:
         pl.forest,
         *of,
     )
+    if result.interaction is not None:
+        ratios = {"Hazard ratio": "hazard_ratio", "95% from": "low", "to": "high"}
+        columns = [columns[0], Column("Level", "level"), Column("Against", "reference")]
+        columns += [*(Column(*each, number) for each in ratios.items()), P_VALUE]
+        yield Table(
+            f"The effect of {result.params['interaction']} in each {study.group}",
+            columns,
+            result.interaction,
+            study.colors,
+        )
     if (checks := result.proportional_hazards) is not None:
         names = {study.groupby: study.group.capitalize(), "": "All together"}
         yield Table(

@@ -1,0 +1,197 @@
+"""What markers, abundance and gene sets share: the study's design, as the rows and terms of their tests."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._runtime.memory import require_memory
+from .._runtime.messages import examples, logger
+from ..inputs.columns import as_labels, as_numbers
+from ..inputs.design import Columns, omic_column
+from ..inputs.donors import SampleKey, is_finer, read_donors
+from ..inputs.reading import Data, has_column, modalities
+from ..omics.matrix import Block, Omic
+from ..results.slots import text
+from ..runs.design import donor_finder, inherited_design
+from ..stats.design import Contrast, Layout, NothingToTest, as_term, has_terms
+from ..stats.linear import FEWEST_VALUES, Estimates, linear_tests
+from ..stats.markers import mirrored
+from ..stats.pseudobulk import arrange, donor_test, merge_rows
+from ..stats.sums import group_sums
+
+BYTES_A_SUM = 64.0  # four sums, and the copies made in adding to them
+MOST_VALUES_A_DONOR = 20
+
+
+class Comparison:
+    """Of each level of `tested` with the `reference`, or else the rest; or of its numbers, as a trend.
+
+    The design is that of the run which made one of the `groupings`, but for the options that are given.
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        tested: pd.Series,
+        groupings: Sequence[str | None],
+        *,
+        reference: str | None = None,
+        sample_key: SampleKey = None,
+        batch_key: Columns = None,
+        covariates: Columns = None,
+    ) -> None:
+        self.data, self.tested, self.is_trend = data, tested, tested.dtype == float
+        self.names = pd.Index([tested.name]) if self.is_trend else tested.cat.categories
+        self.reference = None if reference is None else str(reference)
+        if self.reference is not None and self.reference not in self.names:
+            raise ValueError(f"The reference {self.reference!r} is not among {examples(self.names, 20)}.")
+        omics, inherited = list(modalities(data)), inherited_design(data, *groupings)
+        given = replace(inherited, batches={}, covariates={}, protected={})
+        self.given = given.overridden(data, omics, batch_key=batch_key, covariates=covariates)
+        self.inherited = replace(
+            inherited,
+            batches=inherited.batches if batch_key is None else {},
+            covariates=inherited.covariates if covariates is None else {},
+        )
+        finder = donor_finder(data, sample_key, *groupings)
+        self.donors = finder.donors_for(tested)
+        # Batches that each hold one condition cannot be adjusted for, but they are its replicates.
+        for name in self.inherited.removed() if sample_key is None and inherited.donors is not False else ():
+            if has_column(data, name) and any(name in each for each in self.inherited.batches.values()):
+                batches = read_donors(data, name)
+                n_units = len(self.donors.names) if self.donors else data.n_obs
+                if FEWEST_VALUES * max(len(self.names), 2) <= len(batches.names) < n_units and is_finer(
+                    batches, tested
+                ):
+                    logger.info(
+                        f"{tested.name!r} is constant within the run's batches, so {name!r} is the unit."
+                    )
+                    self.donors = batches
+        if self.is_trend and self.donors and self.donors.distinct(tested).max() > MOST_VALUES_A_DONOR:
+            raise ValueError(
+                f"{tested.name!r} varies from row to row within the donors of {self.donors.column!r}, so it "
+                "is no condition of theirs. Cut it into groups."
+            )
+        self.sample_key = self.donors.column if self.donors else sample_key
+        self.terms: dict[str, None] = {}  # those that were fitted
+        self.pairings, self.untested = Counter[bool](), defaultdict[str, list[str]](list)
+        self._dropped, self._seen, self._counted, self._n_lacking = set[str](), set[int](), set[int](), 0
+
+    def layout(
+        self, omic: Omic | None = None, at: np.ndarray | slice = slice(None)
+    ) -> tuple[Layout, np.ndarray]:
+        """Of an omic whose rows are `at` in `obs`, or of all rows; and which rows have all that it needs."""
+        tested, name = self.tested.iloc[at], None if omic is None else omic.name
+        donors = self.donors.codes[at] if self.donors else None
+        is_known, terms = tested.notna().to_numpy(), {}
+        for design in (self.inherited, self.given):
+            for column in design.removed(name):
+                owner = name or next(each for each in modalities(self.data) if column in design.removed(each))
+                values = omic_column(self.data, owner, column, tested.index)
+                read = as_labels if column in design.batches.get(owner, ()) else as_numbers
+                terms[column] = as_term(read(values))
+        is_complete = has_terms(terms, is_known & (donors is None or donors >= 0))
+        self._n_lacking = max(self._n_lacking, int((is_known & ~is_complete).sum()))
+        values = tested.to_numpy() if self.is_trend else tested.cat.codes.to_numpy(int)
+        return Layout(values, terms, donors, frozenset(terms) - set(self.given.removed(name))), is_complete
+
+    def tests(
+        self, omic: Omic, layout: Layout, rows: np.ndarray, are_counts: bool, where: str = ""
+    ) -> dict[int, Estimates]:
+        """By group, from these rows of the omic. Those that cannot be tested are noted in `untested`."""
+        present = np.unique(layout.codes[rows]).tolist()
+        others = present if self.reference is None else [self.names.get_loc(self.reference)]
+        contrasts = [
+            Contrast(group, [other for other in others if other != group])
+            for group in present
+            if self.names[group] != self.reference
+        ]
+        is_mirrored = len(present) == len(contrasts) == 2
+        contrasts, found = contrasts[is_mirrored:], {}
+        if layout.donors is not None and contrasts:
+            codes, units, sizes = merge_rows(layout[rows])
+            what = f"Summing {omic.name!r} over {len(sizes):,} sets of rows"
+            require_memory(
+                BYTES_A_SUM * len(sizes) * len(omic.features), what, "Test fewer groups or features."
+            )
+            sums = group_sums(blocks_of(omic, rows), codes, len(sizes))
+            self._seen.update(np.unique(layout.donors[rows]))
+        # Rows share one pass, unless the terms must be fitted without the groups that are on neither side.
+        is_apart = layout.donors is not None or (self.reference is not None and layout.terms)
+        for part in [[each] for each in contrasts] if is_apart else [contrasts] * bool(contrasts):
+            try:
+                if not (self.is_trend or set(part[0].rest) & set(present)):
+                    raise NothingToTest("There is nothing to compare with.")
+                if layout.donors is not None:
+                    members, fitted, donors = arrange(units, sizes, part[0])
+                    with np.errstate(all="ignore"):
+                        tests = [donor_test(sums.merged(members), fitted, are_counts)]
+                    self._counted.update(donors)
+                    self.pairings[fitted.donors is not None] += 1
+                else:
+                    own = (
+                        rows[np.isin(layout.codes[rows], [part[0].group, *part[0].rest])]
+                        if is_apart
+                        else rows
+                    )
+                    fitted = layout[own].estimable()
+                    with np.errstate(all="ignore"):
+                        tests = linear_tests(blocks_of(omic, own), fitted, part)
+            except NothingToTest as error:
+                self.untested[str(error)] += [f"{self.names[each.group]}{where}" for each in part]
+                continue
+            self.terms |= dict.fromkeys(fitted.terms)
+            self._dropped |= set(layout.terms) - set(fitted.terms)
+            for (group, _), test in zip(part, tests, strict=True):
+                if np.isnan(test["statistic"]).all():
+                    why = f"No feature varies and has {FEWEST_VALUES} values on each side"
+                    self.untested[f"{why}{' of a batch' * bool(fitted.terms)}."].append(
+                        f"{self.names[group]}{where}"
+                    )
+                else:
+                    found[group] = test
+        return {present[0]: mirrored(found[present[1]])} | found if is_mirrored and found else found
+
+    def conclude(self, has_tests: bool) -> dict[str, Any]:
+        """Log the design that was used, or raise why there was none. Returns it as a result's params."""
+        unit = f"the donors of {self.donors.column!r}" if self.donors else "rows"
+        faults = " ".join(
+            f"Not tested between {unit}: {examples(dict.fromkeys(names), 5)} of {self.tested.name!r}. {why}"
+            for why, names in self.untested.items()
+        )
+        if not has_tests:
+            raise NothingToTest(faults or f"No row has both {self.tested.name!r} and the design's columns.")
+        pairing = " or ".join("paired" if each else "unpaired" for each in sorted(self.pairings))
+        said = f"Design: {self.tested.name!r}{' as a trend' * self.is_trend} between {unit}"
+        said += f" ({len(self._counted):,}, {pairing})" * bool(pairing)
+        said += f", adjusted for {examples(self.terms, 10)}." if self.terms else ", with no other term."
+        if self._dropped:
+            said += f" Dropped where it cannot be fitted: the run's {examples(sorted(self._dropped), 10)}."
+        if self._n_lacking:
+            said += f" Left out for lack of a donor or a term: {self._n_lacking:,} rows."
+        if self.donors and (left_out := sorted(self._seen - self._counted)):
+            said += f" Left out of every test: the donors {examples(self.donors.names[left_out], 10)}."
+        logger.info(said)
+        if faults:
+            logger.warning(faults)
+        params: dict[str, Any] = {
+            "reference": self.reference,
+            "pairing": pairing or None,
+            "sample_key": self.sample_key,
+        }
+        for role, option in (("batches", "batch_key"), ("covariates", "covariates")):
+            fitted = getattr(self.inherited, role), getattr(self.given, role)
+            params[option] = {
+                omic: text(name for each in fitted for name in each.get(omic, ()) if name in self.terms)
+                for omic in modalities(self.data)
+            }
+        return params
+
+
+def blocks_of(omic: Omic, rows: np.ndarray) -> Iterator[tuple[slice, Block]]:
+    for start in range(0, len(rows), omic.step):
+        yield slice(start, start + omic.step), omic.rows(rows[start : start + omic.step])
