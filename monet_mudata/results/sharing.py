@@ -17,7 +17,9 @@ D = TypeVar("D", bound=Data)
 def shareable(data: D) -> D:
     """`data` in the current format and without such traces. It is copied if that changes anything."""
     work = upgraded_copy(data) if is_outdated(data) else data
-    for key in slots.entries(work):
+    for key, entry in slots.entries(work).items():
+        if not np.array_equal(entry[slots.VERSION], slots.FORMAT_VERSION):  # damaged, or of a later release
+            continue
         stored = Stored.get(work, key)
         if _erase_fingerprints(work, stored) | _drop_other_samples(work, stored):
             work = upgraded_copy(data) if work is data else work
@@ -47,7 +49,10 @@ def _drop_other_samples(data: Data, stored: Stored) -> bool:
     if tensor := entry.get("model", {}).get("tensor"):
         from ..monti.stored import with_round_extremes  # only now, as it loads numba
 
-        levels = {omic: with_round_extremes(level) for omic, level in tensor["preparations"].items()}
+        old = tensor["preparations"]
+        levels = {omic: with_round_extremes(level) for omic, level in old.items()}
         entry["model"] = {**entry["model"], "tensor": {**tensor, "preparations": levels}}
-        return True
+        return any(
+            not np.array_equal(levels[omic]["gene_range"], old[omic]["gene_range"], True) for omic in old
+        )
     return UNLINKED_SAMPLES in entry.get("model", {}) and bool(entry.pop("model"))

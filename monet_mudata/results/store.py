@@ -10,6 +10,7 @@ import pandas as pd
 from .._runtime.messages import examples, logger
 from ..inputs.reading import Axis, Data, entry, has_column
 from . import slots
+from .findings import Enrichment, Markers
 from .fingerprints import compare_columns, take_fingerprints
 from .groupings import read_groups, read_labels
 from .migrations import current, upgrade
@@ -46,7 +47,7 @@ def write(
         groups = read_groups(data, record.groupby, axis) if "groupby" in record.params else None
     if groups is not None:
         stored.set_grouping(groups.cat.categories, as_codes(groups), len(groups))
-    take_fingerprints(data, stored, record.columns_read)
+    take_fingerprints(data, stored, _inherited_columns(data, record) | record.columns_read)
     require_free(data, key, axis, columns, [*arrays, *stored.arrays])
 
     # Older formats tell less well what they are about, so they are converted while that still stands.
@@ -68,6 +69,16 @@ def write(
             data.uns.pop(slots.colors(name), None)
     if key in columns:
         update_dependents(data, key, is_new_run=True)
+
+
+def _inherited_columns(data: Data, record: Record) -> dict[str, bool]:
+    """What reads a run's matrices again corrects them by the run's columns, and gene sets rest on markers."""
+    if isinstance(record, Enrichment):
+        earlier = find(data, Markers.key_for(record.groupby, record.params.get("markers_key")), Record)
+    else:
+        reads_again = "groupby" in record.params and (record.REPEATS_RUN or record.inputs is not None)
+        earlier = monet_run(data, record.groupby) if reads_again else None
+    return {} if earlier is None else earlier.columns_read
 
 
 def remove(data: Data, key: str) -> None:

@@ -4,7 +4,7 @@ import mudata as md
 import numpy as np
 import pandas as pd
 import pytest
-from analysed_cohort import NAMED, OWN_TABLES, cohort, report_text
+from analysed_cohort import GENES, NAMED, OWN_TABLES, cohort, report_text
 
 import monet_mudata as mm
 
@@ -110,13 +110,25 @@ def test_other_types_pseudonyms_and_deleted_columns_outdate_nothing(mdata, tmp_p
         mm.get.survival(mdata)
 
 
+def test_gene_sets_are_outdated_with_their_markers(mdata):
+    mdata.obs["plate"] = np.resize(["a", "b"], mdata.n_obs)
+    mm.tl.markers(mdata, batch_key="plate")
+    mm.tl.enrichment(mdata, gene_sets={"half": GENES[::2]})
+    mdata.obs.loc["s0", "plate"] = "b"
+    with pytest.raises(ValueError, match="'plate' have changed"):
+        mm.get.enrichment(mdata)
+
+
 def test_a_run_is_outdated_by_other_batches(tmp_path):
     mdata = cohort()
     mdata["rna"].obs["plate"] = np.resize(["a", "b"], mdata.n_obs)
     mm.tl.monet(mdata, batch_key={"rna": "plate"})
+    mm.tl.monti(mdata, "monet", mods="rna", rank=3, n_starts=1)
+    mm.tl.stability(mdata, n_resamples=1)
     mdata["rna"].obs.loc["s0", "plate"] = "b"
-    with pytest.raises(ValueError, match="'rna:plate' have changed"):
-        mm.get.modules(mdata)
+    for read in (mm.get.modules, mm.get.feature_genes, mm.get.stability):
+        with pytest.raises(ValueError, match="'rna:plate' have changed"):
+            read(mdata)
     assert "MONET found" not in report_text(mdata, tmp_path)
 
 
