@@ -32,6 +32,11 @@
 #' @param batchKey One or more columns of `colData` whose batches' effects are
 #'   removed, or a list of them named by experiment.
 #' @param covariates The same for other columns: numbers are regressed out.
+#' @param protect The same for columns whose differences the correction must
+#'   keep, such as a condition with plates of its own.
+#' @param sampleKey The column of donors, which later tests count, and resamples
+#'   and folds keep whole. Later analyses inherit this and the three options
+#'   before it, and so does `restrictTo`.
 #' @param offset What is subtracted from every edge: the paper's C. Higher gives
 #'   tighter modules on fewer omics. Each weighting has its own default.
 #' @param experiments The experiments to use. By default all; MONET leaves out

@@ -19,6 +19,8 @@ runMONET(
   restrictTo = NULL,
   batchKey = NULL,
   covariates = NULL,
+  protect = NULL,
+  sampleKey = NULL,
   offset = NULL,
   experiments = NULL,
   dimred = NULL,
@@ -67,6 +69,13 @@ as \code{c("monet", "M1")}: find modules among their samples alone. If
 removed, or a list of them named by experiment.}
 
 \item{covariates}{The same for other columns: numbers are regressed out.}
+
+\item{protect}{The same for columns whose differences the correction must
+keep, such as a condition with plates of its own.}
+
+\item{sampleKey}{The column of donors, which later tests count, and resamples
+and folds keep whole. Later analyses inherit this and the three options
+before it, and so does \code{restrictTo}.}
 
 \item{offset}{What is subtracted from every edge: the paper's C. Higher gives
 tighter modules on fewer omics. Each weighting has its own default.}

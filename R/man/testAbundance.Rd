@@ -7,22 +7,26 @@
 testAbundance(
   x,
   groupby = "monet",
-  sampleKey,
+  sampleKey = NULL,
   condition,
   reference = NULL,
   keyAdded = NULL,
-  batchKey = NULL
+  batchKey = NULL,
+  covariates = NULL
 )
 }
 \arguments{
 \item{x}{An object that \code{\link[=runMONET]{runMONET()}} takes.}
 
 \item{groupby}{The column of \code{colData} with the groups: modules, clusters or
-known subtypes. Lonely samples are no group.}
+known subtypes. Lonely samples are no group. \code{testSurvival()} and
+\code{testMarkers()} take a score or another amount as one continuous term.}
 
-\item{sampleKey}{The column of donors.}
+\item{sampleKey}{The column of donors. By default that of \code{\link[=runMONET]{runMONET()}}, or
+one that is named or laid out like them.}
 
-\item{condition}{The column of conditions, each of which needs three donors.}
+\item{condition}{The column of conditions, each of which needs two donors.
+Numbers with more than two values are tested as a trend.}
 
 \item{reference}{The condition that the others are compared with. By default
 the first.}
@@ -30,15 +34,15 @@ the first.}
 \item{keyAdded}{The name of the result in \code{metadata(x)}. By default \code{groupby}
 followed by the analysis, such as \code{"monet_survival"}.}
 
-\item{batchKey}{The column of batches, within which donors are compared.}
+\item{batchKey, covariates}{Columns to adjust for, as in \code{\link[=testMarkers]{testMarkers()}}.}
 }
 \value{
 \code{x}, with the result that \code{\link[=getAbundance]{getAbundance()}} reads.
 }
 \description{
-The donor is the unit. The arcsines of the shares' roots get the more
-cautious of Student's and Welch's t-tests, or the paired test if the donors
-were measured under both conditions. Lonely cells are left out.
+The donor is the unit. Its numbers of cells get the test that \code{\link[=testMarkers]{testMarkers()}}
+gives to summed counts, and a change is judged against the groups that change
+least. Lonely cells are left out.
 }
 \examples{
 cells <- runMONET(simulateCells(300))

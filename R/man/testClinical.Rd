@@ -15,14 +15,17 @@ testClinical(
   nPermutations = NULL,
   seed = 0,
   keyAdded = NULL,
-  replicates = NULL
+  replicates = NULL,
+  covariates = NULL,
+  givenBurden = TRUE
 )
 }
 \arguments{
 \item{x}{An object that \code{\link[=runMONET]{runMONET()}} takes.}
 
 \item{groupby}{The column of \code{colData} with the groups: modules, clusters or
-known subtypes. Lonely samples are no group.}
+known subtypes. Lonely samples are no group. \code{testSurvival()} and
+\code{testMarkers()} take a score or another amount as one continuous term.}
 
 \item{columns}{The columns of \code{colData} to test.}
 
@@ -52,6 +55,11 @@ followed by the analysis, such as \code{"monet_survival"}.}
 patient: \code{"error"}, which names them; \code{"first"}, the one whose name sorts
 first; or \code{"mean"}. By default the policy of a result that \code{x} already
 holds, and otherwise \code{"error"}.}
+
+\item{covariates}{Columns to adjust for, numbers or labels.}
+
+\item{givenBurden}{Whether to test each gene given the log of the number of
+other genes that a sample has mutated.}
 }
 \value{
 \code{x}, with the result that \code{\link[=getClinical]{getClinical()}} and \code{\link[=getCharacteristics]{getCharacteristics()}}
@@ -61,7 +69,8 @@ read.
 Labels get a chi-square test and numbers a Kruskal-Wallis test, both by
 permutation: over all groups, and for each group against the rest. Benjamini
 and Hochberg's correction is applied to the columns and to the mutations
-separately.
+separately. Given covariates or the mutation burden, a variable of two values
+gets the score test of logistic regression.
 }
 \examples{
 data(miniACC)

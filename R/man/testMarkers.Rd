@@ -16,7 +16,9 @@ testMarkers(
   sampleKey = NULL,
   keyAdded = NULL,
   replicates = NULL,
-  batchKey = NULL
+  batchKey = NULL,
+  covariates = NULL,
+  within = NULL
 )
 
 testEnrichment(
@@ -24,20 +26,22 @@ testEnrichment(
   groupby = "monet",
   geneSets,
   experiments = NULL,
-  direction = "up",
+  direction = "both",
   maxQ = 0.05,
   nTop = 200,
   minSize = 5,
   maxSize = 500,
   markersKey = NULL,
-  keyAdded = NULL
+  keyAdded = NULL,
+  replicates = NULL
 )
 }
 \arguments{
 \item{x}{An object that \code{\link[=runMONET]{runMONET()}} takes.}
 
 \item{groupby}{The column of \code{colData} with the groups: modules, clusters or
-known subtypes. Lonely samples are no group.}
+known subtypes. Lonely samples are no group. \code{testSurvival()} and
+\code{testMarkers()} take a score or another amount as one continuous term.}
 
 \item{experiments}{The experiments to test. By default all.}
 
@@ -66,17 +70,19 @@ patient: \code{"error"}, which names them; \code{"first"}, the one whose name so
 first; or \code{"mean"}. By default the policy of a result that \code{x} already
 holds, and otherwise \code{"error"}.}
 
-\item{batchKey}{The column of batches, within which samples or donors are
-compared.}
+\item{batchKey, covariates}{Columns to adjust for: batches, and numbers or
+labels. By default those of \code{\link[=runMONET]{runMONET()}}; \code{character()} for none.}
+
+\item{within}{A column of groups, such as the modules, in each of which
+\code{groupby} is tested.}
 
 \item{geneSets}{A GMT file, a named list of genes, or a data frame of two
 columns: set and gene.}
 
-\item{direction}{\code{"up"} or \code{"down"}: which markers to take.}
+\item{direction}{\code{"both"}, \code{"up"} or \code{"down"}: which sets to look for.}
 
-\item{maxQ}{The largest q-value of a marker.}
-
-\item{nTop}{The most markers to take for a group; \code{NULL} for all.}
+\item{maxQ, nTop}{The largest q-value of the markers that are named beside a
+set, and the most to take for a group (\code{NULL} for all).}
 
 \item{minSize, maxSize}{Sets with fewer or more measured genes are not tested.}
 
@@ -87,14 +93,15 @@ columns: set and gene.}
 }
 \description{
 \code{testMarkers()} finds the features that are higher or lower in each group
-than in the others, by the more cautious of Student's and Welch's t-tests
-(Fisher's exact test in an omic of 0 and 1). If the groups were found in
-these same omics the p-values are optimistic: use them to rank features.
+than in the others. Between donors, counts are summed and get a negative
+binomial quasi-likelihood test, as in edgeR. All else gets a moderated
+t-test, as in limma, or Fisher's exact test in an omic of 0 and 1. If the
+groups were found in these same omics, the p-values are optimistic.
 }
 \details{
-\code{testEnrichment()} then tests which gene sets are over-represented among each
-group's markers, against the genes that were tested. For modules of features
-the lists are the modules themselves, and no markers are needed.
+\code{testEnrichment()} then tests which gene sets rank high or low among each
+group's markers, allowing for expression level and correlation. Modules of
+features need no markers, and get the hypergeometric test.
 
 Both correct by Benjamini and Hochberg within each group and experiment.
 }

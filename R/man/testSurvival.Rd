@@ -17,14 +17,16 @@ testSurvival(
   seed = 0,
   keyAdded = NULL,
   strata = NULL,
-  maxTime = NULL
+  maxTime = NULL,
+  interaction = NULL
 )
 }
 \arguments{
 \item{x}{An object that \code{\link[=runMONET]{runMONET()}} takes.}
 
 \item{groupby}{The column of \code{colData} with the groups: modules, clusters or
-known subtypes. Lonely samples are no group.}
+known subtypes. Lonely samples are no group. \code{testSurvival()} and
+\code{testMarkers()} take a score or another amount as one continuous term.}
 
 \item{time}{The column with the time to the event or to the last follow-up.}
 
@@ -34,7 +36,7 @@ or words such as Alive/Dead. A coding that could be read both ways, such as
 
 \item{eventValue}{The values of \code{event} that mean an event.}
 
-\item{covariates}{Columns for the Cox model to adjust for.}
+\item{covariates}{Columns to adjust for, numbers or labels.}
 
 \item{categorical}{Those of the columns whose numbers are labels, not
 amounts.}
@@ -58,6 +60,9 @@ tests and the Cox model compare the groups only within each combination.}
 
 \item{maxTime}{End the follow-up at this time: anyone followed for longer is
 censored there.}
+
+\item{interaction}{A further covariate, such as the treatment, whose effect
+may differ between the groups.}
 }
 \value{
 \code{x}, with the result that \code{\link[=getSurvival]{getSurvival()}}, \code{\link[=getKaplanMeier]{getKaplanMeier()}},

@@ -26,7 +26,8 @@ writeReport(
   replicates = NULL,
   strata = NULL,
   maxTime = NULL,
-  workbook = NULL
+  workbook = NULL,
+  interaction = NULL
 )
 }
 \arguments{
@@ -45,7 +46,8 @@ or words such as Alive/Dead. A coding that could be read both ways, such as
 
 \item{eventValue}{The values of \code{event} that mean an event.}
 
-\item{covariates}{Columns for the Cox model to adjust for.}
+\item{covariates}{Columns for which survival, the clinical tests and the
+tests of \code{condition} are adjusted.}
 
 \item{clinical}{The columns of \code{colData} to test against the groups.}
 
@@ -60,8 +62,8 @@ that each donor counts once. By default a column named like \code{donor},
 \code{patient} or \code{sample}, if what is tested is constant within it. \code{FALSE}
 counts every sample.}
 
-\item{condition}{A column between whose values the groups' shares are
-compared: see \code{\link[=testAbundance]{testAbundance()}}.}
+\item{condition}{A column of donors' conditions, to test against the groups'
+shares and each group's features.}
 
 \item{geneSets}{A GMT file, a named list of genes, or a data frame of two
 columns: set and gene.}
@@ -91,6 +93,9 @@ censored there.}
 
 \item{workbook}{An \code{.xlsx} file to write too, with the tables behind the
 page: see \code{\link[=writeWorkbook]{writeWorkbook()}}.}
+
+\item{interaction}{A further covariate, such as the treatment, whose effect
+may differ between the groups.}
 }
 \value{
 \code{path}, invisibly.

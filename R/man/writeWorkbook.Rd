@@ -20,7 +20,7 @@ writeWorkbook(x, path, maxQ = 0.05, overwrite = FALSE)
 }
 \description{
 A sheet for each table of each result that \code{x} holds, and a first sheet that
-says what they are. Results whose groups have changed are left out. Text
+says what they are. Results that are out of date are left out. Text
 stays text: \code{SEPT2} is no date, and \verb{=1+1} no formula. Unlike the report, the
 workbook names the samples.
 }

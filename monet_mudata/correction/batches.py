@@ -1,8 +1,7 @@
-"""Batch effects, estimated within soft clusters that all omics share.
+"""The final effects of batches and covariates, estimated within soft clusters that all omics share.
 
-Comparing batches within clusters keeps a type that only one batch has, and batches of unequal composition.
 Clusters that favour mixing and a linear model in each are Harmony's idea (Korsunsky et al. 2019). Here the
-clusters come from all omics, and a batch's common shift is kept apart from its shift in each cluster.
+clusters come from all omics, and batches are only mixed and compared within the groups that are to stay.
 """
 
 from collections.abc import Sequence
@@ -10,75 +9,148 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..groups.calibration import softmax
-from ..omics.space import Space, unit_rows
-from .model import BatchEffects, rows_by_batch
+from ..omics.space import unit_rows
+from .composition import SAMPLES_A_CLUSTER
+from .model import BatchEffects, Correction, Slope, rows_by_batch
+from .regression import Regression
 
-N_ROUNDS, N_STEPS = 10, 4
-SAMPLES_A_CLUSTER, MOST_CLUSTERS = 30, 50
+N_ROUNDS, N_STEPS = 6, 3
+MOST_CLUSTERS = 50
 # A cluster is e times less likely for each step of this much in cosine.
 SOFTNESS = 0.05
 # The share of a cluster's imbalance between batches that is undone, on a log scale. At 1 all would be alike.
-MIXING = 0.8
-# A shift within one cluster is halved if it rests on this many samples.
+MIXING = 2 / 3
+# What a cluster says of a batch's shift counts half if it rests on this many samples.
 PRIOR_SAMPLES = 10
-# The weight of the belief that all batches have one composition.
-ALIKE = 0.02
 
 
-def fit_batches(
-    space: Space, batches: np.ndarray, count: int, affected: Sequence[int], rng: np.random.Generator
-) -> dict[int, BatchEffects]:
-    """The effects in the `affected` omics. The other omics only help to find the clusters."""
-    n, rows = len(space), rows_by_batch(batches, count)
-    n_clusters = int(np.clip(n // SAMPLES_A_CLUSTER, 2, MOST_CLUSTERS))
-    points, seeds = list(space.points), rng.choice(n, n_clusters, replace=False)
-    centres, leanings = [unit_rows(x[seeds]) for x in points], np.zeros((count, n_clusters), np.float32)
-    sharpness = (1 / SOFTNESS / space.measured.sum(axis=1)).astype(np.float32)
-    sizes, effects = np.bincount(batches, minlength=count), {}
+def refine(
+    fits: Sequence[Regression], starts: Sequence[np.ndarray], groups: np.ndarray, rng: np.random.Generator
+) -> list[Correction]:
+    """By omic. One without any term only helps to find the clusters."""
+    n, members = len(groups), (groups == np.unique(groups)[:, None]).astype(np.float32)
+    count = int(np.clip(n // SAMPLES_A_CLUSTER, 2, MOST_CLUSTERS))
+    estimates = [
+        _Estimate(fit, start, members[:, fit.rows], count) for fit, start in zip(fits, starts, strict=True)
+    ]
+    n_omics = np.sum([np.bincount(fit.rows, minlength=n) for fit in fits], axis=0, dtype=np.float32)
+    n_columns = np.sum(
+        [np.bincount(fit.rows, minlength=n) * len(fit.spans) for fit in fits], axis=0, dtype=np.float32
+    )
+    memberships = np.zeros((count, n), np.float32)
+    memberships[np.arange(count), rng.choice(n, count, replace=False)] = 1
     for _ in range(N_ROUNDS):
-        directions = [unit_rows(x) for x in points]
+        directions = [each.fit.over_all(unit_rows(each.points)) for each in estimates]
         for _ in range(N_STEPS):
-            cosines = sum(centre @ unit.T for centre, unit in zip(centres, directions, strict=True))
-            memberships = softmax(cosines * sharpness + leanings.T[:, batches])
-            observed = np.array([memberships[:, each].sum(axis=1) for each in rows])
-            expected = np.outer(sizes / n, observed.sum(axis=0))
-            leanings = (MIXING * (leanings + np.log((expected + 1) / (observed + 1)))).astype(np.float32)
-            centres = [unit_rows(memberships @ unit) for unit in directions]
-        for omic in affected:
-            has = space.measured[:, omic]
-            effects[omic] = _estimate(space.points[omic], memberships * has, rows, leanings)
-            points[omic] = space.points[omic].copy()
-            for batch, each in enumerate(rows):
-                moves = (
-                    effects[omic].shifts[batch] + memberships[:, each].T @ effects[omic].interactions[batch]
-                )
-                points[omic][each] -= moves * has[each, None]
-    return effects
+            cosines = sum(unit_rows(memberships @ each) @ each.T for each in directions)
+            leanings = sum(each.leaning() for each in estimates)
+            memberships = softmax(cosines / (SOFTNESS * n_omics) + leanings / np.maximum(n_columns, 1))
+            for each in estimates:
+                each.favour_mixing(memberships)
+        for each in estimates:
+            each.refit(memberships)
+    return [each.correction() for each in estimates]
 
 
-def _estimate(
-    points: np.ndarray, memberships: np.ndarray, rows: list[np.ndarray], leanings: np.ndarray
-) -> BatchEffects:
-    """Least squares of cluster plus batch. A cluster that one batch has to itself says nothing of batches."""
-    counts = np.array([memberships[:, each].sum(axis=1) for each in rows], dtype=float)
-    sums = np.array([memberships[:, each] @ points[each] for each in rows], dtype=float)
-    sizes = counts.sum(axis=0)[:, None] + 1e-6
-    totals, shares = sums.sum(axis=0), counts / sizes.T
-    contrasts = sums.sum(axis=1) - shares @ totals
-    # A faint pull towards its own mean settles a batch that shares no cluster with another.
-    n_each = counts.sum(axis=1) + 1e-6
-    pull = ALIKE * (sums.sum(axis=1) - np.outer(n_each, totals.sum(axis=0) / n_each.sum()))
-    caution = 1 / n_each**2  # a batch of one is moved half way
-    shifts = np.linalg.solve(np.diag((1 + ALIKE) * n_each + caution) - shares @ counts.T, contrasts + pull)
-    explained = (shifts * (contrasts + pull)).sum()
-    scatter = np.square(points, dtype=float).sum() - (totals**2 / sizes).sum() - (shifts * contrasts).sum()
-    noise = max(scatter, 0) / sizes.sum()
-    # James and Stein's shrinkage, so that batches without an effect change nothing.
-    shifts *= max(1 - (len(rows) - 1) * noise / max(explained, 1e-12), 0)
-    centres = (totals - counts.T @ shifts) / sizes
-    excess = sums - counts[:, :, None] * (centres + shifts[:, None])
-    interactions = excess / (counts + PRIOR_SAMPLES)[:, :, None]
-    chance = noise * (counts * (1 - shares) / (counts + PRIOR_SAMPLES)).sum()
-    interactions *= max(1 - chance / max((interactions * excess).sum(), 1e-12), 0)
-    shifts, centres, interactions = (part.astype(np.float32) for part in (shifts, centres, interactions))
-    return BatchEffects(shifts, centres, interactions, leanings, SOFTNESS)
+class _Estimate:
+    """One omic's effects, from a first estimate that small batches mostly keep."""
+
+    def __init__(self, fit: Regression, start: np.ndarray, groups: np.ndarray, n_clusters: int) -> None:
+        self.fit, self.start, self.groups, self.points = fit, start, groups, fit.without(start)
+        self.members = {
+            name: rows_by_batch(each.codes, len(each.categories)) for name, each in fit.terms.batches.items()
+        }
+        self.leanings = {
+            name: np.zeros((len(each), n_clusters), np.float32) for name, each in self.members.items()
+        }
+        self.interactions: dict[str, np.ndarray] = {}
+        # Batches whose means differ mostly by their composition are not pressed to mix.
+        self.mixing = MIXING * min(4 * fit.share_of_plain(start), 1)
+
+    def leaning(self) -> np.ndarray | int:
+        """Clusters x all samples."""
+        return sum(
+            self.fit.over_all(each @ self.leanings[name]).T for name, each in self.fit.indicators.items()
+        )
+
+    def favour_mixing(self, memberships: np.ndarray) -> None:
+        """A cluster is expected to have the batches of its samples' groups."""
+        own, shares = memberships[:, self.fit.rows], _shares(self.groups)
+        for name, indicators in self.fit.indicators.items():
+            expected = own @ self.groups.T @ (shares @ indicators)
+            lacking = np.log((expected + 1) / (own @ indicators + 1)).T
+            self.leanings[name] = (self.mixing * (self.leanings[name] + lacking)).astype(np.float32)
+
+    def refit(self, memberships: np.ndarray) -> None:
+        """Each batch's common shift, then its own in each group, and then in each cluster."""
+        fit, own = self.fit, memberships[:, self.fit.rows]
+        gram, products, scatter = fit.equations(memberships)
+        excess, inverse = (
+            products - gram @ self.start,
+            np.linalg.inv(gram + PRIOR_SAMPLES * np.eye(len(gram))),
+        )
+        change = inverse @ excess
+        noise = max(scatter.trace() - ((self.start + change) * products).sum(), 0) / len(fit.rows)
+        self.effects = self.start + change * _beyond_chance(
+            (change * excess).sum(), noise * (inverse * gram).sum()
+        )
+        self.points, rest = fit.without(self.effects), fit.residuals(self.effects, memberships)[0]
+        self.centres = _shares(own) @ self.points
+        for name, members in self.members.items():
+            in_groups = _interactions(rest, self.groups, members, noise)
+            in_clusters = _interactions(rest - _moves(in_groups, self.groups, members), own, members, noise)
+            self.interactions[name] = _shares(own) @ self.groups.T @ in_groups + in_clusters
+            moves = _moves(self.interactions[name], own, members)
+            rest -= moves
+            self.points -= moves
+
+    def correction(self) -> Correction:
+        effects, terms = self.effects.astype(np.float32), self.fit.terms
+        slopes = {
+            name: Slope(numbers.mean(), effect / np.float32(numbers.std(ddof=1) or 1))
+            for (name, values), effect in zip(
+                terms.covariates.items(), effects[self.fit.of_covariates], strict=True
+            )
+            if len(numbers := values[~np.isnan(values)]) > 1
+        }
+        batches = {
+            name: (
+                terms.batches[name].categories,
+                BatchEffects(
+                    effects[span], self.centres, self.interactions[name], self.leanings[name], SOFTNESS
+                ),
+            )
+            for name, span in self.fit.spans.items()
+        }
+        return Correction(slopes, batches, np.zeros(effects.shape[1], np.float32), 1.0)
+
+
+def _interactions(
+    points: np.ndarray, memberships: np.ndarray, members: list[np.ndarray], noise: float
+) -> np.ndarray:
+    """Batches x clusters x dimensions. Those of a tiny batch would only pull its samples onto the centres."""
+    counts = np.array([memberships[:, rows].sum(axis=1) for rows in members])[:, :, None]
+    sums = np.array([memberships[:, rows] @ points[rows] for rows in members])
+    shares, sizes = counts / (counts.sum(axis=0) + np.float32(1e-6)), counts.sum(axis=1, keepdims=True)
+    excess = sums - shares * sums.sum(axis=0)
+    found, chance = (
+        excess / (counts + PRIOR_SAMPLES),
+        noise * (counts * (1 - shares) / (counts + PRIOR_SAMPLES)).sum(),
+    )
+    return found * _beyond_chance((found * excess).sum(), chance) * sizes / (sizes + PRIOR_SAMPLES)
+
+
+def _moves(interactions: np.ndarray, memberships: np.ndarray, members: list[np.ndarray]) -> np.ndarray:
+    moves = np.zeros((memberships.shape[1], interactions.shape[2]), np.float32)
+    for rows, own in zip(members, interactions, strict=True):
+        moves[rows] = memberships[:, rows].T @ own
+    return moves
+
+
+def _shares(memberships: np.ndarray) -> np.ndarray:
+    return memberships / (memberships.sum(axis=1, keepdims=True) + np.float32(1e-6))
+
+
+def _beyond_chance(found: float, chance: float) -> np.float32:
+    """James and Stein's shrinkage of a sum of squares, so that batches without an effect change nothing."""
+    return np.float32(max(1 - chance / max(found, 1e-12), 0))

@@ -1,7 +1,7 @@
 """The one way from omics to coordinates: prepare, then correct. Fitted once, and applied to any samples."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..omics.projection import Coordinates, Projection
 from ..omics.space import View
 from ..omics.stored import read_projection, write_projection
 from .fitting import fit_corrections
+from .mixing import Uncorrected
 from .model import Correction
 
 
@@ -23,6 +24,7 @@ class Chain:
 
     projections: dict[str, Projection]
     corrections: dict[str, Correction]  # only of the omics that have batches or covariates
+    uncorrected: dict[str, Uncorrected] = field(default_factory=dict)  # from the fit, and never stored
 
     @classmethod
     def fit(
@@ -48,7 +50,16 @@ class Chain:
             views.append(View(name, positions, values, residuals, omic.is_correlated, omic.reliability))
             terms.append(cohort.omics[name].terms[rows])
         projections = {name: omic.projection for name, omic in zip(names, prepared, strict=True)}
-        return cls(projections, fit_corrections(views, terms, len(nodes))), views
+        stretches = [
+            each.stretch if each.loadings.size else np.ones(each.n_dimensions)
+            for each in projections.values()
+        ]
+        before = {
+            view.name: Uncorrected.of(view, own)
+            for view, own in zip(views, terms, strict=True)
+            if own.batches and view.values.size
+        }
+        return cls(projections, fit_corrections(views, terms, stretches, len(nodes)), before), views
 
     def transform(
         self, cohort: Cohort, n_jobs: int | None, projected: Mapping[str, Coordinates] | None = None

@@ -1,4 +1,4 @@
-"""The corrections of all omics, fitted together."""
+"""The corrections of all omics, fitted together on a draw of the samples. docs/batches.md gives the steps."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,41 +6,80 @@ from dataclasses import replace
 import numpy as np
 
 from .._runtime.sampling import draw_evenly
-from ..omics.space import Space, View, squared_lengths
-from ..omics.terms import Terms, design_matrix
-from .batches import fit_batches
-from .model import Correction, Slope, codes_among
+from ..omics.components import principal_components
+from ..omics.reduction import MOST_DIMENSIONS
+from ..omics.space import View, squared_lengths
+from ..omics.terms import Terms
+from .batches import refine
+from .composition import find_groups
+from .kinds import kinds_of_batches
+from .model import Correction
+from .regression import Regression
 
 MOST_FITTED = 10_000
 
 
-def fit_corrections(views: Sequence[View], terms: Sequence[Terms], n_samples: int) -> dict[str, Correction]:
-    """Also corrects the views' values, in place."""
+def fit_corrections(
+    views: Sequence[View], terms: Sequence[Terms], stretches: Sequence[np.ndarray], n_samples: int
+) -> dict[str, Correction]:
+    """Also corrects the views' values, in place. `stretches` are what their dimensions were multiplied by."""
+    used = [omic for omic, view in enumerate(views) if view.values.size]
+    views, terms = [views[omic] for omic in used], [terms[omic].sorted() for omic in used]
+    if not any(own.removed for own in terms):
+        return {}
     rng = np.random.default_rng(0)  # like the rest of the preparation, the same whatever seed a run has
-    found = {}
+    fits, bases = _drawn(views, terms, n_samples, rng)
+    kinds = np.zeros(fits[0].n, int)
+    for fit in fits:
+        for labels in fit.terms.batches.values():
+            if not kinds.any():
+                kinds[fit.rows] = kinds_of_batches(fit.points, labels.codes)
+    fits = [fit.protecting(kinds) for fit in fits]
+    groups, effects = find_groups(
+        fits, [stretches[omic][: fit.points.shape[1]] for omic, fit in zip(used, fits, strict=True)], rng
+    )
+    fitted = refine(
+        [fit.protecting(groups) for fit in fits], effects, groups * (kinds.max() + 1) + kinds, rng
+    )
+    return {
+        view.name: _applied(correction if basis is None else correction.turned(basis), view.values, own)
+        for view, own, correction, basis in zip(views, terms, fitted, bases, strict=True)
+        if own.removed
+    }
+
+
+def _drawn(
+    views: Sequence[View], terms: Sequence[Terms], n_samples: int, rng: np.random.Generator
+) -> tuple[list[Regression], list[np.ndarray | None]]:
+    """Evenly from every combination of batches, and in a random order. Also the bases of wide views."""
+    strata, is_measured = np.zeros(n_samples, int), np.zeros(n_samples, bool)
     for view, own in zip(views, terms, strict=True):
-        if not (own.removed and view.values.size):
-            continue
-        length = squared_lengths(view.values).mean()
-        matrix = design_matrix(own.covariates, len(view.values))
-        effects = np.linalg.lstsq(matrix, view.values)[0]
-        slopes = {
-            name: Slope(np.nanmean(values), effect / np.float32(np.nanstd(values, ddof=1) or 1))
-            for (name, values), effect in zip(own.covariates.items(), effects, strict=True)
-        }
-        correction = Correction(slopes, {}, np.zeros(view.values.shape[1], np.float32), 1)
-        correction.apply(view.values, own)
-        for column, labels in own.batches.items():
-            names = labels.categories.sort_values()
-            codes = codes_among(labels, names)
-            order = np.argsort(view.positions)
-            rows = order[codes[order] >= 0]
-            rows = rows[draw_evenly(codes[rows], MOST_FITTED)]
-            space = Space([view.values[rows]], view.residuals[rows, None], np.ones((len(rows), 1), bool))
-            correction.batches[column] = names, fit_batches(space, codes[rows], len(names), [0], rng)[0]
-            correction.batches[column][1].remove(view.values, codes)
-        centre = view.values.mean(axis=0)
-        scale = float(np.sqrt(length / max(squared_lengths(view.values - centre).mean(), 1e-12 * length)))
-        Correction({}, {}, centre, scale).apply(view.values, own)
-        found[view.name] = replace(correction, centre=centre, scale=scale)
-    return found
+        is_measured[view.positions] = True
+        for labels in own.batches.values():
+            strata *= len(labels.categories) + 1
+            strata[view.positions] += labels.codes.astype(int) + 1
+            strata = np.unique(strata, return_inverse=True)[1]
+    samples = rng.permutation(np.flatnonzero(is_measured)[draw_evenly(strata[is_measured], MOST_FITTED)])
+    fits, bases = [], []
+    for view, own in zip(views, terms, strict=True):
+        at, rows = view.locate(samples, n_samples)
+        points, basis = view.values[rows], None
+        if points.shape[1] > MOST_DIMENSIONS:  # the paper's weightings take the features themselves
+            basis = principal_components(points, points.mean(axis=0), MOST_DIMENSIONS, rng).loadings.astype(
+                np.float32
+            )
+            points = points @ basis
+        fits.append(Regression(points, at, len(samples), own[rows]))
+        bases.append(basis)
+    return fits, bases
+
+
+def _applied(correction: Correction, values: np.ndarray, terms: Terms) -> Correction:
+    """What is left is made as large as an omic without batches, so that it keeps its weight."""
+    before = squared_lengths(values).mean(dtype=float)
+    correction.apply(values, terms)
+    centre = values.mean(axis=0, dtype=float).astype(np.float32)
+    after = squared_lengths(values).mean(dtype=float) - centre @ centre
+    scale = float(np.sqrt(before / max(after, 1e-12 * before, 1e-30)))
+    Correction({}, {}, centre, scale).apply(values, terms)
+    return replace(correction, centre=centre, scale=scale)

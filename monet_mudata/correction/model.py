@@ -1,7 +1,7 @@
 """An omic's fitted correction, as it is applied to any samples and as it is stored."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,7 +46,11 @@ class BatchEffects:
             np.asarray(stored[name], np.float32) for name in ("shifts", "centres", "interactions", "leanings")
         )
         return cls(
-            shifts, centres, interactions.reshape(-1, *centres.shape), leanings, float(stored["softness"])
+            shifts,
+            centres,
+            interactions.reshape(len(shifts), *centres.shape),
+            leanings,
+            float(stored["softness"]),
         )
 
 
@@ -77,6 +81,16 @@ class Correction:
         values -= self.centre
         values *= np.float32(self.scale)
 
+    def turned(self, basis: np.ndarray) -> "Correction":
+        """For the features of which it was fitted on the components. `basis` is features x components."""
+        slopes = {name: each._replace(effect=basis @ each.effect) for name, each in self.slopes.items()}
+        parts = "shifts", "centres", "interactions"
+        batches = {
+            name: (names, replace(each, **{part: getattr(each, part) @ basis.T for part in parts}))
+            for name, (names, each) in self.batches.items()
+        }
+        return Correction(slopes, batches, basis @ self.centre, self.scale)
+
     def write(self) -> dict[str, Any]:
         covariates = {
             "columns": np.array(list(self.slopes), dtype=object),
@@ -101,14 +115,19 @@ class Correction:
         steps = (stored["batches"][str(place)] for place in range(len(stored["batches"])))
         return cls(
             dict(zip(columns, map(Slope, means, effects), strict=True)),
-            {step["column"]: (pd.Index(np.ravel(step["levels"])), BatchEffects.read(step)) for step in steps},
+            {
+                step["column"]: (pd.Index(np.ravel(step.get("levels", ()))), BatchEffects.read(step))
+                for step in steps
+            },
             np.asarray(stored["centre"], np.float32),
             float(stored["scale"]),
         )
 
 
 def codes_among(batches: pd.Categorical, names: pd.Index) -> np.ndarray:
-    return np.append(names.get_indexer(batches.categories), -1)[batches.codes]
+    """-1 for a batch that is not among the names, of which any may be missing."""
+    places = {name: place for place, name in enumerate(names)}
+    return np.array([*(places.get(name, -1) for name in batches.categories), -1])[batches.codes]
 
 
 def rows_by_batch(batches: np.ndarray, count: int) -> list[np.ndarray]:

@@ -12,6 +12,11 @@ def softmax(scores: np.ndarray, axis: int = 0) -> np.ndarray:
     return powers / powers.sum(axis=axis, keepdims=True)
 
 
+def log_sum(logs: np.ndarray) -> np.ndarray:
+    top = logs.max(axis=0)
+    return top + np.log(np.exp(np.maximum(logs - top, -40)).sum(axis=0))
+
+
 def fit_sharpness(
     scores: np.ndarray,
     codes: np.ndarray,

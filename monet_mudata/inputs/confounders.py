@@ -12,10 +12,12 @@ from ..omics.matrix import take_gaps, totals
 from ..omics.normalise import DEPTH_REMOVED
 from ..stats.confounding import COLUMNS, WITHIN, confounding
 from .columns import as_categories
-from .names import looks_like
-from .reading import Data, omics_columns, read_column
+from .design import Design
+from .names import bare, looks_like
+from .reading import Data, has_column, omics_columns, read_column
 
 MOST_MEASURED = 2000
+MIXING = ["mixing_before", "mixing_after"]
 REMOVE = "If that is unwanted, pass {}={}."
 MAKE_A_COVARIATE = "If that is unwanted, put it in a column of obs and pass that as a covariate."
 WHOLLY_CONFOUNDED = (
@@ -36,34 +38,40 @@ HIDDEN_WITHOUT = (
 )
 
 
-class Suspect(NamedTuple):
+class Confounder(NamedTuple):
     name: str
     values: pd.Series  # over the cohort's samples
     remedy: str | Mapping[int, str] | None = None  # for all modules, or by label; None for a column of obs
     is_removed: bool = False
 
 
-def confounding_table(suspects: list[Suspect], labels: np.ndarray, names: pd.Index) -> pd.DataFrame:
+def confounding_table(confounders: list[Confounder], labels: np.ndarray, names: pd.Index) -> pd.DataFrame:
     """A row for each variable and module. Only a module that follows the variable gets a remedy."""
     rows = []
     explained: dict[str, str] = {}
-    for suspect in sorted(suspects, key=lambda suspect: not suspect.is_removed):
-        for row in confounding(suspect.values, labels, names).itertuples(index=False):
-            if row.follows and suspect.is_removed:
+    for confounder in sorted(confounders, key=lambda confounder: not confounder.is_removed):
+        for row in confounding(confounder.values, labels, names).itertuples(index=False):
+            if row.follows and confounder.is_removed:
                 verdict = WHOLLY_CONFOUNDED if row.is_cut_off else PECULIAR
-                explained.setdefault(row.module, verdict.format(suspect.name))
-            remedy = _remedy(suspect, names.get_loc(row.module), explained.get(row.module))
-            rows.append((suspect.name, *row[: len(COLUMNS)], remedy if row.follows else ""))
+                explained.setdefault(row.module, verdict.format(confounder.name))
+            remedy = _remedy(confounder, names.get_loc(row.module), explained.get(row.module))
+            rows.append((confounder.name, *row[: len(COLUMNS)], remedy if row.follows else ""))
     kinds = {"in_module": float, "in_rest": float, "p_value": float, "follows": bool}
     return pd.DataFrame(rows, columns=["variable", *COLUMNS, "remedy"]).astype(kinds)
 
 
-def _remedy(suspect: Suspect, label: int, explanation: str | None) -> str:
-    if suspect.remedy is not None:
-        return suspect.remedy if isinstance(suspect.remedy, str) else suspect.remedy[label]
+def without_levels(data: Data, table: pd.DataFrame) -> pd.DataFrame:
+    """As it is stored: a column's levels may be patients' names, and can be read from `obs` again."""
+    is_column = [has_column(data, str(name)) for name in table["variable"]]
+    return table.assign(levels=table["levels"].astype(object).mask(np.array(is_column, bool), ""))
+
+
+def _remedy(confounder: Confounder, label: int, explanation: str | None) -> str:
+    if confounder.remedy is not None:
+        return confounder.remedy if isinstance(confounder.remedy, str) else confounder.remedy[label]
     # A type that only some donors have follows their samples and runs too, and removing those would not help.
-    option = "batch_key" if isinstance(suspect.values.dtype, pd.CategoricalDtype) else "covariates"
-    return explanation or REMOVE.format(option, repr(suspect.name))
+    option = "batch_key" if isinstance(confounder.values.dtype, pd.CategoricalDtype) else "covariates"
+    return explanation or REMOVE.format(option, repr(confounder.name))
 
 
 def describe_confounding(table: pd.DataFrame | None) -> Iterator[tuple[str, str]]:
@@ -86,27 +94,30 @@ def _any_of(names: list[str]) -> str:
     return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def usual_suspects(
-    data: Data, cohort: Cohort, recipes: Mapping[str, str], measured: pd.DataFrame, labels: np.ndarray
-) -> list[Suspect]:
+def likely_confounders(
+    data: Data,
+    cohort: Cohort,
+    design: Design,
+    recipes: Mapping[str, str],
+    measured: pd.DataFrame,
+    labels: np.ndarray,
+) -> list[Confounder]:
     """`measured` is samples x omics. Depths are read for a draw of the samples, from every module."""
-    removed = {
-        column: pd.Series(values, omic.samples).reindex(cohort.samples)
-        for omic in cohort.omics.values()
-        for column, values in omic.terms.removed.items()
-    }
-    suspects = [Suspect(column, values, is_removed=True) for column, values in removed.items()]
+    removed = design.named_in(data)
+    confounders = [
+        Confounder(name, values.reindex(cohort.samples), is_removed=True) for name, values in removed.items()
+    ]
     for column in dict.fromkeys([*map(str, data.obs.columns), *omics_columns(data)]):
-        plain = column.rpartition(":")[2]
-        is_new = column not in removed and (plain == column or not (plain in data.obs or plain in removed))
+        plain = bare(column)
+        is_new = plain not in map(bare, removed) and (plain == column or plain not in data.obs)
         if is_new and looks_like(plain, "batch", "donor", "sex"):
             values = as_categories(read_column(data, column)).reindex(cohort.samples)
             if values.nunique() <= values.count() / 2:
-                suspects.append(Suspect(column, values))
-    return [*suspects, *_lacking_omics(measured, labels), *_properties(cohort, recipes, labels)]
+                confounders.append(Confounder(column, values))
+    return [*confounders, *_lacking_omics(measured, labels), *_properties(cohort, recipes, labels)]
 
 
-def _lacking_omics(measured: pd.DataFrame, labels: np.ndarray) -> Iterator[Suspect]:
+def _lacking_omics(measured: pd.DataFrame, labels: np.ndarray) -> Iterator[Confounder]:
     grouped = labels >= 0
     for omic, has in measured.items():
         if has.all():
@@ -119,10 +130,10 @@ def _lacking_omics(measured: pd.DataFrame, labels: np.ndarray) -> Iterator[Suspe
             label: (HIDDEN_WITHOUT if share > 1 - WITHIN else UNLINKED).format(omic)
             for label, share in shares.items()
         }
-        yield Suspect(f"whether {omic} was measured", values, remedies)
+        yield Confounder(f"whether {omic} was measured", values, remedies)
 
 
-def _properties(cohort: Cohort, recipes: Mapping[str, str], labels: np.ndarray) -> Iterator[Suspect]:
+def _properties(cohort: Cohort, recipes: Mapping[str, str], labels: np.ndarray) -> Iterator[Confounder]:
     for name, omic in cohort.omics.items():
         if omic.is_embedding or omic.is_graph:
             continue
@@ -137,4 +148,4 @@ def _properties(cohort: Cohort, recipes: Mapping[str, str], labels: np.ndarray) 
         for title, each in found.items():
             values = np.full(len(labels), np.nan)
             values[positions[rows]] = each
-            yield Suspect(title, pd.Series(values), MAKE_A_COVARIATE)
+            yield Confounder(title, pd.Series(values), MAKE_A_COVARIATE)

@@ -103,39 +103,60 @@ class Design:
             {name: replace(omic, terms=self.terms(data, omic)) for name, omic in cohort.omics.items()}
         )
 
+    def named_in(self, data: Data) -> dict[str, pd.Series]:
+        """The removed columns, each under its `full_name`."""
+        return {
+            full_name(data, omic, name): read(omic_column(data, omic, name))
+            for role, read in ((self.covariates, as_numbers), (self.batches, as_labels))
+            for omic, names in role.items()
+            for name in names
+            if has_omic_column(data, omic, name)
+        }
+
     def present_in(self, data: Data) -> "Design":
         """What is to be removed from new samples, as far as they have the columns."""
 
         def present(role: ByOmic) -> ByOmic:
             return {
-                omic: [name for name in names if has_column(data, name) or has_column(data, f"{omic}:{name}")]
+                omic: [name for name in names if has_omic_column(data, omic, name)]
                 for omic, names in role.items()
             }
 
         return Design(present(self.batches), present(self.covariates))
 
 
-def omic_column(data: Data, omic: str, column: str, samples: pd.Index | None = None) -> pd.Series:
-    """From `obs`, or else from the omic's own."""
+def full_name(data: Data, omic: str, column: str) -> str:
+    """The column of `obs`, or else the omic's own, such as "rna:batch"."""
     own = f"{omic}:{column}"
-    values = read_column(data, own if not has_column(data, column) and has_column(data, own) else column)
+    return own if not has_column(data, column) and has_column(data, own) else column
+
+
+def has_omic_column(data: Data, omic: str, column: str) -> bool:
+    return has_column(data, full_name(data, omic, column))
+
+
+def omic_column(data: Data, omic: str, column: str, samples: pd.Index | None = None) -> pd.Series:
+    values = read_column(data, full_name(data, omic, column))
     return (values if samples is None or values.index.equals(samples) else values.reindex(samples)).rename(
         column
     )
 
 
-def require_batches(cohort: Cohort, covariates: Columns) -> None:
-    """Every sample needs a batch, unless the labels came as `covariates`, where a gap counts as the mean."""
+def require_batches(cohort: Cohort, batch_key: Columns, covariates: Columns) -> None:
+    """Of the columns that were given. Every sample needs a batch, while a gap in a covariate is its mean."""
     for omic in cohort.omics.values():
-        may_lack = as_list(covariates.get(omic.name) if isinstance(covariates, Mapping) else covariates)
+        batches, others = (
+            as_list(each.get(omic.name) if isinstance(each, Mapping) else each)
+            for each in (batch_key, covariates)
+        )
         for name, labels in omic.terms.batches.items():
-            if labels.isna().any() and name not in may_lack:
+            if name in batches and labels.isna().any():
                 raise ValueError(
                     f"Column {name!r} is missing for {examples(omic.samples[labels.isna()])}, which omic "
                     f"{omic.name!r} has. Give those samples a batch, if need be one of their own. A batch "
                     "called 'NA' may have been read as missing."
                 )
-            if (count := len(labels.categories)) > len(labels) / 2:
+            if name in batches + others and (count := len(labels.categories)) > len(labels) / 2:
                 raise ValueError(
                     f"Column {name!r} has {count:,} values among {len(labels):,} samples, too many to be "
                     "batches. Pass a measurement with `covariates`."

@@ -1,12 +1,13 @@
 """Embeddings that the user computed: which to use, and how new samples get into them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from anndata import AnnData
 
+from .._runtime.messages import logger
 from ..omics.matrix import Block, Omic, dense, totals
 from ..omics.normalise import Normalisation
 from ..omics.projection import Projection
@@ -15,7 +16,7 @@ from ..omics.scales import judge_scale, preview
 from ..omics.scaling import Scaling
 from ..omics.stored import write_projection
 from .names import looks_like, words
-from .reading import Data, has_features, read_omic
+from .reading import Data, has_features, modalities, read_omic
 
 ROWS_CHECKED = 500
 # Standardised components still differ this much in deviation, in some of the cells.
@@ -34,6 +35,17 @@ def embeddings_like(data: Data, kind: str) -> list[str]:
     return sorted(
         found, key=lambda key: ("harmony" not in words(key), not key.startswith("X_"), key.lower(), key)
     )
+
+
+def note_embeddings(data: Data, omics: Iterable[str], used: Mapping[str, str], is_default: bool) -> None:
+    """Say which were taken for integrated, and which look so but are passed over."""
+    for name, adata in modalities(data, list(omics)).items():
+        own = used.get(name, "X")
+        if looks_like(own, "integrated"):
+            if is_default:
+                logger.info(f"{name}: by its name, {own!r} is taken for an embedding without batch effects.")
+        elif others := embeddings_like(adata, "integrated") or embeddings_like(data, "integrated"):
+            logger.info(f"{name}: {own!r} is used, though {others[0]!r} looks integrated. `use_rep` chooses.")
 
 
 def read_embedding(data: Data, name: str, adata: AnnData, layer: str | None, key: str) -> Omic:

@@ -1,6 +1,6 @@
 """Every guess from a name: what a column, an embedding, a layer or an omic is taken to hold.
 
-docs/inputs.md shows this table. Whoever acts on a guess says so in the log.
+Whoever acts on a guess says so in the log.
 """
 
 import re

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._runtime.parallel import one_blas_thread
 from .._runtime.seeds import Seed, as_seed
 from ..correction.chain import Chain
+from ..correction.mixing import measure_mixing
 from ..omics.cohort import Cohort, cohort_from_matrices
 from ..omics.matrix import name_order
 from ..omics.space import View
@@ -93,8 +94,8 @@ class Monet(ClusterMixin, BaseEstimator):
 
     def _fit(self, cohort: Cohort, init: np.ndarray | None) -> Self:
         seed = as_seed(self.rng)
-        scheme, order, chain = self._weigh(cohort, seed, init)
-        settings, rng = scheme.settings, np.random.default_rng([seed, 1])
+        views, settings, order, chain = self.prepare(cohort, init)
+        scheme, rng = self._scheme(views, settings, seed), np.random.default_rng([seed, 1])
         nodes = np.argsort(order)
         found = summarise(scheme, scheme.search(rng), sorted(cohort.omics), nodes, rng)
         columns = list(cohort.omics)
@@ -108,7 +109,7 @@ class Monet(ClusterMixin, BaseEstimator):
         self.preprocessing_ = {name: projection.recipe for name, projection in chain.projections.items()}
         self.ignored_, self.min_size_, self.seed_ = list(scheme.ignored), settings.min_size, seed
         self.model_ = describe_model(self.weighting, chain, found.placement) | found.model
-        self.aucs_ = found.aucs
+        self.aucs_, self.mixing_ = found.aucs, measure_mixing(chain.uncorrected, views, self.labels_[order])
         self.clusters_ = scheme.clusters[nodes] if isinstance(scheme, Adaptive) else None
         if self.n_modules not in (None, len(found.modules)):
             warnings.warn(self._why_not_as_many(found.n_dropped), stacklevel=3)
@@ -138,18 +139,11 @@ class Monet(ClusterMixin, BaseEstimator):
 
     def weigh(self, X: Mapping[str, Any] | Cohort) -> tuple[Scheme, np.ndarray]:
         """The weighting that `fit` searches, and which sample each of its nodes is."""
-        scheme, order, _ = self._weigh(cohort_from_matrices(X), as_seed(self.rng))
-        return scheme, order
+        views, settings, order, _ = self.prepare(cohort_from_matrices(X))
+        return self._scheme(views, settings, as_seed(self.rng)), order
 
-    def _weigh(
-        self, cohort: Cohort, seed: int, init: np.ndarray | None = None
-    ) -> tuple[Scheme, np.ndarray, Chain]:
-        views, settings, order, chain = self.prepare(cohort, init)
-        return (
-            scheme_named(self.weighting)(views, settings, np.random.default_rng([seed, 0])),
-            order,
-            chain,
-        )
+    def _scheme(self, views: list[View], settings: Settings, seed: int) -> Scheme:
+        return scheme_named(self.weighting)(views, settings, np.random.default_rng([seed, 0]))
 
     def prepare(
         self, cohort: Cohort, init: np.ndarray | None = None

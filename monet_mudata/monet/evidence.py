@@ -9,7 +9,7 @@ from scipy import special
 from .._runtime.compiled import kernel
 from .._runtime.parallel import run_tasks
 from .._runtime.sampling import draw_evenly
-from ..groups.calibration import softmax
+from ..groups.calibration import log_sum, softmax
 from ..groups.discriminant import Discriminant, score_each
 from ..groups.splits import FLAT, splits_of
 from ..omics.space import Space
@@ -94,7 +94,7 @@ class Assessor(NamedTuple):
             weighed = scores + model.log_shares
             calls[:, omic] = np.where(weights[omic] > 0, weighed.argmax(axis=0), LONELY)
             # Against the omic's samples at large, so that a module which it does not know stands at 0.
-            odds[omic] = (scores - _log_sum(weighed)) * (model.shares > 0) * weights[omic]
+            odds[omic] = (scores - log_sum(weighed)) * (model.shares > 0) * weights[omic]
         return odds, weights, calls
 
     def _assess(self, space: Space, labels: np.ndarray, own: np.ndarray) -> SampleEvidence:
@@ -103,7 +103,7 @@ class Assessor(NamedTuple):
         joint = odds.sum(axis=0) + log_shares
         conflicts = np.zeros(len(space), bool)
         for own_odds in odds if len(odds) > 1 else ():
-            conflicts |= _log_sum(joint) - _log_sum(joint - own_odds) < -np.log(self.conflict_odds)
+            conflicts |= log_sum(joint) - log_sum(joint - own_odds) < -np.log(self.conflict_odds)
         probability = self._probability(joint, weights, labels)
         return SampleEvidence(np.where(labels == LONELY, np.nan, probability), calls, conflicts)
 
@@ -116,7 +116,7 @@ class Assessor(NamedTuple):
         for model, weight in zip(self.models, weights, strict=True):
             knows = (model.counts[labels] > 0) & (model.counts[rivals] > 0)
             mixed += model.sharpness * weight * knows * model.between[labels, rivals] / 8
-        shares = softmax(np.stack([own, mixed, _log_sum(joint)]))
+        shares = softmax(np.stack([own, mixed, log_sum(joint)]))
         return shares[0] + shares[1] / 2
 
     def assess_modules(self, space: Space, labels: np.ndarray) -> ModuleEvidence:
@@ -137,11 +137,6 @@ class Assessor(NamedTuple):
         ]
         p_gap, p_confirmed = np.nan_to_num(special.ndtr([-gap, -confirmation]), nan=1)
         return ModuleEvidence(separation, p_gap, p_confirmed, np.array(aucs))
-
-
-def _log_sum(logs: np.ndarray) -> np.ndarray:
-    top = logs.max(axis=0)
-    return top + np.log(np.exp(np.maximum(logs - top, -40)).sum(axis=0))
 
 
 def _tie_copies(scores: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -27,6 +27,13 @@ class View(NamedTuple):
     is_correlated: bool = True
     reliability: float = 1.0
 
+    def locate(self, samples: np.ndarray, n_samples: int) -> tuple[np.ndarray, np.ndarray]:
+        """Which of these positions it has, and their rows."""
+        rows = np.full(n_samples, -1)
+        rows[self.positions] = np.arange(len(self.positions))
+        at = np.flatnonzero(rows[samples] >= 0)
+        return at, rows[samples[at]]
+
 
 def measured_in(views: Sequence[View], n_samples: int) -> np.ndarray:
     measured = np.zeros((n_samples, len(views)), bool)

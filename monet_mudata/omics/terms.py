@@ -1,7 +1,7 @@
 """A study's design as the cores see it: the values of its columns for one omic's samples."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -21,6 +21,14 @@ class Terms:
     @property
     def removed(self) -> dict[str, Column]:
         return {**self.covariates, **self.batches}
+
+    def sorted(self) -> "Terms":
+        """With the batches in the order of their names, which no order of the rows changes."""
+        batches = {
+            name: each.reorder_categories(each.categories.sort_values())
+            for name, each in self.batches.items()
+        }
+        return replace(self, batches=batches)
 
     def __getitem__(self, rows: np.ndarray) -> "Terms":
         roles = self.batches, self.covariates, self.protected

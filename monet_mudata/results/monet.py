@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from ..inputs.confounders import without_levels
 from ..inputs.design import Design
 from ..inputs.reading import Data
 from ..weighting.scheme import SAMPLES
 from . import slots
+from .batch_names import without_names
 from .record import INDEX, Arrays, Record
 from .stored import Stored
 
@@ -25,6 +27,7 @@ REP_PROJECTIONS = "routes"  # in a model, named as in format 1: from X into each
 class MonetResult(Record):
     METHOD = "monet"
     MAKES_GROUPS = True
+    PER_SAMPLE = ("batches",)
     NAMED: ClassVar = {"coverage": [INDEX], "scores": [INDEX], "modules": [INDEX], "confounding": ["module"]}
 
     coverage: pd.DataFrame
@@ -34,6 +37,7 @@ class MonetResult(Record):
     aucs: Mapping[str, np.ndarray] | None = None  # by omic, modules x modules in the tables' order
     confounding: pd.DataFrame | None = None
     model: Mapping[str, Any] | None = None  # refers to modules by position; users may delete it
+    batches: np.ndarray | None = None  # see batch_names.py
 
     @property
     def design(self) -> Design:
@@ -50,7 +54,8 @@ class MonetResult(Record):
     def to_stored(self) -> tuple[dict[str, Any], Arrays]:
         entry, per_sample = super().to_stored()
         if self.model is not None:
-            entry["model"], per_sample = split_model(self.model)
+            entry["model"], of_model = split_model(self.model)
+            per_sample |= of_model
         return entry, per_sample
 
     @classmethod
@@ -58,13 +63,23 @@ class MonetResult(Record):
         record = super().from_stored(entry, per_sample)
         if record.model is None or SAMPLES not in record.model:
             return record
-        samples = {name.removeprefix(MODEL_PREFIX): values for name, values in per_sample.items()}
+        samples = {
+            name.removeprefix(MODEL_PREFIX): values
+            for name, values in per_sample.items()
+            if name.startswith(MODEL_PREFIX)
+        }
         is_complete = bool(samples) or not any(n.startswith(MODEL_PREFIX) for n in entry[slots.PER_SAMPLE])
         return replace(record, model={**record.model, SAMPLES: samples} if is_complete else None)
 
 
 def from_format_2(data: Data, stored: Stored) -> None:
-    stored.entry["params"] = {"protect": {}, **stored.entry["params"]}
+    """It named the batches."""
+    entry = stored.entry
+    if "confounding" in entry:
+        entry["confounding"] = without_levels(data, entry["confounding"])
+    if "model" in entry:
+        entry["model"], numbers = without_names(data, entry["model"])
+        stored.per_sample |= {} if numbers is None else {"batches": numbers}
 
 
 def split_model(model: Mapping[str, Any]) -> tuple[dict[str, Any], Arrays]:

@@ -13,6 +13,7 @@ from ..monet.estimator import Monet
 from ..monet.options import CUSTOM
 from ..omics.cohort import Cohort
 from ..results import slots
+from ..results.batch_names import with_names
 from ..results.groupings import took_part
 from ..results.inputs import Source
 from ..results.monet import MonetResult
@@ -59,11 +60,12 @@ def restore_input(data: Data, key: str) -> tuple[Monet, MonetInput]:
 def edge_weights(data: Data, key: str, samples: Sequence[str]) -> dict[str, np.ndarray]:
     """Each omic's weights among some named samples: by the stored model if adaptive, else rebuilt."""
     estimator, cohort = restore(data, key)
-    model, omics = load(data, key, MonetResult).model, sorted(cohort.omics)
+    model, omics = (result := load(data, key, MonetResult)).model, sorted(cohort.omics)
     if estimator.weighting == "adaptive" and model is not None and model["scheme"]:
         cohort = cohort.subset(cohort.samples.isin(samples))
         own = _fitted_clusters(data, key, cohort.samples)
-        graph = graph_by_model(model["scheme"], Chain.read(model).transform(cohort, None), own, None)
+        chain = Chain.read(with_names(data, model, result.batches))
+        graph = graph_by_model(model["scheme"], chain.transform(cohort, None), own, None)
         nodes = np.arange(len(cohort.samples))
     else:
         scheme, order = estimator.weigh(cohort)

@@ -10,6 +10,7 @@ LEVEL = 0.001
 # A group follows a variable if this share of it lies in some levels, and the rest's share is this much lower.
 WITHIN = 0.9
 EXCESS = 0.3
+WHOLLY = 0.99
 EXCESS_FOR_MEASUREMENTS = 0.75  # real cell types differ in depth too
 
 COLUMNS = ["module", "levels", "in_module", "in_rest", "p_value", "follows"]
@@ -40,7 +41,7 @@ def confounding(values: pd.Series, labels: np.ndarray, names: pd.Index) -> pd.Da
         named = [levels[at] for at in enriched[np.argsort(-own[enriched], kind="stable")]]
         more = f" and {len(named) - MOST_LEVELS_NAMED} more" * (len(named) > MOST_LEVELS_NAMED)
         there = counts[:, enriched].sum(axis=1)
-        is_cut_off = there[there >= WITHIN * counts.sum(axis=1)].sum() >= WITHIN * there.sum()
+        is_cut_off = there[there >= WHOLLY * counts.sum(axis=1)].sum() >= WHOLLY * there.sum()
         text = ", ".join(named[:MOST_LEVELS_NAMED]) + more
         rows.append((name, text, share, others, p_value, follows, is_cut_off))
     return pd.DataFrame(rows, columns=[*COLUMNS, "is_cut_off"])

@@ -10,11 +10,17 @@ from .. import __version__, results
 from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
 from .._runtime.seeds import Seed
-from ..inputs.confounders import confounding_table, describe_confounding, usual_suspects
+from ..inputs.confounders import (
+    MIXING,
+    confounding_table,
+    describe_confounding,
+    likely_confounders,
+    without_levels,
+)
 from ..inputs.controls import default_omics, default_samples
-from ..inputs.design import Columns, Design, require_batches
+from ..inputs.design import Columns, Design, full_name, require_batches
 from ..inputs.donors import SampleKey
-from ..inputs.embeddings import projection_into
+from ..inputs.embeddings import note_embeddings, projection_into
 from ..inputs.monet_input import MonetInput, read_monet_input
 from ..inputs.reading import Axis, Data, PerOmicName, modalities
 from ..inputs.restriction import RestrictTo, nested_labels, read_restriction
@@ -22,6 +28,7 @@ from ..monet.estimator import Monet, Weighting
 from ..monet.options import IGNORED, weighting_name
 from ..omics.normalise import RECIPES
 from ..results import MonetResult, slots
+from ..results.batch_names import without_names
 from ..results.groupings import read_groups
 from ..results.inputs import Source, inputs_table
 from ..results.monet import REP_PROJECTIONS, SAMPLES, placement_slots
@@ -167,7 +174,11 @@ def monet(
             "`protect` keeps differences from a correction, so it needs `batch_key` or `covariates`."
         )
     source = source.with_design(data, design)
-    require_batches(source.cohort, design.batches if batch_key is None else covariates)
+    require_batches(source.cohort, batch_key, covariates)
+    if design.removed() and batch_key is None and covariates is None:
+        logger.info(f"Removing {examples(design.removed(), 10)}, as the run that is divided did.")
+    if axis == "obs":
+        note_embeddings(data, source.cohort.omics, source.reps, use_rep is None)
     start = None
     if init is not None:
         start = np.full(len(source.cohort.samples), -1)
@@ -196,7 +207,8 @@ def store_run(
     rep_projections = {
         name: projection_into(source.cohort.omics[name], modalities(data)[name]) for name in source.reps
     }
-    model: dict[str, Any] = estimator.model_ | {
+    fitted, batches = without_names(data, estimator.model_)
+    model: dict[str, Any] = dict(fitted) | {
         REP_PROJECTIONS: {name: each for name, each in rep_projections.items() if each}
     }
     if SAMPLES in model and axis == "var":
@@ -215,6 +227,7 @@ def store_run(
         aucs=estimator.aucs_ or None,
         confounding=_confounding(data, estimator, source) if axis == "obs" else None,
         model=model,
+        batches=batches,
     )
     columns, arrays = placement_slots(
         key_added,
@@ -231,22 +244,35 @@ def store_run(
         columns[slots.nested_column(key_added)] = nested_labels(data, restriction, columns[key_added])
     results.write(data, key_added, record, columns=columns, arrays=arrays, axis=axis)
     _log_result(estimator, params, "samples" if axis == "obs" else "features")
-    _log_confounding(record)
+    _log_confounding(record, estimator.mixing_.dominant)
 
 
 def _confounding(data: Data, estimator: Monet, source: MonetInput) -> pd.DataFrame:
     placement, names = estimator.placement_, estimator.modules_.index
     measured = pd.DataFrame(placement.measured, columns=placement.omics)
-    suspects = usual_suspects(data, source.cohort, estimator.preprocessing_, measured, placement.labels)
-    return confounding_table(suspects, placement.labels, names)
+    found = likely_confounders(
+        data, source.cohort, source.design, estimator.preprocessing_, measured, placement.labels
+    )
+    if guessed := [each.name for each in found if each.remedy is None and not each.is_removed]:
+        logger.info(f"By their names, {examples(guessed, 10)} may confound the modules, and are checked.")
+    table = confounding_table(found, placement.labels, names)
+    mixing = estimator.mixing_.table
+    variables = [full_name(data, *pair) for pair in zip(mixing["omic"], mixing["variable"], strict=True)]
+    means = mixing[MIXING].groupby([variables, names[mixing["module"].to_numpy(int)]]).mean().astype(float)
+    table[MIXING] = means.reindex(pd.MultiIndex.from_frame(table[["variable", "module"]])).to_numpy()
+    return without_levels(data, table)
 
 
-def _log_confounding(record: MonetResult) -> None:
-    removed = dict.fromkeys(name for names in record.params["batch_key"].values() for name in names)
-    if removed and record.modules.empty:
+def _log_confounding(record: MonetResult, dominant: list[str]) -> None:
+    if dominant and record.modules.empty:
         logger.warning(
-            f"If the groups that you expect are the batches of {examples(removed)}, they are wholly "
+            f"If the groups that you expect are the batches of {examples(dominant)}, they are wholly "
             "confounded with them, and went when those were removed."
+        )
+    elif dominant:
+        logger.warning(
+            f"The batches of {examples(dominant)} differed by more than the modules do, and all of that was "
+            "removed. If they also differ in biology, the data cannot tell: name its column with `protect`."
         )
     for claim, remedy in describe_confounding(record.confounding):
         logger.warning(f"{claim} {remedy}")

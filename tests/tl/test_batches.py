@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.cluster import KMeans
 
 import monet_mudata as mm
-from monet_mudata.inputs.confounders import Suspect, confounding_table
+from monet_mudata.inputs.confounders import Confounder, confounding_table
 
 GROUPS, PLATES = np.arange(360) % 3, np.arange(360) // 120
 
@@ -66,7 +66,7 @@ def test_a_type_of_some_donors_is_neither_wholly_confounded_nor_to_be_removed_ag
 
 def test_batches_without_a_module_in_common_are_wholly_confounded():
     labels, names = np.arange(400) // 100, pd.Index(["M1", "M2", "M3", "M4"])
-    plate = Suspect("plate", pd.Series(pd.Categorical(labels // 2)), is_removed=True)
+    plate = Confounder("plate", pd.Series(pd.Categorical(labels // 2)), is_removed=True)
     assert confounding_table([plate], labels, names)["remedy"].str.contains("wholly confounded").all()
 
 
