@@ -120,19 +120,23 @@ def _sheets(data: Data, key: str, result: results.Record, max_q: float | None) -
             yield "Clinical by group", "Each group against the rest", get.clinical(**own, per_group=True)
         case results.Survival():
             yield "Survival", "The log-rank and Cox tests of all groups", get.survival(**own)
-            yield "Survival by group", "Each group against the rest", get.survival(**own, per_group=True)
             yield "Cox", "Hazard ratios with 95% intervals", get.cox(**own)
-            if result.pairs is not None:
-                yield "Survival by pair", "Pairwise log-rank tests", get.survival(**own, pairwise=True)
+            if result.interaction is not None:
+                yield "Cox by group", "The interaction's effect in each group", get.cox(**own, per_group=True)
+            if result.proportional_hazards is not None:
                 about = "Whether hazard ratios change with time; the last row is for all"
                 yield "Proportional hazards", about, get.proportional_hazards(**own)
-            yield "Kaplan-Meier", "The curves with 95% intervals", get.kaplan_meier(**own)
+            if not result.params.get("continuous"):
+                yield "Survival by group", "Each group against the rest", get.survival(**own, per_group=True)
+                if result.pairs is not None:
+                    yield "Survival by pair", "Pairwise log-rank tests", get.survival(**own, pairwise=True)
+                yield "Kaplan-Meier", "The curves with 95% intervals", get.kaplan_meier(**own)
         case results.Abundance():
             yield "Abundance", "The groups' shares by condition", get.abundance(**own)
         case results.Markers():
             yield "Markers", f"Raised and lowered features{up_to}", get.markers(**own, max_q=max_q)
         case results.Enrichment():
-            yield "Gene sets", f"Over-represented gene sets{up_to}", get.enrichment(**own, max_q=max_q)
+            yield "Gene sets", f"Gene sets that stand out{up_to}", get.enrichment(**own, max_q=max_q)
         case results.Stability():
             yield "Stability", "How well each module returned in resamples", get.stability(**own)
         case results.CrossValidation():

@@ -10,7 +10,6 @@ import pandas as pd
 from .._runtime.messages import examples, logger
 from ..inputs.reading import Axis, Data, entry, has_column
 from . import slots
-from .findings import Enrichment, Markers
 from .fingerprints import compare_columns, take_fingerprints
 from .groupings import read_groups, read_labels
 from .migrations import current, upgrade
@@ -72,13 +71,9 @@ def write(
 
 
 def _inherited_columns(data: Data, record: Record) -> dict[str, bool]:
-    """What reads a run's matrices again corrects them by the run's columns, and gene sets rest on markers."""
-    if isinstance(record, Enrichment):
-        earlier = find(data, Markers.key_for(record.groupby, record.params.get("markers_key")), Record)
-    else:
-        reads_again = "groupby" in record.params and (record.REPEATS_RUN or record.inputs is not None)
-        earlier = monet_run(data, record.groupby) if reads_again else None
-    return {} if earlier is None else earlier.columns_read
+    """What reads a run's matrices again corrects them by the run's columns."""
+    reads_again = "groupby" in record.params and (record.REPEATS_RUN or record.inputs is not None)
+    return run.columns_read if reads_again and (run := monet_run(data, record.groupby)) else {}
 
 
 def remove(data: Data, key: str) -> None:

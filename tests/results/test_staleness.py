@@ -110,6 +110,16 @@ def test_other_types_pseudonyms_and_deleted_columns_outdate_nothing(mdata, tmp_p
         mm.get.survival(mdata)
 
 
+def test_a_score_and_an_interaction_have_sheets_until_their_columns_change(mdata, tmp_path):
+    mdata.obs["arm"] = np.resize(["a", "b"], mdata.n_obs)
+    follow_up = {"time": "time", "event": "event", "n_permutations": 9}
+    mm.tl.survival(mdata, "age", **follow_up)
+    mm.tl.survival(mdata, interaction="arm", **follow_up)
+    assert {"Cox", "Cox 2", "Cox by group"} <= sheet_names(mdata, tmp_path)
+    mdata.obs.loc["s0", ["age", "arm"]] = 1.5, "b"
+    assert "Cox" not in sheet_names(mdata, tmp_path)
+
+
 def test_gene_sets_are_outdated_with_their_markers(mdata):
     mdata.obs["plate"] = np.resize(["a", "b"], mdata.n_obs)
     mm.tl.markers(mdata, batch_key="plate")
