@@ -41,8 +41,6 @@ def named_columns(params: Mapping[str, Any]) -> dict[str, bool]:
 def take_fingerprints(data: Data, stored: Stored, columns: Mapping[str, bool]) -> None:
     """Add those of the columns that are there to a result."""
     columns = {name: kind for name, kind in columns.items() if has_column(data, name)}
-    # An omic's own column is read only if `obs` has none of that name.
-    columns = {name: kind for name, kind in columns.items() if name.partition(":")[2] not in columns}
     if columns and stored.axis == "obs":
         stored.entry[slots.READ] = {
             "names": slots.text(columns),

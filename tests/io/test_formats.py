@@ -63,6 +63,7 @@ FORMS = {
     "featureCounts": FEATURE_COUNTS.format("s1", "s2") + EXONS,
     "featureCounts on files": FEATURE_COUNTS.format("/bam/s1.bam", "/bam/s2.sorted.bam") + EXONS,
     "featureCounts after STAR": FEATURE_COUNTS.format(*(f"o/s{n}/Aligned.out.bam" for n in "12")) + EXONS,
+    "DIA-NN": "Protein.Group|Protein.Names|Genes|N.Sequences|D:\\runs\\s1.raw|/runs/s2.d\n" + body("a|7|3|"),
     "cBioPortal": "Hugo_Symbol|Entrez_Gene_Id|Cytoband|s1|s2\n" + body("7157|17p|"),
     "cBioPortal's antibodies": "Composite.Element.REF|s1|s2\n" + body(),
     "cBioPortal's generic assay": "ENTITY_STABLE_ID|NAME|TRANSCRIPT_ID|other|s1|s2\n" + body("1|NA|NA|"),

@@ -9,7 +9,7 @@ from .._matrix import Matrix, read_matrix
 from .._sheet import Sheet
 from .._table import Table
 from .._text import TextFile
-from . import cbioportal, featurecounts, gct, gdc, geo, maf, parquet, proteomics, tenx, zarr_store
+from . import by_file, cbioportal, gct, gdc, geo, maf, parquet, proteomics, tenx, zarr_store
 
 
 def read_file(
@@ -38,7 +38,7 @@ def _read_omic(file: TextFile, samples_in: str | None, listed: Collection[str]) 
     for by_header in (maf, proteomics):
         if by_header.matches(table):
             return by_header.read(table)
-    for by_header in (featurecounts, cbioportal):
+    for by_header in (by_file, cbioportal):
         if by_header.matches(table):
             return by_header.read(table, listed)
     return read_matrix(table, samples_in)
