@@ -76,7 +76,9 @@ getSeparation <- function(x, key = "monet") {
 #' @param x An object with the result of the matching test.
 #' @param groupby The column of groups that was tested.
 #' @param perGroup Give rows for each group against the rest, in place of rows
-#'   for all groups together.
+#'   for all groups together. For `getCox()`, the effect of the `interaction` in
+#'   each group.
+#' @param within Keep only the tests within these groups.
 #' @param pairwise Give a row for each pair of groups, tested without the
 #'   others.
 #' @param tidy Give numbers, with a row for each variable, level and group, in
@@ -137,7 +139,7 @@ getKaplanMeier <- function(x, groupby = "monet", key = NULL) {
 
 #' @rdname getSurvival
 #' @export
-getCox <- function(x, groupby = "monet", key = NULL) {
+getCox <- function(x, groupby = "monet", key = NULL, perGroup = FALSE) {
     .read("getCox", environment())
 }
 
@@ -175,7 +177,7 @@ getAbundance <- function(x, groupby = "monet", key = NULL) {
 #' @export
 getMarkers <- function(
         x, groupby = "monet", groups = NULL, experiments = NULL, maxQ = NULL,
-        nTop = NULL, key = NULL) {
+        nTop = NULL, key = NULL, within = NULL) {
     .read("getMarkers", environment())
 }
 

@@ -101,6 +101,8 @@ plotEmbedding <- function(
 #' @param genes Its genes to draw. By default the five most often mutated.
 #' @param group The group to draw. By default the first.
 #' @param nLabels The most markers to name in a panel.
+#' @param within For markers tested with `within`, the group in which; by
+#'   default the first.
 #' @param x An object with the result of the matching test.
 #' @param groupby The column of groups that was tested.
 #' @return `NULL`, invisibly; with `asTable`, a data frame.
@@ -151,7 +153,7 @@ plotMarkerDots <- function(
 #' @export
 plotVolcano <- function(
         x, groupby = "monet", group = NULL, experiments = NULL, maxQ = 0.05,
-        nLabels = 8, key = NULL, ...) {
+        nLabels = 8, key = NULL, within = NULL, ...) {
     .draw("plotVolcano", environment())
 }
 

@@ -26,7 +26,7 @@ getSurvival(
 
 getKaplanMeier(x, groupby = "monet", key = NULL)
 
-getCox(x, groupby = "monet", key = NULL)
+getCox(x, groupby = "monet", key = NULL, perGroup = FALSE)
 
 getFollowUp(x, groupby = "monet", key = NULL)
 
@@ -45,7 +45,8 @@ getMarkers(
   experiments = NULL,
   maxQ = NULL,
   nTop = NULL,
-  key = NULL
+  key = NULL,
+  within = NULL
 )
 
 getEnrichment(x, groupby = "monet", maxQ = NULL, nTop = NULL, key = NULL)
@@ -62,7 +63,8 @@ getOmicDropping(x, groupby = "monet", key = NULL)
 \item{groupby}{The column of groups that was tested.}
 
 \item{perGroup}{Give rows for each group against the rest, in place of rows
-for all groups together.}
+for all groups together. For \code{getCox()}, the effect of the \code{interaction} in
+each group.}
 
 \item{key}{The result's \code{keyAdded}, if one was given.}
 
@@ -78,6 +80,8 @@ place of the table to print.}
 
 \item{nTop}{Keep only this many raised features, or gene sets, for each group
 and experiment.}
+
+\item{within}{Keep only the tests within these groups.}
 }
 \value{
 A data frame. A permutation \code{p_value} comes with its 95\% interval,

@@ -53,6 +53,7 @@ plotVolcano(
   maxQ = 0.05,
   nLabels = 8,
   key = NULL,
+  within = NULL,
   ...
 )
 
@@ -101,6 +102,9 @@ panels have the same samples, and grey is missing.}
 \item{group}{The group to draw. By default the first.}
 
 \item{nLabels}{The most markers to name in a panel.}
+
+\item{within}{For markers tested with \code{within}, the group in which; by
+default the first.}
 }
 \value{
 \code{NULL}, invisibly; with \code{asTable}, a data frame.

@@ -72,6 +72,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--event", metavar="COLUMN", help="survival event")
     group.add_argument("--event-value", nargs="+", metavar="VALUE", help="the values that mean an event")
     group.add_argument("--covariates", nargs="+", metavar="COLUMN", help="to adjust the report's tests for")
+    group.add_argument(
+        "--interaction", metavar="COLUMN", help="a treatment whose effect may differ by module"
+    )
     group.add_argument("--clinical", nargs="+", metavar="COLUMN", help="columns to test against the modules")
     add_donors(group)
     add_computing(parser)
@@ -107,7 +110,7 @@ def execute(args: argparse.Namespace) -> None:
     write_outputs(mdata, args, table)
     print_modules(mdata, key)
     if args.report:
-        options = given(args, "time", "event", "event_value", "covariates", "clinical")
+        options = given(args, "time", "event", "event_value", "covariates", "interaction", "clinical")
         options |= given(args, "sample_key", "condition", "rng", "n_jobs", "overwrite")
         mm.write_report(mdata, args.report, groupby=key, **options)
 
@@ -117,11 +120,11 @@ def _check_report(args: argparse.Namespace, mdata: MuData) -> None:
     from ..inputs.columns import as_follow_up
     from ..inputs.reading import read_column
 
-    named = filter(None, [args.time, args.event, args.condition])
+    named = filter(None, [args.time, args.event, args.interaction, args.condition])
     columns = [*named, *(args.covariates or []), *(args.clinical or [])]
     if columns and not args.report:
         raise ValueError(
-            "--time, --event, --covariates, --clinical and --condition need a report: add --report FILE.html."
+            "--time, --event, --covariates, --interaction, --clinical and --condition need a report: add --report FILE.html."
         )
     if (args.time is None) != (args.event is None) or (args.event_value and args.event is None):
         raise ValueError("Survival needs both --time and --event.")

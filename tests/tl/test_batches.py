@@ -183,13 +183,13 @@ def test_a_plates_genes_are_no_markers_of_the_module_that_it_has_most_of(kind):
     mdata.obs["plate"], mdata.obs["truth"] = plates, pd.Categorical(groups)
     assert ari(groups, modules(mdata, batch_key="plate")) > 0.9
 
-    def effects(groupby):
-        mm.tl.markers(mdata, groupby)
+    def effects(groupby, **options):
+        mm.tl.markers(mdata, groupby, **options)
         table = mm.get.markers(mdata, groupby)
         sizes = table["effect"].abs().groupby(table["feature"].str[3:].astype(int)).max()
         return sizes.loc[:119].mean(), sizes.loc[120:179].mean()
 
-    (true, false), (plain_true, plain_false) = effects("monet"), effects("truth")
+    (true, false), (plain_true, plain_false) = effects("monet"), effects("truth", batch_key=[])
     assert false < plain_false / 2
     assert true > 0.8 * plain_true
 

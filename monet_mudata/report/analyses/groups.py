@@ -10,6 +10,7 @@ from ...inputs.confounders import describe_confounding
 from ...inputs.reading import modalities
 from ...monet.options import CUSTOM, IGNORED
 from ...omics.normalise import RECIPES
+from ...results import slots
 from ...stats.numerals import ALPHA
 from ..analysis import Analysis, Claim, Summary
 from ..blocks import P_VALUE, Block, Column, Table, count, figure, listing, number, percent, plural
@@ -49,7 +50,7 @@ def _groups(study: Study) -> Claim:
         claim = f"MONET found {plural(len(sizes), 'module')} among the {everyone}."
     span = (" and " if len(sizes) == 2 else " to ").join(map(count, sorted({sizes.min(), sizes.max()})))
     evidence = f"{'It holds' if len(sizes) == 1 else 'They hold'} {span} {study.member}s."
-    if outside:
+    if outside and slots.method_of(study.data, study.groupby) != "classify":
         evidence += (
             f" Another {outside:,} ({percent(outside / len(study.groups))}) "
             f"{'is' if outside == 1 else 'are'} in no "
