@@ -33,7 +33,8 @@ writeModel(x, path, key = "monet", labels = NULL, overwrite = FALSE)
 \code{\link[=readRDS]{readRDS()}} or \code{\link[=importH5MU]{importH5MU()}}; or the path of a file from \code{writeModel()},
 which has settled \code{key} and \code{labels}.}
 
-\item{key}{The name of the reference's result: \code{"monti"} for subtype calls.}
+\item{key}{The name of the reference's result: \code{"monti"} for subtype calls,
+or \code{"panel"} for one of \code{\link[=choosePanel]{choosePanel()}}.}
 
 \item{keyAdded}{The name under which \code{x} gets its result. By default \code{key},
 or \code{labels} followed by \verb{_predicted}.}
@@ -43,8 +44,8 @@ the one that the reference was told to use, or else the first.}
 
 \item{dimred}{A name in \code{reducedDims} that is known to be in the very space
 of the reference's embedding. Without it the embeddings of \code{x} are never
-used: its assay is projected with the reference's rotation, or refused if
-there is none.}
+used: its assay is projected with the reference's rotation, or called by
+its features if there is none.}
 
 \item{nJobs}{The number of threads, by default all cores. It never changes
 the result.}
@@ -60,8 +61,8 @@ the result's own groups.}
 \item{batchKey}{The column of the new samples' own batches, each of which has
 its own shift. By default the reference's batch column, if \code{x} has it.}
 
-\item{adapt}{Whether to remove shifts. By default yes, unless \code{x} could as
-well be one kind of sample that the reference lacks.}
+\item{adapt}{Whether to remove shifts. By default if \code{x} is shown to be like
+the reference, and never for a panel.}
 
 \item{path}{The file to write, such as \code{"model.h5ad"}.}
 
@@ -77,9 +78,9 @@ matrices that \code{\link[=runMONET]{runMONET()}} or \code{\link[=runMONTI]{runM
 Gives new samples the modules, MONTI subtypes or labels of a reference, each
 with a probability, or no call if they are unlike it. They go through the
 reference's own preparation, and may lack experiments and features, which
-are matched by name. A shift of batch, platform or normalisation is removed,
-whatever groups the new samples are made of. Without a shift, or with fewer
-than ten samples, each is judged as it is.
+are matched by identifier. A shift of batch, platform or normalisation is
+removed, if the features are then correlated as in the reference. Without a
+shift, or with fewer than ten samples, each is judged as it is.
 }
 \details{
 \code{writeModel()} saves all that this needs of a reference, and nothing of

@@ -23,8 +23,9 @@ A data frame.
 \item \code{getUnknowns()}: a row for each sample without a call. The \code{reason} is
 \code{"new"}, \code{"between"} the \code{nearest} group and the \code{second}, or
 \code{"not measured"}; \code{omic} is where a new sample fits least.
-\item \code{getReplication()}: for each group and experiment, the share of the
-reference's markers that differ in the \code{same_direction}, and their
+\item \code{getReplication()}: for each group and experiment, a \code{p_value} that is
+small if the reference's markers vary together more than within its
+groups, the share that differ in the \code{same_direction}, and their
 \code{relative_effect}. For survival, the \code{hazard_ratio} in \code{x} for a doubling
 of a group's hazard in the reference.
 }

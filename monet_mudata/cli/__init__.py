@@ -14,14 +14,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from .. import __version__
-from . import classify, demo, model, monti, report, run
+from . import classify, demo, model, monti, panel, report, run
 from ._computing import computing
 from ._errors import describe
 from ._locking import turn_to_replace
 from ._signals import say_interrupted, stopping_at_once, stopping_cleanly
 
 PROGRAM = "monet-mudata"
-COMMANDS = {"demo": demo, "run": run, "classify": classify, "model": model, "monti": monti, "report": report}
+COMMANDS = {
+    "demo": demo,
+    "run": run,
+    "classify": classify,
+    "panel": panel,
+    "model": model,
+    "monti": monti,
+    "report": report,
+}
 
 
 def build_parser() -> argparse.ArgumentParser:

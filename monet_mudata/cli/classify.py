@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--adapt",
         action=argparse.BooleanOptionalAction,
-        help="remove a shift of batch or platform (default: unless it could be a new kind of sample)",
+        help="remove a shift of batch or platform (default: if the samples are like the reference's)",
     )
     add_outputs(parser, table="each sample's group and scores")
     add_computing(parser, seed=False)

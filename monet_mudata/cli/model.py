@@ -1,10 +1,10 @@
 """`monet-mudata model`: a result as a small file that others can classify by."""
 
 import argparse
-from pathlib import Path
 
 import monet_mudata as mm
 
+from ._files import check_outputs
 from ._values import add_groups_to_call, given
 
 HELP = "Save what classify needs of a result, without any sample's data."
@@ -18,8 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    if Path(args.output).expanduser().resolve() == Path(args.reference).expanduser().resolve():
-        raise ValueError(f"--output {args.output} is also an input. Choose another name.")
-    mm.io.require_writable(args.output, overwrite=args.overwrite)
+    check_outputs(args, also_read=[args.reference], suffix="")
     reference = mm.io.read_h5mu(args.reference, backed=True)
     mm.io.write_model(reference, args.output, overwrite=args.overwrite, **given(args, "key", "labels"))

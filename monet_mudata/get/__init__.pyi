@@ -1,5 +1,6 @@
 from ._characteristics import characteristics as characteristics
 from ._confounding import confounding as confounding
+from ._corrected import corrected as corrected
 from ._evidence import omic_calls as omic_calls
 from ._evidence import separation as separation
 from ._findings import abundance as abundance
@@ -16,6 +17,7 @@ from ._findings import stability as stability
 from ._findings import survival as survival
 from ._levels import level_evidence as level_evidence
 from ._levels import levels as levels
+from ._mapping import panel as panel
 from ._mapping import replication as replication
 from ._mapping import unknowns as unknowns
 from ._modules import assignments as assignments

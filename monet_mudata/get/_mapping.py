@@ -1,4 +1,4 @@
-"""What `classify` found out about a query, as tables."""
+"""What `classify` found out about a query, and panels, as tables."""
 
 from typing import Literal
 
@@ -53,6 +53,8 @@ def replication(
 ) -> pd.DataFrame:
     """Whether what marks the groups in the reference also marks them in the query.
 
+    Samples that are in the reference too are left out.
+
     Parameters
     ----------
     data
@@ -64,9 +66,9 @@ def replication(
     Returns
     -------
     pandas.DataFrame
-        For markers, a row a group and omic: the share of its strongest markers that differ in the
-        ``same_direction``, which is a half by chance, and their ``relative_effect``, which is 1 if they
-        differ as much as in the reference. No marker had a part in the calls that it is tested on.
+        For markers, a row a group and omic. The ``p_value`` is small if its strongest markers vary together
+        more than they do within the reference's groups. It is the test; the share that differ in the
+        ``same_direction`` and their ``relative_effect``, 1 if as large as in the reference, describe them.
         For survival, one row: the ``hazard_ratio`` in the query for a doubling of a group's hazard in the
         reference, which is 2 if that replicates in full and 1 if not at all, its interval and ``p_value``.
         There is no row unless two groups with different hazards have follow-up in the query.
@@ -75,7 +77,7 @@ def replication(
     result = _read(data, key)
     if of == "markers":
         assert result.markers is not None
-        return result.markers
+        return result.markers.assign(p_value=result.markers.get("p_value", np.nan))  # not in format 2
     if result.risks is None:
         raise ValueError(
             "The reference had no survival of these groups. Run mm.tl.survival on it, and classify again."
@@ -88,11 +90,37 @@ def replication(
     assert members is not None
     risks = np.log2(np.append(result.risks, np.nan)[members.cat.codes])
     used = ~np.isnan(risks) & ~np.isnan(follow_up).any(axis=1)
+    used &= True if result.shared is None else result.shared[:, 0] != 1
     times, events = follow_up[used].T
     if len(np.unique(risks[used])) < 2:
         return pd.DataFrame(columns=[*RATIO, "n_samples", "n_events"], dtype=float)
     terms = cox_model(times, events, pd.DataFrame({"risk": risks[used]}))[0]
     return terms[RATIO].assign(n_samples=len(times), n_events=int(events.sum()))
+
+
+@documented
+def panel(
+    data: Data, key: str = "panel", *, of: Literal["features", "accuracy"] = "features"
+) -> pd.DataFrame:
+    """The features of a panel, or its cross-validated accuracy at each size.
+
+    Parameters
+    ----------
+    data
+        An object with a result of :func:`monet_mudata.tl.panel`.
+    of
+        ``"features"`` or ``"accuracy"``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each ``omic`` and ``feature``, the strongest first, with the ``group`` on which it has most
+        ``weight``: the change in log odds for one standard deviation. Or a row for each ``n_features``: the
+        ``accuracy``, in which no call counts as wrong, its ``standard_error``, the groups' mean as
+        ``balanced_accuracy``, and the share that is ``called``.
+    """
+    one_of(of, "of", ("features", "accuracy"))
+    return getattr(results.read(data, key, results.Panel), of).copy()
 
 
 def _read(data: Data, key: str) -> results.Classification:

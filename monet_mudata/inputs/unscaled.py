@@ -94,7 +94,8 @@ def _is_scaled(name: str, adata: AnnData, layer: str | None) -> bool:
     block = read_omic(name, adata, layer).rows(rows)
     if not (stored_values(block) < 0).any():
         return False
-    if layer is None and _has_moments(adata):
-        return True
     values = np.nan_to_num(dense(block[:, :FEATURES_JUDGED]))
+    if layer is None and _has_moments(adata):  # they describe X as it still is, if a layer was scaled
+        found, stored = np.array([values.mean(axis=0), values.std(axis=0)]), np.array(_moments(adata))
+        return np.abs(found - [[0], [1]]).sum() <= np.nansum(np.abs(found - stored[:, :FEATURES_JUDGED]))
     return bool(np.median(np.abs(values.mean(axis=0))) < 0.15 and 0.7 < np.median(values.std(axis=0)) < 1.1)

@@ -11,6 +11,7 @@ from ..groups.calibration import fit_sharpness, softmax
 from ..groups.factor_model import Distances, GroupModel
 from ..groups.folds import deal
 from .limits import MOST_DEVIATIONS, Limits, statistics
+from .markers import Markers
 
 REASONS = ("new", "between", "not measured")
 KNOWN, NEW, BETWEEN, NOT_MEASURED = -1, 0, 1, 2
@@ -19,7 +20,7 @@ N_FOLDS = 4
 ENOUGH_HELD_OUT = 1000
 MISLABELLED_SHARE = 0.002  # calibration forgives this many
 MOST_SHARPNESS = np.exp(0.5)
-LEAST_MIXED = 0.2  # of the lesser group, in a sample that is between two
+LEAST_MIXED = 0.3  # of the lesser group, in a sample that is between two
 
 
 class Part(NamedTuple):
@@ -62,10 +63,19 @@ class Verdict(NamedTuple):
         )
 
 
+def likeliest_two(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first is -1 where there are no probabilities."""
+    ranked = np.nan_to_num(probabilities)
+    nearest = ranked.argmax(axis=1)
+    ranked[np.arange(len(ranked)), nearest] = -1
+    return np.where(np.isnan(probabilities[:, 0]), -1, nearest), ranked.argmax(axis=1)
+
+
 @dataclass(frozen=True)
 class OmicModel:
     groups: GroupModel
     limits: Limits
+    markers: Markers
     sharpness: np.ndarray  # scales the log likelihoods: when the omic is alone, and beside all others
 
     def log_odds(self, distances: Distances, sharpness: np.ndarray) -> np.ndarray:
@@ -100,7 +110,9 @@ class Classifier:
                 continue
             if np.count_nonzero((groups := GroupModel.fit(part.values, codes[part.at], count)).counts):
                 held_out, limits = _held_out(part, codes, folds, n_folds, count)
-                omics[name] = OmicModel(groups, limits, np.ones(2))
+                own = codes[part.at]
+                markers = Markers.of(groups, (part.values - groups.means[own])[groups.counts[own] > 0])
+                omics[name] = OmicModel(groups, limits, markers, np.ones(2))
                 scores.append(held_out[folds < n_folds])
         if not omics:
             return cls({}, log_priors)
@@ -122,22 +134,18 @@ class Classifier:
 
     def without(self, is_absent: Mapping[str, np.ndarray]) -> "Classifier":
         """The classifier of a query that lacks these features."""
-        return self._with(
-            {name: self.omics[name].groups.without(is_absent[name]) for name in self.omics.keys() & is_absent}
-        )
+        omics = dict(self.omics)
+        for name in self.omics.keys() & is_absent:
+            left = (omic := omics[name]).groups.without(is_absent[name])
+            omics[name] = replace(omic, groups=left, limits=omic.limits.without(omic.groups, left))
+        return replace(self, omics=omics)
 
     def matched(self, compositions: Mapping[str, np.ndarray]) -> "Classifier":
         """The classifier of a query that was shifted onto these mixtures of the groups."""
-        return self._with(
-            {name: replace(self.omics[name].groups, matched=shares) for name, shares in compositions.items()}
-        )
-
-    def _with(self, models: Mapping[str, GroupModel]) -> "Classifier":
-        return replace(
-            self,
-            omics=self.omics
-            | {name: replace(self.omics[name], groups=model) for name, model in models.items()},
-        )
+        omics = dict(self.omics)
+        for name, shares in compositions.items():
+            omics[name] = replace(omics[name], groups=replace(omics[name].groups, matched=shares))
+        return replace(self, omics=omics)
 
     def memberships(self, parts: Mapping[str, Part], n_samples: int) -> dict[str, np.ndarray]:
         """By omic, samples x groups: 1 for the likeliest by all omics, of the groups that this one knows."""
@@ -186,10 +194,7 @@ class Classifier:
         if not evidence:
             return Verdict.of_nothing(n_samples, len(self.log_priors))
         probabilities = self.probabilities(evidence, n_samples)
-        is_measured, ranked = ~np.isnan(probabilities[:, 0]), np.nan_to_num(probabilities)
-        nearest = ranked.argmax(axis=1)
-        ranked[np.arange(n_samples), nearest] = -1
-        rivals = ranked.argmax(axis=1)
+        nearest, rivals = likeliest_two(probabilities)
         misfits = np.full((2, len(self.omics), n_samples), -np.inf, np.float32)
         leads = np.zeros(
             (n_samples, max((e.distances.to_others.shape[1] for e in evidence.values()), default=0))
@@ -207,9 +212,9 @@ class Classifier:
                 leads[at] += np.nan_to_num(gains) * is_used[:, None]
         from_group, from_mixture = misfits.max(axis=1) > MOST_DEVIATIONS
         is_new = (from_group & from_mixture) | (leads > 0).any(axis=1)
-        reasons = np.select([~is_measured, is_new, from_group], [NOT_MEASURED, NEW, BETWEEN], KNOWN)
+        reasons = np.select([nearest < 0, is_new, from_group], [NOT_MEASURED, NEW, BETWEEN], KNOWN)
         worst = misfits[0].argmax(axis=0), misfits[0].max(axis=0)
-        return Verdict(probabilities, reasons, np.where(is_measured, nearest, -1), rivals, *worst)
+        return Verdict(probabilities, reasons, nearest, rivals, *worst)
 
     def write(self) -> dict[str, Any]:
         omics = {
@@ -218,20 +223,25 @@ class Classifier:
                 for part in (omic.groups, omic.limits)
                 for each in fields(part)
             }
-            | {"sharpness": omic.sharpness}
+            | {"sharpness": omic.sharpness, "markers": omic.markers._asdict()}
             for name, omic in self.omics.items()
         }
         return {"omics": omics, "log_priors": self.log_priors}
 
     @classmethod
     def read(cls, stored: Mapping[str, Any]) -> "Classifier":
-        def part(kind: Any, arrays: Mapping[str, np.ndarray]) -> Any:
-            return kind(*(arrays[each.name] for each in fields(kind)))
-
-        omics = {
-            name: OmicModel(part(GroupModel, arrays), part(Limits, arrays), arrays["sharpness"])
-            for name, arrays in sorted(stored["omics"].items())
-        }
+        omics = {}
+        for name, arrays in sorted(stored["omics"].items()):
+            groups = GroupModel(*(arrays[each.name] for each in fields(GroupModel)))
+            markers = Markers(**arrays["markers"]) if "markers" in arrays else Markers.of(groups)
+            # Format 2 has no markers, and no limit on the lean.
+            limits = Limits(
+                *(
+                    np.c_[arrays[name], np.full(len(groups.counts), 1e9)][:, :4]
+                    for name in ("typical", "spreads")
+                )
+            )
+            omics[name] = OmicModel(groups, limits, markers, arrays["sharpness"])
         return cls(omics, stored["log_priors"])
 
 
@@ -246,16 +256,19 @@ def _misfits(
         groups.between[own, rivals],
     )
     mixed = np.clip((near - far + apart) / (2 * apart + 1e-9), 0, 1) * (groups.counts[rivals] > 0)
-    to_mixture = np.maximum(near - (mixed >= LEAST_MIXED) * mixed * (near - far + apart - mixed * apart), 0)
-    found = [statistics(groups, distances, within) for within in (near, to_mixture)]
-    return np.stack([omic.limits.misfits(groups, each, own, allowance) for each in found])
+    mixed *= mixed >= LEAST_MIXED
+    (from_group, lean), (from_mixture, _) = (
+        omic.limits.misfits(groups, statistics(groups, distances, own, nearer), own, allowance)
+        for nearer in (0, mixed * (near - far + apart - mixed * apart))
+    )
+    return np.stack([np.where(mixed > 0, np.maximum(from_group, lean), from_group), from_mixture])
 
 
 def _held_out(
     part: Part, codes: np.ndarray, folds: np.ndarray, n_folds: int, count: int
 ) -> tuple[np.ndarray, Limits]:
     """Every sample's log likelihoods by a model that never saw it (0 where there is none), and the limits."""
-    scores, found, owners = np.zeros((len(codes), count), np.float32), [np.empty((0, 3))], [codes[:0]]
+    scores, found, owners = np.zeros((len(codes), count), np.float32), [np.empty((0, 4))], [codes[:0]]
     for fold in range(n_folds):
         is_held = folds[part.at] == fold
         model = GroupModel.fit(part.values[~is_held], codes[part.at[~is_held]], count)
@@ -264,6 +277,6 @@ def _held_out(
             distances, own = model.distances(part.values[is_held]), codes[part.at[is_held]]
             logs = log_odds(model, model.log_density(model.unbiased(distances)))
             scores[part.at[is_held]] = logs
-            found.append(statistics(model, distances, distances.within_span[np.arange(len(own)), own]))
+            found.append(statistics(model, distances, own))
             owners.append(own)
     return scores, Limits.fit(np.vstack(found), np.concatenate(owners), count)

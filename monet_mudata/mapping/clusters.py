@@ -7,19 +7,20 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ..groups.factor_model import GroupModel
+from ..groups.kmeans import kmeans
 from ..omics.components import principal_components
 from ..omics.space import unit_rows
 from .classifier import Classifier, Part
 
 SAMPLES_A_CLUSTER, MOST_CLUSTERS = 25, 40
-N_COMPONENTS, N_STEPS = 20, 10
+N_COMPONENTS = 20
 FEWEST_IN_NEW = 5
 # A cluster is new if its squared offset is this many deviations of a single sample's squared distance,
 # and this share of its groups' median squared distance to the others.
 NEW_DEVIATIONS, NEW_SHARE = 4, 0.3
-NEW_SHARE_IF_SHIFTED = 0.6  # a batch also moves each group in a way of its own
 
 
 class Offsets(NamedTuple):
@@ -45,12 +46,18 @@ def cluster_query(classifier: Classifier, parts: Mapping[str, Part], n_samples: 
             )
             points.append(np.zeros((n_samples, scores.shape[1]), np.float32))
             points[-1][at] = scores / np.linalg.norm(scores) * len(at) ** 0.5
-    directions = unit_rows(np.hstack(points))
-    centres = directions[rng.choice(n_samples, count, replace=False)]
-    for _ in range(N_STEPS):
-        members = ((directions @ centres.T).argmax(axis=1) == np.arange(count)[:, None]).astype(np.float32)
-        centres = unit_rows(members @ directions)
-    return members[members.any(axis=1)]
+    return kmeans(unit_rows(np.hstack(points)), count, rng)
+
+
+def votes_of(classifier: Classifier, parts: Mapping[str, Part], clusters: np.ndarray) -> np.ndarray:
+    """Per sample, so that each of the query's kinds has about one vote on its shift, however large it is."""
+    apart = np.zeros((len(clusters), len(clusters)))
+    for name, (at, values) in parts.items():
+        members = clusters[:, at] / np.maximum(clusters[:, at].sum(axis=1, keepdims=True), 1)
+        means = classifier.omics[name].groups.whitened(members @ (values - values.mean(axis=0)))
+        apart += cdist(means, means, "sqeuclidean")
+    is_near = apart <= np.median(apart.max(axis=1)) / 4
+    return (1 / (is_near @ clusters.sum(axis=1) + SAMPLES_A_CLUSTER) @ clusters).astype(np.float32)
 
 
 def offsets_of(
@@ -74,7 +81,7 @@ def new_clusters(
     parts: Mapping[str, Part],
     memberships: Mapping[str, np.ndarray],
     members: np.ndarray,
-    least_share: float,
+    is_shifted: bool,
 ) -> np.ndarray:
     """Which clusters are clearly off their groups, by a good part of the distance between groups."""
     sizes, scales, is_clear = np.zeros(len(members)), np.zeros(len(members)), np.zeros(len(members), bool)
@@ -90,4 +97,6 @@ def new_clusters(
         sizes += found.sizes * has
         scales += found.compositions @ apart * has
         is_clear |= has & (found.sizes > NEW_DEVIATIONS * deviation(model) + found.chance)
-    return is_clear & (sizes > least_share * scales)
+    # A batch also moves each group in a way of its own, which shows in the clusters that fit best.
+    usual = np.quantile(sizes, 0.1).clip(0) if is_shifted and len(sizes) else 0
+    return is_clear & (sizes > NEW_SHARE * scales + np.minimum(10 * usual, NEW_SHARE * scales))

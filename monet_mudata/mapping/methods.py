@@ -1,54 +1,55 @@
-"""What MONET and MONTI each make of mapped samples."""
+"""How each kind of reference reads an omic, and what it adds to the verdict of the groups' model."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..correction.chain import Chain
 from ..monet.embedding import embed
 from ..monet.model import place
 from ..monet.placement import Placement
 from ..monti.gene_level import GeneLevel
-from ..monti.model import MontiModel, calls
-from ..monti.model import Placement as MontiPlacement
+from ..monti.model import MontiModel
 from ..omics.cohort import Cohort
-from ..omics.matching import match_features
+from ..omics.matching import LEAST_SHARE_PRESENT
 from ..omics.matrix import Omic
+from ..omics.normalise import Normalisation
+from ..omics.prepare import prepare
 from ..omics.projection import Projection
 from ..omics.scales import Scale
-from ..omics.space import Space, View
+from ..omics.scaling import fit_scaling
+from ..omics.space import Space
 from ..omics.stored import read_projection
-from ..search.state import LONELY
-from .classifier import BETWEEN, KNOWN, NOT_MEASURED, Verdict
-from .genes import adapted_model, as_genes, gene_projection
-from .query import Mapped
+from .adaptation import Adaptation
+from .query import FEWEST_ROWS, Mapped
 
 
-class Calls(NamedTuple):
-    codes: np.ndarray  # -1 where there is no call
-    verdict: Verdict  # with a reason for exactly those
-    placement: Placement | MontiPlacement
+class Placed(NamedTuple):
+    embedding: np.ndarray | None = None
+    probabilities: np.ndarray | None = None  # of the method's own classifier; NaN where it cannot serve
+    placement: Placement | None = None  # MONET's scores
 
 
-class Method(ABC):
-    """How a stored fit reads an omic, and what it makes of the mapped samples."""
+@dataclass(frozen=True)
+class Method:
+    """The omics' own features, and nothing more."""
 
-    name: ClassVar[str]
+    projections: dict[str, Projection]  # of the omics that are mapped
 
-    @abstractmethod
     def expects(self, omic: str) -> tuple[np.ndarray, Scale]:
         """The features that it was fitted on, and their scale."""
-
-    @abstractmethod
-    def projection(self, omic: Omic) -> Projection:
-        """What standardises the `features` of the reference's omic."""
+        return self.projections[omic].features, self.projections[omic].normalisation.scale
 
     def features(self, omic: Omic) -> Omic:
         return omic
+
+    def projection(self, omic: Omic) -> Projection:
+        """What standardises the `features` of the reference's omic."""
+        return self.projections.get(omic.name) or prepare(omic, None, reduce=False).projection
 
     def covers(self) -> dict[str, np.ndarray]:
         """By omic, the groups that it is used for; by default all."""
@@ -58,12 +59,8 @@ class Method(ABC):
         """See `map_query`."""
         return None
 
-    @abstractmethod
-    def embed(self, cohort: Cohort, mapped: Mapped, n_jobs: int | None) -> np.ndarray | None: ...
-
-    @abstractmethod
-    def call(self, cohort: Cohort, mapped: Mapped, n_jobs: int | None) -> Calls:
-        """The fit's own groups."""
+    def place(self, cohort: Cohort, mapped: Mapped, has_own_groups: bool, n_jobs: int | None) -> Placed:
+        return Placed()
 
 
 @dataclass(frozen=True)
@@ -71,20 +68,10 @@ class Modules(Method):
     model: Mapping[str, Any]
     rep_projections: Mapping[str, Mapping[str, Any]]  # as stored: from X into the embeddings that it reads
 
-    name = "monet"
-
-    @cached_property
-    def projections(self) -> dict[str, Projection]:
-        return {
-            name: read_projection(each)
-            for name, each in {**self.model["projections"], **self.rep_projections}.items()
-        }
-
-    def expects(self, omic: str) -> tuple[np.ndarray, Scale]:
-        return self.projections[omic].features, self.projections[omic].normalisation.scale
-
-    def projection(self, omic: Omic) -> Projection:
-        return self.projections[omic.name]
+    @classmethod
+    def of(cls, model: Mapping[str, Any], rep_projections: Mapping[str, Mapping[str, Any]]) -> "Modules":
+        stored = {**model["projections"], **rep_projections}
+        return cls({name: read_projection(each) for name, each in stored.items()}, model, rep_projections)
 
     def covers(self) -> dict[str, np.ndarray]:
         return dict(zip(self.model["omics"], np.asarray(self.model["covers"], dtype=bool), strict=True))
@@ -92,46 +79,28 @@ class Modules(Method):
     def onward(self) -> dict[str, Projection]:
         return {name: read_projection(self.model["projections"][name]) for name in self.rep_projections}
 
-    def _views(self, cohort: Cohort, mapped: Mapped, n_jobs: int | None) -> list[View]:
-        omics = dict(cohort.omics)
+    def place(self, cohort: Cohort, mapped: Mapped, has_own_groups: bool, n_jobs: int | None) -> Placed:
+        if not (has_own_groups or "embedding" in self.model):
+            return Placed()
+        omics, n = dict(cohort.omics), len(cohort.samples)
         for name, omic in cohort.omics.items():
-            is_shifted = mapped.marked([batch for batch in mapped.batches if name in batch.adaptation.shifts])
+            is_shifted = mapped.marked(lambda each, name=name: name in each.shifts)  # type: ignore[misc]
             # A batch that has lost its own shift must not lose the reference's too.
             batches = {column: labels.copy() for column, labels in omic.terms.batches.items()}
             for labels in batches.values():
                 labels[is_shifted[cohort.positions[name]]] = np.nan
             omics[name] = replace(omic, terms=replace(omic.terms, batches=batches))
-        return Chain.read(self.model).transform(cohort.with_omics(omics), n_jobs, mapped.coordinates)
-
-    def embed(self, cohort: Cohort, mapped: Mapped, n_jobs: int | None) -> np.ndarray | None:
-        if "embedding" not in self.model:
-            return None
-        n = len(cohort.samples)
-        return embed(self.model["embedding"], Space.of(self._views(cohort, mapped, n_jobs), n), np.arange(n))
-
-    def call(self, cohort: Cohort, mapped: Mapped, n_jobs: int | None) -> Calls:
-        placement = place(self.model, self._views(cohort, mapped, n_jobs), len(cohort.samples), n_jobs)
-        verdict, codes = mapped.verdict, placement.labels.copy()
-        # Gains would rest on guesses of the absent markers. The classifier does without them.
-        lacks = mapped.marked([batch for batch in mapped.batches if batch.adaptation.lacks_markers])
-        if (lacks := lacks & (verdict.reasons == KNOWN)).any():
-            codes[lacks] = verdict.nearest[lacks]
-        codes, verdict = reconciled(codes, mapped, placement.nearest != LONELY)
-        verdict = verdict._replace(nearest=np.where(mapped.is_judged, verdict.nearest, placement.nearest))
-        evidence = placement.evidence
-        if evidence is not None:
-            chances = evidence.probability
-            if lacks.any():
-                chances[lacks] = verdict.probabilities[lacks].max(axis=1)
-            evidence = evidence._replace(probability=np.where(codes < 0, np.nan, chances))
-        return Calls(codes, verdict, placement.with_labels(codes, evidence))
+        views = Chain.read(self.model).transform(cohort.with_omics(omics), n_jobs, mapped.coordinates)
+        if has_own_groups:
+            return Placed(placement=place(self.model, views, n, n_jobs))
+        return Placed(embed(self.model["embedding"], Space.of(views, n), np.arange(n)))
 
 
 @dataclass(frozen=True)
 class Subtypes(Method):
-    model: MontiModel
+    """MONTI's omics are mapped as logged genes, before their quantiles and range are set."""
 
-    name = "monti"
+    model: MontiModel
 
     @cached_property
     def levels(self) -> dict[str, GeneLevel]:
@@ -140,36 +109,39 @@ class Subtypes(Method):
     def expects(self, omic: str) -> tuple[np.ndarray, Scale]:
         return self.levels[omic].features, self.levels[omic].scale
 
-    def projection(self, omic: Omic) -> Projection:
-        return gene_projection(self.levels[omic.name], self.features(omic))
-
     def features(self, omic: Omic) -> Omic:
+        """Genes, named by their places in the level. One without any of its features is absent."""
         level = self.levels[omic.name]
-        match_features(omic, level.features, np.arange(len(level.features)))
-        return as_genes(level, omic)
+        features, genes = level.pairs.T
+        present = np.unique(genes[pd.Index(level.features).isin(omic.features.astype(str))[features]])
+        return omic.computed(
+            lambda rows: level.read(omic, rows)[:, present], pd.Index(present.astype(str)), is_sparse=False
+        )
 
-    def _place(self, cohort: Cohort, mapped: Mapped, n_jobs: int | None) -> MontiPlacement:
+    def projection(self, omic: Omic) -> Projection:
+        genes, normalisation = self.features(omic), Normalisation(self.levels[omic.name].scale, "zscore")
+        values = genes.drawn(FEWEST_ROWS)
+        scaling = fit_scaling(values, np.zeros(values.shape[0], bool), normalisation, select=False)[0]
+        return Projection(genes.features.to_numpy(dtype=object), normalisation, scaling, scaling.centre)
+
+    def place(self, cohort: Cohort, mapped: Mapped, has_own_groups: bool, n_jobs: int | None) -> Placed:
         placed = self.model.room_for(len(cohort.samples))
-        for batch in mapped.batches:
-            model = adapted_model(self.model, mapped.projections, batch.adaptation)
-            model.fill(placed, cohort, batch.samples, n_jobs)
-        return placed
+        for _, samples, _, adaptation in mapped.batches:
+            levels = [self._adapted(level, adaptation) for level in self.levels.values()]
+            model = replace(self.model, scaler=replace(self.model.scaler, levels=levels))
+            model.fill(placed, cohort, samples, n_jobs)
+            # The network cannot do without its inputs, as the groups' model can.
+            absent = (adaptation.is_absent(name).mean() for name in adaptation.columns)
+            if adaptation.unlike or max(absent, default=0) > 1 - LEAST_SHARE_PRESENT:
+                placed.probabilities[samples] = np.nan
+        return Placed(placed.factors, placed.probabilities if has_own_groups else None)
 
-    def embed(self, cohort: Cohort, mapped: Mapped, n_jobs: int | None) -> np.ndarray:
-        return self._place(cohort, mapped, n_jobs).factors
-
-    def call(self, cohort: Cohort, mapped: Mapped, n_jobs: int | None) -> Calls:
-        placed = self._place(cohort, mapped, n_jobs)
-        called = calls(placed.probabilities)
-        codes, verdict = reconciled(called, mapped, called >= 0)
-        return Calls(codes, verdict, placed)
-
-
-def reconciled(codes: np.ndarray, mapped: Mapped, is_measured: np.ndarray) -> tuple[np.ndarray, Verdict]:
-    """A method's calls without the samples that the classifier does not know, and a reason for every gap."""
-    # It cannot object to a group that it has no model of.
-    is_checked = mapped.is_judged & np.append(mapped.is_known, True)[codes]
-    reasons = np.where(is_checked, mapped.verdict.reasons, KNOWN)
-    reasons[(codes < 0) & (reasons == KNOWN)] = BETWEEN
-    reasons[~is_measured] = NOT_MEASURED
-    return np.where(reasons == KNOWN, codes, -1), mapped.verdict._replace(reasons=reasons)
+    def _adapted(self, level: GeneLevel, adaptation: Adaptation) -> GeneLevel:
+        """The level that removes a batch's shift, and leaves out its zero-filled genes."""
+        scale, offset = np.ones(len(level.genes), np.float32), np.zeros(len(level.genes), np.float32)
+        if level.name in adaptation.columns:
+            fitted, own = self.projections[level.name], adaptation.projections[level.name]
+            genes, spreads = fitted.features[fitted.scaling.kept].astype(int), fitted.scaling.spreads
+            scale[genes] = np.where(adaptation.is_absent(level.name), np.nan, spreads / own.scaling.spreads)
+            offset[genes] = (fitted.centre - own.centre) * spreads
+        return replace(level, shift=(scale, offset))

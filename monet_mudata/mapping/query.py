@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,11 @@ from ..omics.matching import in_reference_order, match_features
 from ..omics.matrix import Omic, name_order, without
 from ..omics.notes import name_wild_samples
 from ..omics.projection import Coordinates, Projection, Standardised
-from .adaptation import Adaptation, Pilot, adapt_to, standardised
-from .classifier import NEW, NOT_MEASURED, Classifier, Evidence, Part, Verdict
-from .shifts import varies_like_one_group
+from .adaptation import Adaptation, Raw, adapt_to, standardised
+from .agreement import shows_groups
+from .classifier import KNOWN, NEW, NOT_MEASURED, Classifier, Evidence, Part, Verdict, likeliest_two
 
-MOST_FITTED, MOST_PILOTS = 4000, 2000
+MOST_FITTED, MOST_ADAPTED_ON = 4000, 2000
 MOST_VALUES = 2**26  # held densely, in one omic
 FEWEST_ROWS = 1000
 SAMPLES_AT_ONCE = 16_384
@@ -26,9 +26,9 @@ UNFITTED = -2  # as a code: in no group, and with no part in the reference's pre
 
 
 class Batch(NamedTuple):
-    name: str | None
+    number: int  # from 1, among the column's values, whose names may be patients'; 0 for those pooled
     samples: np.ndarray  # ascending places in the cohort
-    pilots: np.ndarray  # those of them that the adaptation was estimated on
+    drawn: np.ndarray  # those of them that the adaptation was estimated on
     adaptation: Adaptation
 
 
@@ -37,21 +37,31 @@ class Mapped:
     verdict: Verdict
     coordinates: dict[str, Coordinates]  # of the omics for which they were asked
     batches: list[Batch]
-    projections: Mapping[str, Projection]  # the reference's
-    is_known: np.ndarray  # per group: whether the classifier has a model of it
     is_left_out: np.ndarray  # per sample: whether it is like those that a restricted run left out
-    read: Callable[[np.ndarray], dict[str, Pilot]]  # any of the samples, again
+    read: Callable[[np.ndarray], dict[str, Raw]]  # any of the samples, again
 
-    @property
-    def is_judged(self) -> np.ndarray:
-        return self.verdict.reasons != NOT_MEASURED
-
-    def marked(self, chosen: list[Batch]) -> np.ndarray:
-        """True for the samples of these batches."""
+    def marked(self, is_chosen: Callable[[Adaptation], object]) -> np.ndarray:
+        """True for the samples of some batches."""
         marks = np.zeros(len(self.verdict.reasons), bool)
-        for batch in chosen:
-            marks[batch.samples] = True
+        for batch in self.batches:
+            marks[batch.samples] = bool(is_chosen(batch.adaptation))
         return marks
+
+    def settled(self, own: np.ndarray | None) -> Verdict:
+        """The verdict under a method's `own` probabilities, where it has any, and the batches' doubts."""
+        verdict = self.verdict
+        if own is not None:
+            has_own = ~np.isnan(own[:, 0])
+            probabilities = np.where(has_own[:, None], own, verdict.probabilities)
+            reasons = np.where(has_own & (verdict.reasons == NOT_MEASURED), KNOWN, verdict.reasons)
+            verdict = Verdict(probabilities, reasons, *likeliest_two(probabilities), *verdict[4:])
+        # Even odds that the shift is right. If it is not, the values say nothing.
+        if (is_doubted := self.marked(lambda each: each.doubt)).any():
+            halved = (verdict.probabilities + 1 / verdict.probabilities.shape[1]) / 2
+            verdict = verdict._replace(
+                probabilities=np.where(is_doubted[:, None], halved, verdict.probabilities)
+            )
+        return verdict
 
 
 def fit_classifier(
@@ -62,9 +72,9 @@ def fit_classifier(
     labelled = labelled[name_order(cohort.samples[labelled])]
     drawn = labelled[draw_evenly(codes[labelled], reader.affordable(MOST_FITTED))]
     parts = {}
-    for name, pilot in reader.read(drawn).items():
+    for name, raw in reader.read(drawn).items():
         n_fitted = int(np.count_nonzero(codes[cohort.positions[name]] != UNFITTED))
-        parts[name] = _hiding_the_rest(standardised(projections[name], pilot), codes[drawn], n_fitted)
+        parts[name] = _hiding_the_rest(standardised(projections[name], raw), codes[drawn], n_fitted)
     return Classifier.fit(parts, codes[drawn], np.bincount(codes[labelled], minlength=count))
 
 
@@ -78,15 +88,15 @@ def fit_restricted(
 ) -> Classifier:
     """Of a run `within` some `outer` groups. Other kinds of sample are added, or they would pass for a shift.
 
-    An outer group that varies as the run's own samples do, such as a second cohort, is no other kind.
+    An outer group that holds the run's own groups, such as a second cohort, is no other kind.
     """
     codes, reader, n_groups = np.where(within, codes, UNFITTED), _Reader(cohort, projections), count
     own = fit_classifier(cohort, projections, codes, count)
     for group in np.unique(outer[~within & (outer >= 0)]):
-        pilots = reader.read(reader.draw_pilots(members := np.flatnonzero(~within & (outer == group))))
-        parts = {name: standardised(projections[name], pilots[name]) for name in own.omics.keys() & pilots}
+        raws = reader.read(reader.draw(members := np.flatnonzero(~within & (outer == group))))
+        parts = {name: standardised(projections[name], raws[name]) for name in own.omics.keys() & raws}
         parts = {name: part for name, part in parts.items() if len(part.at) >= FEWEST_MEMBERS}
-        if parts and varies_like_one_group(own, parts):
+        if parts and not shows_groups(own, parts):
             codes[members], n_groups = n_groups, n_groups + 1
     return own if n_groups == count else fit_classifier(cohort, projections, codes, n_groups)
 
@@ -106,16 +116,17 @@ def map_query(
     cohort: Cohort,
     projections: Mapping[str, Projection],
     classifier: Classifier,
-    batches: Mapping[str | None, np.ndarray],
+    batches: Mapping[int, np.ndarray],
     *,
     n_groups: int,
-    adapt: bool | None,
+    adapt: bool | Literal["never"] | None,
     covers: Mapping[str, np.ndarray],
     onward: Mapping[str, Projection] | None,
     n_jobs: int | None,
 ) -> Mapped:
     """`batches` hold every sample once. The classifier's groups beyond `n_groups` are never called.
 
+    With `adapt` "never" no sample has a bearing on another, not even on finding new kinds.
     The samples also get coordinates, unless `onward` is None. It has the projections that take those further.
     """
     reader, n = _Reader(cohort, projections), len(cohort.samples)
@@ -126,31 +137,35 @@ def map_query(
 
     def judge(task: tuple[np.ndarray, Adaptation]) -> None:
         samples, adaptation = task
-        evidence, is_wild = {}, np.zeros(len(samples), bool)
+        evidence, is_outlier = {}, np.zeros(len(samples), bool)
         for name, (at, block, columns) in reader.read(samples).items():
-            projection = adaptation.projections.get(name, projections[name])
-            columns = adaptation.columns.get(name, columns)
+            projection, columns = adaptation.projections[name], adaptation.columns.get(name, columns)
             part = projection.standardise(in_reference_order(block, columns))
             at = at[part.rows]
             outputs[name].add(reader.rows[name][samples[at]], projection, part, columns)
             if model := adaptation.classifier.omics.get(name):
-                tame, new_means = without(part.block, part.is_wild), adaptation.new_means.get(name)
-                distances = model.groups.distances(tame, projection.centre, new_means)
-                evidence[name] = Evidence(at[~part.is_wild], distances)
-                is_wild[at[part.is_wild]] = True
+                is_odd = part.is_wild | (name in adaptation.unlike)
+                usual, new_means = without(part.block, is_odd), adaptation.new_means.get(name)
+                evidence[name] = Evidence(
+                    at[~is_odd], model.groups.distances(usual, projection.centre, new_means)
+                )
+                is_outlier[at[is_odd]] = True
         found = adaptation.classifier.judge(evidence, len(samples), adaptation.allowances, covers)
-        found.reasons[is_wild & (found.reasons == NOT_MEASURED)] = NEW
-        if adaptation.is_centred:
-            found.reasons[found.nearest >= 0] = NEW
+        found.reasons[is_outlier & (found.reasons == NOT_MEASURED)] = NEW
         for whole, own in zip(verdict, found, strict=True):
             whole[samples] = own
 
-    def adapted(name: str | None) -> Batch:
-        drawn = reader.draw_pilots(batches[name])
-        return Batch(name, batches[name], drawn, adapt_to(classifier, projections, reader.read(drawn), adapt))
+    def adapted(number: int) -> Batch:
+        drawn = reader.draw(samples := batches[number])
+        if adapt == "never":
+            return Batch(
+                number, samples, drawn, Adaptation.unshifted(classifier, projections, reader.columns)
+            )
+        return Batch(number, samples, drawn, adapt_to(classifier, projections, reader.read(drawn), adapt))
 
     found = run_tasks(adapted, list(batches), n_jobs=n_jobs, label="Adapting batches", local=True)
-    step = min([SAMPLES_AT_ONCE, *(omic.step for omic in cohort.omics.values())])
+    n_absent = max((np.count_nonzero(each < 0) for each in reader.columns.values()), default=0)  # held as NaN
+    step = min([SAMPLES_AT_ONCE, MOST_VALUES // (4 * n_absent + 1), *(x.step for x in cohort.omics.values())])
     tasks = [
         (b.samples[start : start + step], b.adaptation)
         for b in found
@@ -158,18 +173,9 @@ def map_query(
     ]
     run_tasks(judge, tasks, n_jobs=n_jobs, label="Placing samples", local=True)
     for name, output in outputs.items():
-        name_wild_samples(cohort.omics[name], np.flatnonzero(output.is_wild))
+        name_wild_samples(cohort.omics[name], np.flatnonzero(output.is_outlier))
     coordinates = {name: output.coordinates() for name, output in outputs.items() if onward is not None}
-    is_left_out = verdict.nearest >= n_groups
-    return Mapped(
-        verdict.among(n_groups),
-        coordinates,
-        found,
-        projections,
-        classifier.is_known,
-        is_left_out,
-        reader.read,
-    )
+    return Mapped(verdict.among(n_groups), coordinates, found, verdict.nearest >= n_groups, reader.read)
 
 
 class _Output:
@@ -178,11 +184,11 @@ class _Output:
     def __init__(self, omic: Omic, projection: Projection, onward: Mapping[str, Projection] | None) -> None:
         self.is_wanted, self.onward = onward is not None, (onward or {}).get(omic.name)
         n, width = len(omic.samples), (self.onward or projection).n_dimensions * self.is_wanted
-        self.is_measured, self.is_wild = np.zeros((2, n), bool)
+        self.is_measured, self.is_outlier = np.zeros((2, n), bool)
         self.values, self.residuals = np.zeros((n, width), np.float32), np.zeros(n, np.float32)
 
     def add(self, rows: np.ndarray, projection: Projection, part: Standardised, columns: np.ndarray) -> None:
-        self.is_measured[rows], self.is_wild[rows] = True, part.is_wild
+        self.is_measured[rows], self.is_outlier[rows] = True, part.is_wild
         if self.is_wanted:
             values, residuals = projection.project(part, columns)
             if self.onward is not None:
@@ -200,9 +206,7 @@ class _Reader:
     def __init__(self, cohort: Cohort, projections: Mapping[str, Projection]) -> None:
         self.names, self.omics, self.rows, self.columns = cohort.samples, cohort.omics, {}, {}
         for name, omic in cohort.omics.items():
-            self.columns[name] = match_features(
-                omic, projections[name].features, projections[name].scaling.kept
-            )
+            self.columns[name] = match_features(omic, projections[name].features)
             self.rows[name] = np.full(len(cohort.samples), -1)
             self.rows[name][cohort.positions[name]] = np.arange(len(omic.samples))
         self.widest = max((len(projections[name].scaling.kept) for name in cohort.omics), default=1)
@@ -210,18 +214,18 @@ class _Reader:
     def affordable(self, n_samples: int) -> int:
         return min(n_samples, max(MOST_VALUES // max(self.widest, 1), FEWEST_ROWS))
 
-    def draw_pilots(self, samples: np.ndarray) -> np.ndarray:
+    def draw(self, samples: np.ndarray) -> np.ndarray:
         """Evenly among the sets of omics, so that one which few samples have is still seen."""
         samples, patterns = samples[name_order(self.names[samples])], np.zeros(len(samples))
         for place, rows in enumerate(self.rows.values()):
             patterns += (rows[samples] >= 0) * 2.0**place
-        return samples[draw_evenly(patterns, self.affordable(MOST_PILOTS))]
+        return samples[draw_evenly(patterns, self.affordable(MOST_ADAPTED_ON))]
 
-    def read(self, samples: np.ndarray) -> dict[str, Pilot]:
+    def read(self, samples: np.ndarray) -> dict[str, Raw]:
         """Of the omics that any of them has. Rows are in the order of `samples`."""
         found = {}
         for name, omic in self.omics.items():
             rows = self.rows[name][samples]
             if len(at := np.flatnonzero(rows >= 0)):
-                found[name] = Pilot(at, omic.rows(rows[at]), self.columns[name])
+                found[name] = Raw(at, omic.rows(rows[at]), self.columns[name])
         return found

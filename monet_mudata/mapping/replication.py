@@ -1,84 +1,88 @@
 """Whether the reference's markers also mark the groups in a query.
 
 Features that made a call would agree with it whatever the query is. So the samples are called by one half
-of the features, the markers of the other half are tested, and the halves then change places.
+of the features, the markers of the other half are compared, and the halves then change places. Correlated
+features still agree, so the p-value is that of markers.py, which needs no calls.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from .._runtime.parallel import run_tasks
 from ..groups.factor_model import FEWEST_MEMBERS
-from .adaptation import Adaptation
-from .classifier import KNOWN, Part
+from .adaptation import among
+from .classifier import Part
 from .query import Batch, Mapped
-
-MARKERS_A_HALF = 10
-LEAST_EFFECT = 0.5  # of a marker, in deviations within the reference's groups
 
 
 def marker_replication(
-    mapped: Mapped, reasons: np.ndarray, names: Sequence[str], n_jobs: int | None
+    mapped: Mapped, is_tested: np.ndarray, names: Sequence[str], n_jobs: int | None
 ) -> pd.DataFrame:
-    """A row for each group and omic with markers, from the batches' pilot samples that have a call."""
+    """A row for each group and omic with markers. Each batch is tested on its own, on its drawn samples."""
 
     def compare(batch: Batch) -> list[tuple]:
-        adaptation, is_called = batch.adaptation, reasons[batch.pilots] == KNOWN
-        parts = {
-            name: Part(at[is_called[at]], values[is_called[at]])
-            for name, (at, values) in adaptation.parts(mapped.read(batch.pilots)).items()
-            if is_called[at].any() and np.count_nonzero(~adaptation.is_absent(name)) > 3
-        }
-        return [row for half in (0, 1) if parts for row in _compare(adaptation, parts, len(is_called), half)]
+        return list(
+            _compare(batch, among(batch.adaptation.parts(mapped.read(batch.drawn)), is_tested[batch.drawn]))
+        )
 
     found = run_tasks(compare, mapped.batches, n_jobs=n_jobs, label="Testing markers", local=True)
     rows = [row for each in found for row in each if row[0] < len(names)]
-    sums = pd.DataFrame(
-        rows, columns=["group", "omic", "n", "markers", "weight", "agreeing", "found", "expected"]
-    )
-    by = sums.astype(dict.fromkeys(sums.columns[2:], float)).groupby(["group", "omic"])
-    total = by.sum().reset_index()
-    table = pd.DataFrame(
+    columns = ["n", "markers", "agreeing", "found", "expected", "z"]
+    sums = pd.DataFrame(rows, columns=["group", "omic", *columns]).astype(dict.fromkeys(columns, float))
+    sums[columns[1:]] *= sums[["n"]].to_numpy()
+    total = sums.assign(squares=sums["n"] ** 2).groupby(["group", "omic"]).sum().reset_index()
+    return pd.DataFrame(
         {
             "group": np.array(names, dtype=object)[total["group"].to_numpy(dtype=int)],
             "omic": total["omic"],
-            "n_samples": total["n"] // 2,
-            "n_markers": (2 * by["markers"].mean()).round().to_numpy(),
-            "same_direction": total["agreeing"] / total["weight"],
+            "n_samples": total["n"].astype(int),
+            "n_markers": (total["markers"] / total["n"]).round().astype(int),
+            "same_direction": total["agreeing"] / total["markers"],
             "relative_effect": total["found"] / total["expected"],
+            "p_value": ndtr(-total["z"] / np.sqrt(total["squares"])),  # Stouffer's, over the batches
         }
     )
-    return table.astype(
-        {"n_samples": int, "n_markers": int, "same_direction": float, "relative_effect": float}
-    )
 
 
-def _compare(adaptation: Adaptation, parts: Mapping[str, Part], n_samples: int, half: int) -> Iterator[tuple]:
-    tested = {name: np.arange(values.shape[1]) % 2 == half for name, (_, values) in parts.items()}
-    memberships = adaptation.classifier.without(tested).memberships(parts, n_samples)
+def _compare(batch: Batch, parts: Mapping[str, Part]) -> Iterator[tuple]:
+    classifier = batch.adaptation.classifier
+    parts = {name: part for name, part in parts.items() if classifier.omics[name].groups.n_features > 3}
+    halves = {name: np.zeros(values.shape[1], int) for name, (_, values) in parts.items()}
+    for name, half in halves.items():
+        half[np.flatnonzero(classifier.omics[name].groups.weights)[::2]] = 1
+    calls = [
+        classifier.without({name: halves[name] == half for name in parts}).memberships(
+            parts, len(batch.drawn)
+        )
+        for half in (0, 1)
+        if parts
+    ]
     for name, (_, values) in parts.items():
-        if adaptation.projections[name].recipe == "embedding":
+        if batch.adaptation.projections[name].recipe == "embedding":
             continue
-        model, members = adaptation.classifier.omics[name].groups, memberships[name]
-        sizes, sums = members.sum(axis=0), members.T @ values
-        for group in np.flatnonzero(np.minimum(sizes, len(values) - sizes) >= FEWEST_MEMBERS):
-            # Against the same mixture of other groups on both sides.
-            contrast = np.where(
-                np.arange(len(sizes)) == group, 1 / sizes[group], -1 / (len(values) - sizes[group])
+        model, markers = classifier.omics[name].groups, classifier.omics[name].markers
+        members = np.stack([each[name] for each in calls])
+        sizes, scores = members.sum(axis=1), markers.z_scores(model, values)
+        for group in np.flatnonzero(
+            np.minimum(sizes, len(values) - sizes).min(axis=0) >= FEWEST_MEMBERS
+        ).tolist():
+            if len(features := markers.features[group, markers.tested(group, model.weights > 0)]) < 2:
+                continue
+            # By the calls that each marker had no part in, against the same mixture of groups on both sides.
+            contrasts, places = (
+                members[..., group] - sizes[:, [group]] / len(values),
+                np.arange(len(features)),
             )
-            expected, found = (
-                contrast @ each * model.weights * tested[name]
-                for each in (sizes[:, None] * model.means, sums)
-            )
-            markers = np.argsort(-np.abs(expected))[:MARKERS_A_HALF]
-            if len(markers := markers[np.abs(expected[markers]) >= LEAST_EFFECT]):
-                signed, n = found[markers] * np.sign(expected[markers]), int(sizes[group])
-                totals = (
-                    len(markers),
-                    np.count_nonzero(signed > 0),
-                    signed.sum(),
-                    np.abs(expected[markers]).sum(),
+            found, expected = (
+                each[halves[name][features], places] * model.weights[features]
+                for each in (
+                    contrasts @ values[:, features],
+                    np.einsum("hs,hsg->hg", contrasts, members) @ model.means[:, features],
                 )
-                yield group, name, n, len(markers), *(n * each for each in totals)
+            )
+            signed = found * np.sign(expected)
+            totals = len(features), np.count_nonzero(signed > 0), signed.sum(), np.abs(expected).sum()
+            yield group, name, sizes[:, group].mean(), *totals, scores[group]

@@ -5,15 +5,16 @@ spread are matched to that mixture's. These two steps alternate.
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
 
 from ..groups.factor_model import GroupModel
+from .agreement import shows_groups
 from .classifier import Classifier, Part
-from .clusters import NEW_DEVIATIONS, deviation, new_clusters, offsets_of
-from .limits import NOISE_MARGIN, QUARTILE
+from .clusters import NEW_DEVIATIONS, deviation, offsets_of, votes_of
+from .limits import QUARTILE
 
 N_ROUNDS = 3  # more gain nothing, and let a query of one group drift into its neighbours
 # A shift counts from this many deviations of a sample's squared distance. Part of one group can lie that
@@ -21,11 +22,6 @@ N_ROUNDS = 3  # more gain nothing, and let a query of one group drift into its n
 LEAST_SHIFT, LEAST_SHARED_SHIFT = 1.0, 0.15
 CHANCE_MARGIN = 2  # correlated features make what chance adds vary widely
 LEAST_STRETCH = 1.5
-ONE_GROUP_SHARE = 0.9
-NEW_SHARE_OF_QUERY = 0.75  # see clusters.py
-# No kind of sample moves the median feature by so many deviations: in any direction, or in none that the
-# reference's samples differ in.
-TECHNICAL_SIZES = 1.0, 0.25
 MANY_FEATURES = 50  # in fewer, a kind of sample can look like a change of unit
 
 
@@ -43,91 +39,55 @@ class Shift(NamedTuple):
         return float(np.median(np.abs(self.offset / self.scale)))
 
 
-def estimate_shifts(
-    classifier: Classifier, parts: Mapping[str, Part], units: Mapping[str, np.ndarray], clusters: np.ndarray
-) -> dict[str, Shift]:
-    """Of every omic, or of none if no omic has a clear one.
+def has_shift(classifier: Classifier, parts: Mapping[str, Part], clusters: np.ndarray) -> bool:
+    """Whether some omic is clearly off. `clusters` are the query's own, clusters x samples."""
+    return any(shift.is_clear for shift in _step(classifier, parts, parts, clusters, None, False).values())
 
-    `units` are the directions, as rows, in which a change of unit moves the values. `clusters` are the
-    query's own, clusters x samples.
+
+def estimate_shifts(
+    classifier: Classifier,
+    parts: Mapping[str, Part],
+    clusters: np.ndarray,
+    units: Mapping[str, np.ndarray] | None,
+) -> dict[str, Shift]:
+    """The clear ones. `units` are the directions, as rows, in which a change of unit moves the values.
+
+    Without them the query's mean and spread are not trusted, as those of single cells against bulk profiles:
+    it starts as the reference's own mixture, and is scaled by how it varies along the groups' differences.
     """
-    if not any(shift.is_clear for shift in _step(classifier, parts, parts, clusters).values()):
-        return {}
-    shifts = {}
+    shifts, is_noisy = {}, units is None
+    votes = votes_of(classifier, parts, clusters) if shows_groups(classifier, parts) else None
     for name, (at, values) in parts.items():
-        model = classifier.omics[name].groups
-        shares = _unmix(model, values, units[name])
-        shifts[name] = _match(model, values, np.tile(shares, (len(at), 1)), np.ones(len(at)))
+        model, own = (
+            classifier.omics[name].groups,
+            np.ones(len(at), np.float32) if votes is None else votes[at],
+        )
+        shares = (
+            model.counts / model.counts.sum() if units is None else _unmix(model, values, own, units[name])
+        )
+        memberships = np.tile(shares.astype(np.float32), (len(at), 1))
+        shifts[name] = _match(model, values, memberships, own, is_noisy)
     for _ in range(N_ROUNDS):
         moved = {
             name: Part(at, values * shifts[name].scale + shifts[name].offset)
             for name, (at, values) in parts.items()
         }
-        shifts = _step(matched_to(classifier, shifts), parts, moved, clusters)
-    return shifts
+        shifts = _step(matched_to(classifier, shifts), parts, moved, clusters, votes, is_noisy)
+    return {name: shift for name, shift in shifts.items() if shift.is_clear}
 
 
 def matched_to(classifier: Classifier, shifts: Mapping[str, Shift]) -> Classifier:
     return classifier.matched({name: shift.composition for name, shift in shifts.items()})
 
 
-def could_be_new_kind(
-    classifier: Classifier,
-    parts: Mapping[str, Part],
-    units: Mapping[str, np.ndarray],
-    shifts: Mapping[str, Shift],
-) -> bool:
-    """Whether the query may as well be one kind of sample that the reference lacks.
-
-    That is so if no second group confirms its shift, which is as large as the groups' differences, and
-    like them.
-    """
-    is_technical = any(
-        _is_technical(classifier.omics[name].groups, shifts[name], units[name]) for name in parts
-    )
-    is_in_one = all(shift.composition.max() >= ONE_GROUP_SHARE for shift in shifts.values())
-    if is_technical or not (is_in_one or varies_like_one_group(classifier, parts)):
-        return False
-    memberships = {name: np.tile(shifts[name].composition, (len(at), 1)) for name, (at, _) in parts.items()}
-    everyone = np.ones((1, max(at.max() for at, _ in parts.values()) + 1), np.float32)
-    return bool(new_clusters(classifier, parts, memberships, everyone, NEW_SHARE_OF_QUERY)[0])
-
-
-def varies_like_one_group(classifier: Classifier, parts: Mapping[str, Part]) -> bool:
-    """Whether, along the groups' differences, every omic varies more like one group than like them all."""
-    for name, (_, values) in parts.items():
-        model = classifier.omics[name].groups
-        stretch = _stretch_as_one_group(model, values) if model.n_features >= MANY_FEATURES else 1
-        found = model.spanned(values).var(axis=0).sum() * stretch**2
-        shares, within = model.counts / model.counts.sum(), model.span.shape[1]
-        if found**2 > within * (within + shares @ model.apart @ shares / 2):
-            return False
-    return True
-
-
-def _stretch_as_one_group(model: GroupModel, values: np.ndarray) -> float:
-    usual = model.counts @ model.variances @ model.weights**2 / model.counts.sum()
-    return float(np.sqrt(usual / max(values.var(axis=0) @ model.weights**2, 1e-12)))
-
-
-def _is_technical(model: GroupModel, shift: Shift, units: np.ndarray) -> bool:
-    if model.n_features < MANY_FEATURES or not shift.is_clear:
-        return False
-    rest = _without_directions(shift.offset[None] * model.weights, units * model.weights)
-    share = np.square(rest @ model.span).mean() / max(np.square(rest).sum() / model.n_features, 1e-12)
-    return shift.size > TECHNICAL_SIZES[bool(share < NOISE_MARGIN)]
-
-
-def _without_directions(rows: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    return rows - np.linalg.lstsq(directions.T, rows.T, rcond=1e-4)[0].T @ directions
-
-
-def _unmix(model: GroupModel, values: np.ndarray, units: np.ndarray) -> np.ndarray:
+def _unmix(model: GroupModel, values: np.ndarray, votes: np.ndarray, units: np.ndarray) -> np.ndarray:
     """The groups' shares whose mixture is nearest to the values' mean, in whatever unit that is."""
-    is_known, stretch = model.counts > 0, _stretch_as_one_group(model, values)
-    offsets = model.whitened(model.means[is_known] - values.mean(axis=0) * stretch).astype(float)
+    is_known, usual = model.counts > 0, model.counts @ model.variances / model.counts.sum()
+    stretch = np.sqrt(usual @ model.weights**2 / max(values.var(axis=0) @ model.weights**2, 1e-12))
+    offsets = model.whitened(model.means[is_known] - votes @ values / votes.sum() * stretch).astype(float)
     if model.n_features >= MANY_FEATURES:
-        offsets = _without_directions(offsets, model.whitened(units))
+        directions = model.whitened(units)
+        offsets -= np.linalg.lstsq(directions.T, offsets.T, rcond=1e-4)[0].T @ directions
     offsets /= max(np.linalg.norm(offsets, axis=1).min(), 1e-6)
     # With their sum as one more equation, the shares come out right up to a factor.
     shares = np.zeros(len(is_known), np.float32)
@@ -136,7 +96,12 @@ def _unmix(model: GroupModel, values: np.ndarray, units: np.ndarray) -> np.ndarr
 
 
 def _step(
-    classifier: Classifier, parts: Mapping[str, Part], moved: Mapping[str, Part], clusters: np.ndarray
+    classifier: Classifier,
+    parts: Mapping[str, Part],
+    moved: Mapping[str, Part],
+    clusters: np.ndarray,
+    votes: np.ndarray | None,
+    is_noisy: bool,
 ) -> dict[str, Shift]:
     """The shifts of `parts`, by the groups that they are given once `moved`."""
     memberships, misfits = classifier.memberships(moved, clusters.shape[1]), np.zeros(len(clusters))
@@ -145,18 +110,28 @@ def _step(
         sizes = offsets_of(model, values, memberships[name], clusters[:, at]).sizes
         misfits = np.maximum(misfits, sizes / deviation(model))
     # A cluster that fits far worse than the others, as a new kind of sample does, has little weight.
-    weights = 1 / (1 + (misfits / NEW_DEVIATIONS) ** 2) @ clusters
+    usual: Any = NEW_DEVIATIONS
+    weights = np.ones(clusters.shape[1]) if votes is None else votes
+    if votes is not None:
+        usual = np.quantile(misfits, 0.25, weights=clusters @ votes, method="inverted_cdf").clip(0.5, usual)
+    weights = 1 / (1 + (misfits / usual) ** 2) @ clusters * weights
     return {
-        name: _match(classifier.omics[name].groups, values, memberships[name], weights[at])
+        name: _match(classifier.omics[name].groups, values, memberships[name], weights[at], is_noisy)
         for name, (at, values) in parts.items()
     }
 
 
-def _match(model: GroupModel, values: np.ndarray, memberships: np.ndarray, weights: np.ndarray) -> Shift:
+def _match(
+    model: GroupModel, values: np.ndarray, memberships: np.ndarray, weights: np.ndarray, is_noisy: bool
+) -> Shift:
     weights = (weights / weights.sum()).astype(np.float32)
     (size,), (chance,), (composition,) = offsets_of(model, values, memberships, weights[None])
     mean = weights @ values
     stretch, scale = _scales(model, np.square(values - mean), weights, composition)
+    if is_noisy:
+        found = weights @ np.square(model.spanned((values - mean) * scale)).sum(axis=1)
+        expected = model.span.shape[1] + composition @ model.apart @ composition / 2
+        scale *= np.sqrt(max(expected / max(found, 1e-12), 1))
     least = max(LEAST_SHIFT * (composition @ composition) ** 2, LEAST_SHARED_SHIFT) * deviation(model)
     is_clear = size > least + CHANCE_MARGIN * chance or abs(np.log(stretch)) > np.log(LEAST_STRETCH)
     offset = (composition @ model.means - scale * mean) * (model.weights > 0)

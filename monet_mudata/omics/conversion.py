@@ -35,7 +35,7 @@ def with_clr_of(omic: Omic, reference: Projection) -> Omic | None:
         return None
     if not (own := geometric_means(omic.drawn(SAMPLES_JUDGED))).size:
         return None
-    wanted, columns = own.copy(), match_features(omic, reference.features, reference.scaling.kept)
+    wanted, columns = own.copy(), match_features(omic, reference.features)
     if reference.clr_divisors.size:
         wanted[columns[columns >= 0]] = reference.clr_divisors[columns >= 0]
         if np.isclose(wanted, own, rtol=1e-3)[columns[columns >= 0]].mean() > 0.5:  # transformed together

@@ -53,28 +53,29 @@ def named_like(query: Omic, features: np.ndarray | pd.Index) -> Omic:
 
 
 def match_query(query: Omic, features: np.ndarray, used: np.ndarray, scale: Scale) -> np.ndarray:
-    """`match_features`, which also refuses a query on another scale."""
-    columns = match_features(query, features, used)
+    """`match_features`. Refuses another scale, and the lack of most features at the positions `used`."""
+    columns = match_features(query, features)
+    if lack := describe_lack(query, features[used], columns[used] < 0):
+        raise ValueError(lack)
     if difference := scale_difference(named_like(query, features), features, scale):
         raise ValueError(f"{difference} {SAME_SCALE}")
     return columns
 
 
-def match_features(query: Omic, features: np.ndarray, used: np.ndarray) -> np.ndarray:
-    """For each of the reference's features, its column in `query` or -1. Repeated names pair up in order.
+def match_features(query: Omic, features: np.ndarray) -> np.ndarray:
+    """For each of the reference's features, its column in `query` or -1. Repeated names pair up in order."""
+    return _numbered(named_like(query, features).features).get_indexer(_numbered(pd.Index(features)))
 
-    Refuses a query that lacks too many of the features at the positions `used`.
-    """
-    query = named_like(query, features)
-    columns = _numbered(query.features).get_indexer(_numbered(pd.Index(features)))
-    absent = used[columns[used] < 0]
-    if len(absent) > (0 if query.is_embedding else (1 - LEAST_SHARE_PRESENT) * len(used)):
-        raise ValueError(
-            f"Omic {query.name!r} lacks {len(absent):,} of the {len(used):,} features that the "
-            f"reference uses, such as {examples(features[absent])}. "
-            f"Its own are named like {examples(query.features[:3])}."
-        )
-    return columns
+
+def describe_lack(query: Omic, features: np.ndarray, is_absent: np.ndarray) -> str | None:
+    """Two sentences if the query lacks most of the features that the reference uses."""
+    if is_absent.sum() <= (0 if query.is_embedding else (1 - LEAST_SHARE_PRESENT) * len(features)):
+        return None
+    return (
+        f"Omic {query.name!r} lacks {is_absent.sum():,} of the {len(features):,} features that the "
+        f"reference uses, such as {examples(features[is_absent])}. "
+        f"Its own are named like {examples(query.features[:3])}."
+    )
 
 
 def scale_difference(query: Omic, features: np.ndarray, reference: Scale) -> str | None:

@@ -17,6 +17,7 @@ from ._monti_evaluation import monti_omic_subsets as monti_omic_subsets
 from ._monti_evaluation import monti_rank as monti_rank
 from ._monti_evaluation import monti_screen as monti_screen
 from ._monti_evaluation import monti_search as monti_search
+from ._panel import panel as panel
 from ._separation import separation as separation
 from ._stability import stability as stability
 from ._survival import survival as survival

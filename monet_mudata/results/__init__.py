@@ -30,6 +30,7 @@ from .monti import (
     MontiSearch,
 )
 from .ownership import claim, is_on_loan, users_columns
+from .panel import Panel
 from .record import Record
 from .renaming import rename_groups
 from .staleness import StaleResult
@@ -54,6 +55,7 @@ __all__ = [
     "MontiScreen",
     "MontiSearch",
     "OmicDropping",
+    "Panel",
     "Record",
     "Stability",
     "StaleResult",

@@ -1,7 +1,7 @@
 """A reference as `classify` uses it: made from an object with a result, or read from a model file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,31 +12,34 @@ from mudata import MuData
 from .._runtime.messages import examples, logger
 from ..groups.factor_model import FEWEST_MEMBERS
 from ..inputs.embeddings import read_embedding
-from ..inputs.names import looks_like
-from ..inputs.reading import Data, PerOmicName, has_features, modalities, over_samples, read_omic
+from ..inputs.names import looks_like, words
+from ..inputs.reading import RAW, Data, PerOmicName, has_features, modalities, over_samples, read_omic
 from ..inputs.unscaled import before_scaling, is_z_scored, read_unscaled
 from ..mapping.classifier import Classifier
 from ..mapping.methods import Method, Modules, Subtypes
 from ..mapping.query import fit_classifier, fit_restricted
 from ..monet.model import require_placeable
 from ..omics.conversion import logged_like
+from ..omics.identifiers import identifier_columns
 from ..omics.matching import scale_difference
 from ..omics.matrix import Omic
 from ..omics.normalise import SCALED_TO_TOTAL
-from ..omics.projection import Projection
 from ..omics.stored import read_projection, write_projection
+from ..panel.assay import Assay
 from ..results import slots
+from ..results.batch_names import with_names, without_batches
 from ..results.findings import Survival
 from ..results.groupings import groups_to_analyse, read_groups, took_part
 from ..results.inputs import Source, inputs_table, sources_of
 from ..results.monet import REP_PROJECTIONS, MonetResult
 from ..results.monti import MontiResult, model_fields
-from ..results.store import find, read
+from ..results.panel import Panel
+from ..results.store import find, load, read
 from ..weighting.scheme import SAMPLES, UNLINKED_SAMPLES
 
 MOST_LABELS = 1000
 LARGEST_RISK = 20
-STORED_AS_THEY_ARE = ("key", "groups", "labels", "groupby", "coverage", "risks")
+STORED_AS_THEY_ARE = ("key", "groups", "labels", "groupby", "coverage", "risks", "identifiers")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,24 +53,37 @@ class Reference:
     coverage: pd.DataFrame | None = None  # of MONET's modules
     merged: Mapping[str, str]  # see `Grouping.merged`
     risks: np.ndarray | None = None  # per group: its hazard ratio, if survival was tested
-    projections: dict[str, Projection]  # of the omics that are mapped
     classifier: Classifier  # of no omic, if the reference's values are gone
+    identifiers: Mapping[str, pd.DataFrame] = field(
+        default_factory=dict
+    )  # by omic: its features' other names
+
+    @property
+    def method_name(self) -> str:
+        return "panel" if isinstance(self.method, Assay) else "monti" if self.groupby else "monet"
+
+    def spelling(self, name: str) -> pd.DataFrame:
+        """An omic's features, as `respelt` takes them."""
+        return self.identifiers.get(name, pd.DataFrame(index=pd.Index(self.method.expects(name)[0])))
 
     def read_omic(self, name: str, adata: AnnData, layer: str | None) -> Omic:
         """Values that scanpy has scaled are read as they were before, unless the reference had z-scores."""
-        if isinstance(self.method, Modules) and not is_z_scored(self.method.projections[name]):
-            return read_unscaled(name, adata, layer)
-        return read_omic(name, adata, layer)
+        is_as_given = isinstance(self.method, Subtypes) or is_z_scored(self.method.projections[name])
+        return (read_omic if is_as_given else read_unscaled)(name, adata, layer)
 
     def to_stored(self) -> dict[str, Any]:
         """Plain arrays, none of which has a row a sample."""
+        method: dict[str, Any] = {
+            "projections": {name: write_projection(each) for name, each in self.method.projections.items()}
+        }
         if isinstance(self.method, Subtypes):
-            method = {"monti": model_fields(self.method.model)}
-        else:
-            assert isinstance(self.method, Modules)
+            method["monti"] = model_fields(self.method.model)
+        elif isinstance(self.method, Assay):
+            method = {"panel": self.method.write()}
+        elif isinstance(self.method, Modules):
             model = {
                 name: part
-                for name, part in self.method.model.items()
+                for name, part in without_batches(self.method.model).items()
                 if name not in (SAMPLES, UNLINKED_SAMPLES)
             }
             if len(model) < len(self.method.model) and self.labels is None:
@@ -77,11 +93,6 @@ class Reference:
                     "of the modules."
                 )
             method = {"monet": model | {REP_PROJECTIONS: dict(self.method.rep_projections)}}
-        own = (
-            {name: write_projection(each) for name, each in self.projections.items()}
-            if "monti" in method
-            else {}
-        )
         stored = {name: getattr(self, name) for name in STORED_AS_THEY_ARE}
         return (
             {name: part for name, part in stored.items() if part is not None}
@@ -89,7 +100,6 @@ class Reference:
             | {
                 "inputs": inputs_table(self.sources),
                 "merged": slots.text(self.merged.get(name, name) for name in self.groups),
-                "projections": own,
                 "classifier": self.classifier.write(),
                 slots.VERSION: slots.FORMAT_VERSION,
             }
@@ -99,14 +109,15 @@ class Reference:
     def from_stored(cls, stored: Mapping[str, Any]) -> "Reference":
         from ..monti.stored import read_model
 
-        method: Method
+        method = Method({name: read_projection(each) for name, each in stored.get("projections", {}).items()})
         if "monet" in stored:
-            method = Modules(stored["monet"], stored["monet"][REP_PROJECTIONS])
-            projections = method.projections
-        else:
-            fit = stored["monti"]
-            method = Subtypes(read_model(fit["model"], fit["gene_factors"], fit["omic_factors"]))
-            projections = {name: read_projection(each) for name, each in stored["projections"].items()}
+            method = Modules.of(stored["monet"], stored["monet"][REP_PROJECTIONS])
+        elif "panel" in stored:
+            method = Assay.read(stored["panel"])
+        elif fit := stored.get("monti"):
+            method = Subtypes(
+                method.projections, read_model(fit["model"], fit["gene_factors"], fit["omic_factors"])
+            )
         return cls(
             **{name: stored[name] for name in STORED_AS_THEY_ARE if name in stored},
             method=method,
@@ -116,66 +127,92 @@ class Reference:
                 for own, label in zip(stored["groups"], stored["merged"], strict=True)
                 if own != label
             },
-            projections=projections,
             classifier=Classifier.read(stored["classifier"]),
         )
 
 
-def read_result(data: Data, key: str) -> MonetResult | MontiResult:
+def read_result(data: Data, key: str) -> MonetResult | MontiResult | Panel:
     if not isinstance(data, MuData | AnnData):
         raise TypeError(f"The reference must be a MuData or an AnnData, not {type(data).__name__}.")
-    if slots.method_of(data, key) == MontiResult.METHOD:
-        return read(data, key, MontiResult)
-    return read(data, key, MonetResult)
+    match slots.method_of(data, key):
+        case MontiResult.METHOD:
+            return read(data, key, MontiResult)
+        case Panel.METHOD:
+            return load(data, key, Panel)
+    return load(data, key, MonetResult)
 
 
 def reference_of(
-    data: Data, key: str, result: MonetResult | MontiResult, labels: str | None, use_rep: PerOmicName
+    data: Data, key: str, result: MonetResult | MontiResult | Panel, labels: str | None, use_rep: PerOmicName
 ) -> Reference:
     """Of the result under `key`. `use_rep` is the query's."""
-    is_monet = isinstance(result, MonetResult)
-    members = result.grouping.members if labels is None else _labels(data, labels)
+    members = result.grouping.members if labels is None else learnable_labels(data, labels)
+    sources, merged, coverage, groupby = result.sources, {}, None, None
     if isinstance(result, MonetResult):
-        method: Method = _modules(data, result, use_rep)
+        method, sources = _modules(data, result, use_rep)
         groups, column = slots.text(result.coverage.index), key
+        if labels is None:
+            merged, coverage = (
+                result.grouping.merged,
+                result.coverage if isinstance(method, Modules) else None,
+            )
     else:
-        method, groups, column = Subtypes(result.fitted()), slots.text(result.groups), result.groupby
+        method = Assay.read(result.model) if isinstance(result, Panel) else Subtypes({}, result.fitted())
+        groups, column, groupby = slots.text(result.groups), result.groupby, result.groupby
     if members is not None and labels is not None:
         groups, column = slots.text(members.cat.categories), labels
-    merged = result.grouping.merged if is_monet and labels is None else {}
     found = Reference(
         key=key,
         method=method,
-        sources=result.sources,
+        sources=sources,
         groups=groups,
         labels=labels,
-        groupby=None if is_monet else result.groupby,
-        coverage=result.coverage if isinstance(result, MonetResult) and labels is None else None,
+        groupby=groupby,
+        coverage=coverage,
         merged=merged,
         risks=_risks(data, column, groups, merged),
-        projections=method.projections if isinstance(method, Modules) else {},
         classifier=Classifier({}, np.zeros(len(groups), np.float32)),
     )
-    if len(groups) < 2:
-        return found
-    try:
-        return _with_classifier(found, data, members, is_whole=result.grouping.is_whole)
-    except ValueError as error:
+    if isinstance(result, Panel):
         if labels is not None:
-            raise ValueError(f"The labels cannot be learnt from the reference. {error}") from error
-        logger.warning(
-            "The reference no longer holds the values that it was fitted on, so the query is judged as it "
-            f"is: no shift is removed, and a new kind of sample may get a call. {error}"
-        )
-        return found
+            raise ValueError(f"A panel calls only the groups that it was chosen for, in {column!r}.")
+        found = replace(found, classifier=Classifier.read(result.model["classifier"]))
+    elif len(groups) > 1 or type(method) is Method:
+        try:
+            found = _with_classifier(found, data, members, is_whole=result.grouping.is_whole)
+        except ValueError as error:
+            if labels is not None or type(method) is Method:
+                raise ValueError(f"The labels cannot be learnt from the reference. {error}") from error
+            logger.warning(
+                "The reference no longer holds the values that it was fitted on, so the query is judged as "
+                f"it is: no shift is removed, and a new kind of sample may get a call. {error}"
+            )
+    identifiers = {}
+    for name, adata in omics_of(data, sources).items():
+        ids = identifier_columns(var_of(adata, sources[name].layer))
+        if (
+            ids := ids[~ids.index.duplicated()].reindex(
+                pd.unique(found.method.expects(name)[0]), fill_value=""
+            )
+        ).size:
+            identifiers[name] = ids.rename(columns=words).rename_axis(None).astype(object)
+    return replace(found, identifiers=identifiers)
 
 
-def _labels(data: Data, column: str) -> pd.Series:
+def var_of(adata: AnnData, layer: str | None) -> pd.DataFrame:
+    return adata.raw.var if layer == RAW and adata.raw is not None else adata.var
+
+
+def learnable_labels(data: Data, column: str) -> pd.Series:
+    """Without those that are too rare, or that only say that a sample has no label."""
     labels = groups_to_analyse(data, column)
-    sizes = labels.value_counts(sort=False)
+    if vague := [name for name in labels.cat.categories if looks_like(name, "no label")]:
+        logger.info(f"Not learnt, as no kind of sample: {examples(vague)}.")
+    sizes = labels.value_counts(sort=False).drop(vague)
     if len(sizes) > min(MOST_LABELS, labels.count() / 2):
         raise ValueError(
-            f"{column!r} has {len(sizes):,} values, such as {examples(sizes.index)}: too many to be labels."
+            f"{column!r} has {len(sizes):,} values, such as {examples(sizes.index)}: too many to be labels, "
+            f"which need at least {FEWEST_MEMBERS} samples each."
         )
     if len(rare := sizes.index[sizes < FEWEST_MEMBERS]):
         logger.warning(
@@ -183,30 +220,38 @@ def _labels(data: Data, column: str) -> pd.Series:
         )
     if len(sizes) - len(rare) < 2:
         raise ValueError(f"{column!r} needs two labels with at least {FEWEST_MEMBERS} samples each.")
-    return labels.cat.remove_categories(rare)
+    return labels.cat.remove_categories([*rare, *vague])
 
 
-def _modules(data: Data, result: MonetResult, use_rep: PerOmicName) -> Modules:
+def _modules(data: Data, result: MonetResult, use_rep: PerOmicName) -> tuple[Method, dict[str, Source]]:
     if result.params["axis"] != "obs":
         raise ValueError("The reference holds modules of features, which cannot take new samples.")
     if (model := result.model) is None:
         raise ValueError(
             "The reference's model, or its arrays in obsm, have been deleted. Run mm.tl.monet again."
         )
-    require_placeable(model)
-    reps = use_rep if isinstance(use_rep, Mapping) else dict.fromkeys(result.sources, use_rep)
+    require_placeable(model := with_names(data, model, result.batches))
+    sources, omics = result.sources, omics_of(data, result.sources)
+    reps = use_rep if isinstance(use_rep, Mapping) else dict.fromkeys(sources, use_rep)
+    unasked = [name for name in sources if reps.get(name) in (None, "X")]
     rep_projections = {
-        name: _centred(each) for name, each in model[REP_PROJECTIONS].items() if reps.get(name) in (None, "X")
+        name: _centred(each) for name, each in model[REP_PROJECTIONS].items() if name in unasked
     }
+    readable = {name: Source(sources[name].layer) for name, adata in omics.items() if has_features(adata)}
+    if closed := [n for n in unasked if sources[n].use_rep and n not in rep_projections and n in readable]:
+        logger.info(
+            f"New samples cannot be put into the embedding of {examples(closed)}, so the groups are learnt "
+            "from the reference's features. The query gets calls, but no scores or embedding."
+        )
+        return Method({}), readable
     projections = dict(model["projections"])
-    for name, adata in _omics(data, result.sources).items():
-        source = result.sources[name]
-        if name in rep_projections or source.use_rep is None:
+    for name, adata in omics.items():
+        if name in rep_projections or sources[name].use_rep is None:
             stored = rep_projections if name in rep_projections else projections
             stored[name] = write_projection(
-                before_scaling(read_projection(stored[name]), name, adata, source.layer)
+                before_scaling(read_projection(stored[name]), name, adata, sources[name].layer)
             )
-    return Modules({**model, "projections": projections}, rep_projections)
+    return Modules.of({**model, "projections": projections}, rep_projections), sources
 
 
 def _centred(projection: Mapping[str, Any]) -> dict[str, Any]:
@@ -216,7 +261,7 @@ def _centred(projection: Mapping[str, Any]) -> dict[str, Any]:
     return {**projection, "center": (means + along).astype(np.float32)}
 
 
-def _omics(data: Data, sources: Mapping[str, Source]) -> dict[str, AnnData]:
+def omics_of(data: Data, sources: Mapping[str, Source]) -> dict[str, AnnData]:
     """Those of the fit that are still there."""
     found = modalities(data) if isinstance(data, AnnData) or data.mod else {}
     return {name: found[name] for name in sources if name in found and found[name].n_obs}
@@ -224,12 +269,16 @@ def _omics(data: Data, sources: Mapping[str, Source]) -> dict[str, AnnData]:
 
 def _with_classifier(found: Reference, data: Data, members: pd.Series | None, is_whole: bool) -> Reference:
     method, omics = found.method, {}
-    for name, adata in _omics(data, found.sources).items():
+    for name, adata in omics_of(data, found.sources).items():
         layer, rep, _ = found.sources[name]
         if rep is not None and isinstance(method, Modules) and name not in method.rep_projections:
             omics[name] = read_embedding(data, name, adata, None, rep)
         elif layer is not None or has_features(adata):
-            omics[name] = _as_fitted(found, name, adata, layer)
+            omics[name] = (
+                read_unscaled(name, adata, layer)
+                if type(method) is Method
+                else _as_fitted(found, name, adata, layer)
+            )
     if members is None or (lacking := found.sources.keys() - omics.keys()):
         raise ValueError(
             "Its groups are gone." if members is None else f"It has no values of {examples(sorted(lacking))}."
@@ -248,8 +297,8 @@ def _with_classifier(found: Reference, data: Data, members: pd.Series | None, is
     sizes = np.bincount(codes[codes >= 0], minlength=len(classifier.log_priors))
     for name, model in classifier.omics.items() if found.labels is None else ():
         if model.groups.distance_from_centre(sizes) > 1:
-            raise ValueError(f"The values of {name!r} have changed. Run mm.tl.{method.name} again.")
-    return replace(found, projections=projections, classifier=classifier)
+            raise ValueError(f"The values of {name!r} have changed. Run mm.tl.{found.method_name} again.")
+    return replace(found, method=replace(method, projections=projections), classifier=classifier)
 
 
 def _outer_groups(data: Data, key: str) -> np.ndarray:
@@ -268,9 +317,9 @@ def _as_fitted(found: Reference, name: str, adata: AnnData, layer: str | None) -
         if not scale_difference(counts := read_omic(name, adata, kept), features, scale):
             return counts
     # Only a preparation that scales every sample to one total gives the same from normalised values.
-    if name in found.projections and found.projections[name].recipe in SCALED_TO_TOTAL:
+    if name in found.method.projections and found.method.projections[name].recipe in SCALED_TO_TOTAL:
         return logged_like(omic, scale)
-    raise ValueError(f"The values of {name!r} have changed. Run mm.tl.{found.method.name} again.")
+    raise ValueError(f"The values of {name!r} have changed. Run mm.tl.{found.method_name} again.")
 
 
 def _risks(data: Data, column: str, groups: np.ndarray, merged: Mapping[str, str]) -> np.ndarray | None:

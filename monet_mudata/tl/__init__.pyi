@@ -12,6 +12,7 @@ from ._monti_cv import monti_omic_subsets as monti_omic_subsets
 from ._monti_screen import monti_screen as monti_screen
 from ._monti_tuning import monti_rank as monti_rank
 from ._monti_tuning import monti_search as monti_search
+from ._panel import panel as panel
 from ._rename import rename_modules as rename_modules
 from ._stability import cross_validate as cross_validate
 from ._stability import drop_omics as drop_omics

@@ -1,7 +1,7 @@
 """`classify`: new samples into a reference's modules, subtypes or labels."""
 
 import os
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,19 +12,21 @@ from .._runtime.messages import examples, logger
 from .._runtime.options import one_of
 from .._runtime.parallel import one_blas_thread
 from ..inputs.reading import Data, PerOmicName
-from ..mapping.account import adaptation_table, describe_adaptation, likely_cause
-from ..mapping.classifier import KNOWN, REASONS, Verdict
-from ..mapping.methods import Calls
-from ..mapping.query import Mapped, map_query
+from ..mapping.classifier import BETWEEN, KNOWN, NOT_MEASURED, REASONS, Verdict
+from ..mapping.messages import adaptation_table, describe_adaptation, likely_cause
+from ..mapping.methods import Placed
+from ..mapping.query import map_query
 from ..mapping.replication import marker_replication
-from ..monet.placement import Placement
 from ..omics.cohort import Cohort
+from ..panel.assay import Assay
 from ..results import Classification, slots
 from ..results.monet import placement_slots
 from ..results.monti import call_slots
 from ..runs.model_file import read_model_file
-from ..runs.query import query_batches, read_query
+from ..runs.query import in_reference, query_batches, read_query
 from ..runs.reference import Reference, read_result, reference_of
+
+Adapt = bool | Literal["never"] | None
 
 
 @documented
@@ -45,8 +47,8 @@ def classify(
     """Give new samples the modules, subtypes or labels of a reference, or no call if they are unlike it.
 
     The query goes through the reference's own preparation. It may lack omics and features, which are matched
-    by name. A shift of batch, platform or normalisation is removed, whatever groups the query is made of.
-    Without a shift, or with fewer than ten samples, each is judged as it is.
+    by identifier. A shift of batch, platform or normalisation is removed, if the features are then correlated
+    as in the reference. Without a shift, or with fewer than ten samples, each is judged as it is.
 
     Parameters
     ----------
@@ -56,7 +58,7 @@ def classify(
         The object that holds the result, which is not changed; or the path of a file from
         :func:`monet_mudata.io.write_model`, which has settled `key` and `labels`.
     key
-        The result in the reference's ``uns``: ``"monti"`` for subtype calls.
+        The result in the reference's ``uns``: ``"monti"`` for subtype calls, or ``"panel"``.
     labels
         A column of the reference's ``obs`` to transfer, in place of the result's own groups.
     key_added
@@ -65,15 +67,15 @@ def classify(
         The column of the query's own batches, each of which has its own shift. By default the reference's
         batch column, if the query has it.
     adapt
-        Whether to remove shifts. By default yes, unless the query could as well be one kind of sample that
-        the reference lacks.
+        Whether to remove shifts. By default if the query is shown to be like the reference; a panel
+        removes none, and calls each sample alone.
     layer
         The query's layer to read, or a mapping by omic. By default the one that the reference used, or
         ``X`` if the query lacks it; ``"X"`` reads ``X``.
     use_rep
         A key of the query's ``obsm`` that is known to be in the very space of the reference's
         embedding. Without it the query's own embeddings are never used: its ``X`` is projected with
-        the reference's loadings, or refused if there are none.
+        the reference's loadings, or called by its features if there are none.
     copy
         Return a copy of the query with the result.
 
@@ -83,12 +85,12 @@ def classify(
         The copy, if one was asked for. For ``key_added="call"`` these slots are written:
 
         `obs["call"]`, `obs["call_probability"]`
-            Each sample's call and its probability; missing if it is unknown.
+            Each sample's most probable group, and that probability; missing if it is unknown.
         `obs["call_unknown"]`
             Why there is no call: ``"new"``, ``"between"`` or ``"not measured"``. See
             :func:`monet_mudata.get.unknowns`.
         `obsm["X_monet"]`, `obsm["call_probabilities"]`
-            With `labels`: the samples in the reference's embedding, and samples x labels.
+            The samples in the reference's embedding, if they can be put there, and samples x groups.
 
         Without `labels` the query also gets the other slots that :func:`monet` or :func:`monti` writes.
     """
@@ -108,10 +110,11 @@ def classify(
         query = results.claim(query, key_added, Classification, copy=copy, replace=is_copy)
         with one_blas_thread:
             fitted = reference_of(reference, key, result, labels, use_rep)
-        _note_training_samples(query, reference, fitted)
+    mode: Adapt = "never" if isinstance(fitted.method, Assay) and not adapt else adapt
     with one_blas_thread:
-        cohort = read_query(query, fitted, layer, use_rep, adapt)
-        _classify(query, cohort, fitted, key_added, batch_key, adapt, n_jobs)
+        cohort = read_query(query, fitted, layer, use_rep, mode)
+        is_shared = in_reference(cohort, reference if isinstance(reference, Data) else None, fitted)
+        _classify(query, cohort, fitted, key_added, batch_key, mode, is_shared, n_jobs)
     return query if copy else None
 
 
@@ -128,21 +131,11 @@ def _default_key(key: str, labels: str | None) -> str:
     return key if labels is None else f"{labels.rpartition(':')[2]}_predicted"
 
 
-def _is_same_run(query: Data, key: str, result: results.MonetResult | results.MontiResult) -> bool:
+def _is_same_run(query: Data, key: str, result: results.Record) -> bool:
     """Whether the query was cut from the reference, so that its own result is only a copy."""
     own = query.uns[key] if slots.method_of(query, key) == result.METHOD else {}
-    name = "objective" if isinstance(result, results.MonetResult) else "weights"
+    name = {"monet": "objective", "monti": "weights"}.get(result.METHOD, "features")
     return name in own and np.array_equal(own[name], getattr(result, name))
-
-
-def _note_training_samples(query: Data, reference: Data, fitted: Reference) -> None:
-    if column := fitted.labels or fitted.groupby:
-        names = query.obs_names[:10_000]
-        if len(shared := names[names.isin(reference.obs_names)]) > len(names) / 2:
-            logger.info(
-                f"The reference has samples named {examples(shared)}. If it learnt {column!r} from these "
-                "very samples, their calls say nothing about accuracy."
-            )
 
 
 def _classify(
@@ -151,40 +144,16 @@ def _classify(
     reference: Reference,
     key: str,
     batch_key: str | None,
-    adapt: bool | None,
+    adapt: Adapt,
+    is_shared: np.ndarray,
     n_jobs: int | None,
 ) -> None:
     method, (batch_key, batches) = reference.method, query_batches(query, cohort, batch_key)
-    mapped = _map(cohort, reference, batches, adapt, n_jobs)
-    if reference.labels is None:
-        calls = method.call(cohort, mapped, n_jobs)
-        verdict, (columns, arrays) = calls.verdict, _own_slots(key, reference, calls)
-    else:
-        verdict, embedding = mapped.verdict, method.embed(cohort, mapped, n_jobs)
-        codes = np.where(verdict.reasons == KNOWN, verdict.nearest, -1)
-        columns, arrays = call_slots(key, reference.groups, codes, verdict.probabilities)
-        if embedding is not None:
-            arrays[_embedding_slot(query, key, reference.key)] = embedding
-    columns[slots.unknown_column(key)] = pd.Categorical.from_codes(verdict.reasons, slots.text(REASONS))
-    record = _record(reference, mapped, verdict, batch_key, adapt, n_jobs)
-    results.write(query, key, record, columns=columns, arrays=arrays)
-    if reference.merged:
-        results.rename_groups(query, key, reference.merged)
-    _log_result(key, record, verdict, [name for name in reference.sources if name not in cohort.omics])
-
-
-def _map(
-    cohort: Cohort,
-    reference: Reference,
-    batches: dict[str | None, np.ndarray],
-    adapt: bool | None,
-    n_jobs: int | None,
-) -> Mapped:
-    method = reference.method
-    features = {name: method.features(omic) for name, omic in cohort.omics.items()}
-    return map_query(
-        cohort.with_omics({name: features[name] for name in reference.projections if name in features}),
-        reference.projections,
+    mapped = map_query(
+        cohort.with_omics(
+            {name: method.features(x) for name, x in cohort.omics.items() if name in method.projections}
+        ),
+        method.projections,
         reference.classifier,
         batches,
         n_groups=len(reference.groups),
@@ -193,43 +162,56 @@ def _map(
         onward=method.onward(),
         n_jobs=n_jobs,
     )
-
-
-def _record(
-    reference: Reference,
-    mapped: Mapped,
-    verdict: Verdict,
-    batch_key: str | None,
-    adapt: bool | None,
-    n_jobs: int | None,
-) -> Classification:
-    omics = list(reference.classifier.omics)
-    return Classification(
+    placed = method.place(cohort, mapped, reference.labels is None, n_jobs)
+    verdict, columns, arrays = _slots(key, reference, mapped.settled(placed.probabilities), placed)
+    if placed.embedding is not None:
+        slot = _embedding_slot(query, key, reference.key) if reference.labels else slots.embedding(key)
+        arrays[slot] = placed.embedding
+    columns[slots.unknown_column(key)] = pd.Categorical.from_codes(verdict.reasons, slots.text(REASONS))
+    omics, nearest = list(reference.classifier.omics), np.c_[verdict.nearest, verdict.rivals, verdict.omics]
+    record = Classification(
         coverage=reference.coverage,
         groups=reference.groups if reference.coverage is None else None,
         adaptation=adaptation_table(mapped),
-        markers=marker_replication(mapped, verdict.reasons, list(reference.groups), n_jobs),
+        markers=marker_replication(
+            mapped, (verdict.reasons == KNOWN) & ~is_shared, list(reference.groups), n_jobs
+        ),
         risks=reference.risks,
         cause=likely_cause(mapped, verdict, omics, adapt),
         omics=slots.text(omics) if omics else None,
-        nearest=_nearest(verdict),
+        nearest=np.where(nearest[:, :1] < 0, -1, nearest).astype(np.int16),
+        shared=is_shared[:, None].astype(np.int8) if is_shared.any() else None,
         params={
             "labels": reference.labels,
             "groupby": reference.groupby,
             "batch_key": batch_key,
-            "adapt": adapt,
+            "adapt": False if adapt == "never" else adapt,
             "reference_key": reference.key,
-            "reference_method": reference.method.name,
+            "reference_method": reference.method_name,
         },
     )
+    results.write(query, key, record, columns=columns, arrays=arrays)
+    if reference.merged:
+        results.rename_groups(query, key, reference.merged)
+    _log_result(key, record, verdict, [name for name in reference.sources if name not in cohort.omics])
 
 
-def _own_slots(key: str, reference: Reference, calls: Calls) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    if isinstance(calls.placement, Placement):
-        return placement_slots(key, calls.placement, reference.groups, reference.sources)
-    return call_slots(
-        key, reference.groups, calls.codes, calls.placement.probabilities, calls.placement.factors
-    )
+def _slots(
+    key: str, reference: Reference, verdict: Verdict, placed: Placed
+) -> tuple[Verdict, dict[str, Any], dict[str, np.ndarray]]:
+    """The calls, with MONET's scores beside them. Those decide only if there is no model of the groups."""
+    placement = placed.placement
+    if placement is not None and not reference.classifier.omics:
+        reasons = np.select([placement.nearest < 0, placement.labels < 0], [NOT_MEASURED, BETWEEN], KNOWN)
+        verdict = verdict._replace(reasons=reasons, nearest=placement.nearest)
+        return verdict, *placement_slots(key, placement, reference.groups, reference.sources)
+    codes = np.where(verdict.reasons == KNOWN, verdict.nearest, -1)
+    columns, arrays = call_slots(key, reference.groups, codes, verdict.probabilities)
+    if placement is None:
+        return verdict, columns, arrays
+    placement = placement.with_labels(codes, placement.evidence)
+    scores, matrices = placement_slots(key, placement, reference.groups, reference.sources)
+    return verdict, scores | columns, matrices | arrays
 
 
 def _embedding_slot(query: Data, key: str, reference_key: str) -> str:
@@ -247,11 +229,6 @@ def _embedding_slot(query: Data, key: str, reference_key: str) -> str:
     return slots.embedding(key)
 
 
-def _nearest(verdict: Verdict) -> np.ndarray:
-    places = np.column_stack([verdict.nearest, verdict.rivals, verdict.omics])
-    return np.where((verdict.nearest < 0)[:, None], -1, places).astype(np.int16)
-
-
 def _log_result(key: str, record: Classification, verdict: Verdict, lacking: list[str]) -> None:
     assert record.adaptation is not None
     for line in describe_adaptation(record.adaptation):
@@ -263,4 +240,6 @@ def _log_result(key: str, record: Classification, verdict: Verdict, lacking: lis
     unknown = f" Unknown: {why}; see mm.get.unknowns." if why else ""
     logger.info(f"Called {n_called:,} of {len(verdict.reasons):,} samples in obs[{key!r}].{unknown}")
     if record.cause:
-        logger.warning(f"No call for {sum(counts):,} of {len(verdict.reasons):,} samples. {record.cause}")
+        logger.warning(
+            f"No call for {sum(counts):,} of {len(verdict.reasons):,} samples. " * bool(why) + record.cause
+        )

@@ -8,7 +8,17 @@ import pytest
 import scanpy as sc
 import scipy.sparse as sp
 from planted_groups import as_mudata
-from planted_query import MEANS, MIXED, WIDTH, classified, expression, labelled, other_platform, share_right
+from planted_query import (
+    MEANS,
+    MIXED,
+    WIDTH,
+    classified,
+    expression,
+    labelled,
+    names_of,
+    other_platform,
+    share_right,
+)
 from scipy.stats import zscore
 
 import monet_mudata as mm
@@ -73,16 +83,81 @@ def test_copies_of_one_sample_are_judged_as_that_sample(reference, path):
     assert share_right(classified(np.tile(expression([2]), (60, 1)), reference, **path), [2] * 60) == 1
 
 
-@pytest.mark.parametrize(
-    ("values", "words"),
-    [
-        (other_platform(expression(MIXED[:9])), "estimating one takes 10"),
-        (other_platform(expression(MIXED)) * (np.arange(WIDTH) >= 160), "Over half of the features of 'rna'"),
-    ],
-    ids=["few", "zero-filled"],
-)
-def test_the_likely_cause_is_the_planted_one(reference, values, words):
-    assert words in classified(values, reference).uns["call"]["cause"]
+def test_a_shift_that_too_few_samples_show_is_given_as_the_cause(reference):
+    assert (
+        "estimating one takes 10"
+        in classified(other_platform(expression(MIXED[:9])), reference).uns["call"]["cause"]
+    )
+
+
+def test_a_few_markers_are_called_alike_however_the_rest_are_absent(reference, path):
+    values, is_kept = expression(MIXED), MEANS[:4].std(axis=0) > 0.85
+    assert is_kept.mean() < 0.25
+    targeted = as_mudata(rna=values)["rna"][:, is_kept].copy()
+    mm.tl.classify(targeted, reference, key_added="call", **path)
+    assert share_right(targeted, MIXED) > 0.95
+    padded = classified(np.where(is_kept, values, np.nan), reference, **path)
+    np.testing.assert_allclose(
+        targeted.obsm["call_probabilities"], padded.obsm["call_probabilities"], atol=1e-3
+    )
+    with pytest.raises(ValueError, match=r"lacks 195 of the 200 features.*cannot tell the groups apart"):
+        mm.tl.classify(
+            as_mudata(rna=values)["rna"][:, MEANS[:4].std(axis=0).argsort()[:5]].copy(), reference, **path
+        )
+
+
+def test_markers_that_vary_most_in_their_own_group_do_not_make_it_new():
+    def draw(codes, seed):
+        values = expression(codes, seed)
+        values[codes == 0, :12] += np.random.default_rng(seed + 9).normal(3, 3, ((codes == 0).sum(), 12))
+        return values
+
+    reference, query = (
+        labelled(CODES, rna=draw(CODES, 0)),
+        as_mudata(rna=draw(MIXED, 1))["rna"][:, :16].copy(),
+    )
+    mm.tl.monet(reference)
+    mm.tl.classify(query, reference, labels="type", key_added="call")
+    assert query.obs["call"][MIXED == 0].notna().mean() > 0.9
+
+
+@pytest.mark.parametrize("has_symbols", ["query", "reference"])
+def test_ids_are_matched_to_symbols_on_either_side_also_in_a_file(has_symbols, tmp_path, caplog):
+    reference, query = labelled(CODES, rna=expression(CODES, 0)), as_mudata(rna=expression(MIXED))
+    omic = {"query": query, "reference": reference}[has_symbols]["rna"]
+    omic.var["gene/symbol"], omic.var_names = omic.var_names.str.upper(), [f"ENSG{i}.2" for i in range(WIDTH)]
+    mm.tl.monet(reference)
+    mm.io.write_model(reference, tmp_path / "model.h5ad", labels="type")
+    mm.tl.classify(query := query["rna"][:, ::-1].copy(), tmp_path / "model.h5ad", key_added="call")
+    assert share_right(query, MIXED) > 0.95
+    assert "200 features were matched" in caplog.text
+
+
+def test_a_few_bulk_profiles_label_single_cells():
+    rng, codes = np.random.default_rng(0), np.arange(400) % 4
+    rates = np.exp(rng.normal(-2, 1.2, 1000) + rng.normal(0, 0.6, (4, 1000)))
+    reference = labelled(codes[:12], rna=rng.poisson(200 * rates[codes[:12]]).astype(np.float32))
+    mm.tl.monet(reference)
+    query = classified(rng.poisson(rates[codes]).astype(np.float32), reference, labels="type")
+    assert share_right(query, codes) > 0.95
+
+
+def test_unassigned_is_no_type(reference):
+    known = reference.copy()
+    known.obs["type"] = np.where(np.arange(known.n_obs) % 5, known.obs["type"], "Unassigned")
+    assert list(classified(expression(MIXED), known, labels="type").obs["call"].cat.categories) == names_of(
+        range(4)
+    )
+
+
+def test_a_scaled_layer_leaves_x_as_it_is():
+    reference = labelled(CODES, rna=expression(CODES, 0) - 6)
+    mm.tl.monet(reference)
+    query, plain = as_mudata(rna=expression(MIXED) - 6)["rna"], classified(expression(MIXED) - 6, reference)
+    query.layers["scaled"] = query.X.copy()
+    sc.pp.scale(query, layer="scaled")
+    mm.tl.classify(query, reference, key_added="call")
+    np.testing.assert_allclose(query.obsm["X_call"], plain.obsm["X_call"], atol=1e-4)
 
 
 def test_merged_modules_share_their_hazard(reference):
@@ -131,8 +206,18 @@ def test_a_run_on_one_site_calls_the_samples_of_another():
 def test_z_scores_do_not_say_which_one_group_a_query_is_of(reference, path):
     assert share_right(classified(zscore(expression(MIXED)), reference, **path), MIXED) > 0.95
     query = classified(zscore(expression(np.full(60, 3))), reference, **path)
-    assert query.obs["call"].isna().all()
-    assert "erased which group" in query.uns["call"]["cause"]
+    assert not (query.obs["call_probability"] > 0.7).any()
+    assert "cannot tell which group" in query.uns["call"]["cause"]
+
+
+def test_z_scores_are_doubted_where_the_reference_has_them_too():
+    reference = labelled(CODES, rna=zscore(expression(CODES, 0)))
+    mm.tl.monet(reference)
+    values = zscore(expression(CODES))
+    assert "cause" not in classified(values, reference).uns["call"]
+    assert "centred" in classified(zscore(values[CODES == 0]), reference).uns["call"]["cause"]
+    values[:, 80:] = np.roll(values[:, 80:], 1, axis=1)
+    assert classified(values, reference).obs["call"].isna().all()
 
 
 @pytest.mark.parametrize("is_reference_clr", [True, False])

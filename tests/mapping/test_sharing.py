@@ -94,6 +94,37 @@ def test_markers_replicate_only_where_the_query_has_them(reference):
     assert not (mm.get.replication(query, "call")["relative_effect"] > 0.3).any()
 
 
+def test_correlated_features_alone_do_not_replicate():
+    """Here one group's samples vary along the groups' differences, so either half calls them alike."""
+
+    def draw(codes, seed, strength):
+        leaning = np.random.default_rng(seed + 99).normal(0, 0.4, (len(codes), 4)) @ MEANS[:4]
+        return expression(codes, seed, strength) + leaning + (1 - strength) * MEANS[:4].mean(axis=0)
+
+    codes = np.arange(240) % 4
+    known = labelled(codes, rna=draw(codes, 0, 1))
+    mm.tl.monet(known)
+    real, *nulls = (
+        mm.get.replication(classified(draw(codes, seed, seed == 1), known, labels="type"), "call")
+        for seed in range(1, 12)
+    )
+    assert real["p_value"].max() < 0.001
+    assert pd.concat(nulls)["same_direction"].mean() > 0.9
+    assert (pd.concat(nulls)["p_value"] < 0.05).mean() <= 0.1
+
+
+@pytest.mark.parametrize("name", ["s{}", "TCGA-A1-{:04}-01A"])
+def test_the_references_own_patients_are_left_out(name, caplog):
+    known = as_mudata(rna=expression(MIXED, 0))["rna"]
+    known.obs_names = [name.format(i) for i in range(120)]
+    mm.tl.monet(known)
+    query = as_mudata(rna=other_platform(np.r_[known.X[:40], expression(MIXED[:80])]))["rna"]
+    query.obs_names = [name.format(i).removesuffix("-01A") for i in [*range(40), *range(200, 280)]]
+    mm.tl.classify(query, known)
+    assert mm.get.replication(query)["n_samples"].sum() == 80
+    assert "40 samples are in the reference too" in caplog.text
+
+
 def with_survival(data, hazards, groupby):
     data.obs["time"] = np.random.default_rng(0).exponential(1 / hazards)
     data.obs["event"] = 1
@@ -117,6 +148,7 @@ def test_the_report_says_whether_survival_replicates(reference, tmp_path, power,
     assert f"order of survival {words}." in page
     assert f"The reference gave {query.obs['call'].count()} of the 300 samples a call." in page
     assert "markers replicate in 4 of 4 groups" in page
+    assert "lonely" not in page
 
 
 def test_a_query_with_nothing_to_compare_has_empty_tables_that_can_be_saved(reference, path, tmp_path):

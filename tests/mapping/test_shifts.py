@@ -56,11 +56,7 @@ def test_each_of_the_querys_batches_has_its_own_shift(reference, path):
     query = as_mudata(rna=values)
     query.obs["site"] = np.repeat(["home", "north", "south"], 40)
     mm.tl.classify(query, reference, key_added="call", batch_key="site", **path)
-    assert adaptation(query).set_index("batch")["shift"].notna().to_dict() == {
-        "home": False,
-        "north": True,
-        "south": True,
-    }
+    assert adaptation(query).set_index("batch")["shift"].notna().to_dict() == {1: False, 2: True, 3: True}
     assert share_right(query, MIXED) >= 0.95
 
 
@@ -74,6 +70,18 @@ def test_another_scale_is_converted_given_enough_samples(reference, path, conver
         classified(values[:5], reference, **path)
     with pytest.raises(ValueError, match="another scale"):
         classified(values, reference, adapt=False, **path)
+
+
+def test_the_limits_allow_for_a_noisier_platform(reference):
+    values = expression(MIXED) + np.random.default_rng(5).normal(0, 1.5, (len(MIXED), WIDTH))
+    assert share_right(classified(other_platform(values), reference, labels="type"), MIXED) >= 0.97
+
+
+def test_a_query_need_not_have_the_references_batches():
+    codes, sites = np.arange(300) % 4, np.random.default_rng(3).normal(0, 1.3, (4, WIDTH))
+    reference = labelled(codes, rna=expression(codes, 0) + sites[np.arange(300) // 100])
+    mm.tl.monet(reference)
+    assert share_right(classified(expression(MIXED) + 2 * sites[3], reference, labels="type"), MIXED) >= 0.95
 
 
 def test_zero_filled_features_count_as_absent(reference, path):

@@ -1,5 +1,6 @@
 """Who gets no call, what is said of them, and whether a probability can be believed."""
 
+import mudata as md
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,10 +34,10 @@ def test_a_type_that_the_reference_lacks_is_new(reference, path, platform):
 
 def test_a_mixture_is_between_its_two_groups_and_an_empty_row_is_not_measured(reference, path):
     values = expression(MIXED)
-    values[0] += (MEANS[2] - MEANS[0]) / 2
+    values[:40:4] += (MEANS[2] - MEANS[0]) / 2
     values[1] = np.nan
     table = mm.get.unknowns(classified(values, reference, **path), "call")
-    assert table.loc[["s0", "s1"], "reason"].tolist() == ["between", "not measured"]
+    assert table["reason"].tolist() == ["between", "not measured", *["between"] * 9]
     assert set(table.loc["s0", ["nearest", "second"]]) == {"type0", "type2"}
     assert table.loc["s1", ["nearest", "second", "omic"]].isna().all()
 
@@ -49,18 +50,62 @@ def test_noise_gets_no_call_and_is_named(reference, path, platform):
     assert "not correlated as in the reference" in query.uns["call"]["cause"]
 
 
-def test_a_query_of_one_new_type_is_not_taken_for_a_batch(reference, path, caplog):
+def test_one_shifted_group_could_be_a_new_one_and_its_probabilities_say_so(reference, path, caplog):
     values = expression(np.full(40, 0), seed=3)
     values[:, :20] += 6
-    query = classified(values, reference, **path)
-    assert query.obs["call"].isna().all()
+    assert classified(values, reference, **path).obs["call_probability"].max() < 0.7
     assert "pass adapt=True" in caplog.text
-    assert share_right(classified(values, reference, adapt=True, **path), np.full(40, 0)) > 0.9
+    assert classified(values, reference, adapt=True, **path).obs["call_probability"].median() > 0.9
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_a_new_majority_is_not_taken_for_a_shift(reference, seed):
+    codes = np.r_[MIXED[:80], np.full(120, 4)]
+    shifted = classified(other_platform(expression(codes, seed), seed), reference, labels="type")
+    assert shifted.obs["call"].isna()[80:].mean() > 0.95
+    plain = classified(expression(codes, seed), reference, labels="type")
+    assert plain.obs["call"].isna()[80:].mean() > 0.95
+    assert share_right(plain[:80], codes[:80]) > 0.95
+
+
+def test_an_omic_whose_names_are_off_by_one_has_no_say(path):
+    def omics(codes, seed, by):
+        return {
+            "rna": expression(codes, seed),
+            "protein": np.roll(expression(codes, seed + 5)[:, :25], by, axis=1),
+        }
+
+    reference = labelled(MIXED, **omics(MIXED, 0, 0))
+    for omic in reference.mod.values():
+        omic.var_names = omic.var_names.str.replace("protein", "rna")
+    mm.tl.monet(reference)
+    mm.tl.rename_modules(
+        reference, reference.obs.groupby("monet", observed=True)["type"].first().astype(str).to_dict()
+    )
+    if "key" in path:
+        mm.tl.monti(reference, "type", rank=4, n_starts=1)
+    query = as_mudata(**omics(MIXED, 1, 1))
+    query["protein"].var_names = reference["protein"].var_names
+    alone = md.MuData({"protein": query["protein"].copy()})
+    for each in (query, alone):
+        mm.tl.classify(each, reference, key_added="call", **path)
+        assert "In 'protein' the features are not correlated" in each.uns["call"]["cause"]
+    assert share_right(query, MIXED) > 0.95
+    assert alone.obs["call"].isna().all()
+
+
+def test_a_call_is_the_most_probable_group(reference, path):
+    query = classified(expression(MIXED, strength=0.1) + MEANS[:4].mean(axis=0), reference, **path)
+    chances, codes = query.obsm["call_probabilities"], query.obs["call"].cat.codes.to_numpy()
+    np.testing.assert_allclose(chances.sum(axis=1), 1, atol=1e-4)
+    assert (codes >= 0).any()
+    np.testing.assert_array_equal(codes[codes >= 0], chances.argmax(axis=1)[codes >= 0])
+    np.testing.assert_allclose(query.obs["call_probability"][codes >= 0], chances.max(axis=1)[codes >= 0])
 
 
 def test_a_shift_that_is_left_in_is_given_as_the_cause(reference):
     values = expression(MIXED) + np.random.default_rng(0).normal(0, 2, MEANS.shape[1])
-    assert "adapt=False" in classified(values, reference, adapt=False).uns["call"]["cause"]
+    assert "adapt=True removes it" in classified(values, reference, adapt=False).uns["call"]["cause"]
     assert "takes 10 samples" in classified(values[:3], reference).uns["call"]["cause"]
     assert "cause" not in classified(values, reference).uns["call"]
 

@@ -51,8 +51,8 @@ def test_omics_and_features_may_be_lacking_or_reordered(fitted):
 
 def test_too_few_features_are_refused_and_another_scale_is_converted(fitted):
     reference, query = fitted
-    with pytest.raises(ValueError, match="lacks 600 of the 700 features"):
-        calls(md.MuData({"rna": query["rna"][:, :100].copy()}), reference)
+    with pytest.raises(ValueError, match="lacks 700 of the 700 features"):
+        calls(md.MuData({"rna": query["protein"].copy()}), reference)
     logged, unlogged = query.copy(), query.copy()
     logged["rna"].X = logged["rna"].X.log1p()
     unlogged["protein"].X = np.exp(2 * unlogged["protein"].X)
@@ -87,16 +87,18 @@ def test_a_querys_own_pca_is_replaced_by_the_references():
     assert calls(query, reference) == EXPECTED
 
 
-def test_an_embedding_without_loadings_needs_the_users_word():
+def test_an_embedding_without_loadings_gives_way_to_the_features_or_needs_the_users_word():
     whole = ad.AnnData(blobs(GROUPS), obsm={"X_scvi": blobs(GROUPS, 12, seed=1, spread=2.5)})
     reference, query = whole[:150].copy(), whole[150:].copy()
     mm.tl.monet(reference, use_rep="X_scvi")
-    with pytest.raises(ValueError, match="computed separately"):
-        calls(query, reference)
+    assert calls(query, reference) == EXPECTED
     assert calls(query, reference, use_rep="X_scvi") == EXPECTED
     query.obsm["X_wider"] = np.tile(query.obsm["X_scvi"], 2)
     with pytest.raises(ValueError, match=r"has 24 columns, but .* had 12"):
         calls(query, reference, use_rep="X_wider")
+    reference.X = None
+    with pytest.raises(ValueError, match="computed separately"):
+        calls(query, reference)
 
 
 def test_custom_weights_and_unknown_omics_cannot_classify():

@@ -10,6 +10,7 @@ from . import (
     mapping,
     markers,
     monti,
+    panel,
     stability,
     survival,
 )
@@ -28,5 +29,6 @@ ANALYSES = [
         markers,
         gene_sets,
         monti,
+        panel,
     )
 ]

@@ -5,27 +5,31 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ... import get, results
-from ...mapping.account import describe_adaptation
+from ...mapping.messages import describe_adaptation
 from ...results import slots
 from ...stats.numerals import ALPHA
 from ..analysis import Analysis, Claim, Summary
-from ..blocks import Block, Column, Table, count, listing, p_value, percent, plural, two_places
+from ..blocks import P_VALUE, Block, Column, Table, count, listing, p_value, percent, plural, two_places
 from ..study import Study
 
-REPLICATING_SHARE = 0.8
 METHODS = (
     "The samples were called by a reference. A shift between the two was estimated by mixing the reference's "
-    "groups in the query's proportions, and matching each feature's mean and spread. A sample got no call if "
-    "it lay farther from its group than the reference's own held-out samples do. Each group's markers in the "
-    "reference were tested on calls that were made without them."
+    "groups in the query's proportions, and removed if the features were then correlated as in the "
+    "reference. A sample is unknown if it lies farther from its group than the reference's held-out samples "
+    "do. A group replicates if its markers vary together more than they do within the reference's groups "
+    "(Bonferroni over the omics)."
 )
 
 
 def _keys(study: Study) -> list[str]:
-    """Not of release 0.1.0, which kept no reasons, nor once the calls have been edited."""
+    """Not of release 0.1.0, which kept no reasons, nor of a subset or of edited calls."""
     found = results.find(study.data, study.groupby, results.Classification)
     has_reasons = slots.unknown_column(study.groupby) in study.data.obs
-    return [study.groupby] if found and has_reasons and not found.grouping.is_changed else []
+    return (
+        [study.groupby]
+        if found and has_reasons and found.grouping.is_whole and not found.grouping.is_changed
+        else []
+    )
 
 
 def _result(study: Study) -> results.Classification:
@@ -37,30 +41,28 @@ def _claims(study: Study) -> Iterator[Claim]:
     assert result.adaptation is not None
     reasons = listing(f"{size:,} {reason}" for reason, size in unknown["reason"].value_counts().items())
     evidence = [
-        f"Without a call: {reasons}." if len(unknown) else "",
-        (result.cause or "") * result.grouping.is_whole,
+        f"Unknown: {reasons}." if len(unknown) else "",
+        result.cause or "",
     ]
     yield (
         f"The reference gave {n - len(unknown):,} of the {plural(n, 'sample')} a call.",
         " ".join(filter(None, [*evidence, *describe_adaptation(result.adaptation)])),
     )
-    if len(markers := get.replication(study.data, study.groupby)):
-        yield _markers(study, markers)
+    if len(markers := get.replication(study.data, study.groupby).dropna(subset="p_value")):
+        yield _markers(study, markers, 0 if result.shared is None else int(result.shared.sum()))
     if result.risks is not None and study.has(results.Survival):
         yield from _survival(study)
 
 
-def _markers(study: Study, markers: pd.DataFrame) -> Claim:
-    agreeing = (
-        (markers["same_direction"] * markers["n_markers"]).groupby(markers["group"], observed=True).sum()
-    )
-    shares = agreeing / markers.groupby("group", observed=True)["n_markers"].sum()
-    failing = shares.index[shares < REPLICATING_SHARE]
+def _markers(study: Study, markers: pd.DataFrame, n_shared: int) -> Claim:
+    tests = markers.groupby("group", observed=True)["p_value"]
+    failing = tests.min().index[tests.min() * tests.size() > ALPHA]
     return (
-        f"The reference's markers replicate in {len(shares) - len(failing)} of "
-        f"{plural(len(shares), study.group)} tested.",
-        f"That takes {percent(REPLICATING_SHARE)} of them to differ in the same direction, where half "
-        "would by chance." + (f" Fewer do in {listing(failing)}." if len(failing) else ""),
+        f"The reference's markers replicate in {len(tests) - len(failing)} of "
+        f"{plural(len(tests), study.group)} tested.",
+        f"That takes p ≤ {ALPHA} against one group with the same correlations between features."
+        + f" It is not shown for {listing(failing)}." * bool(len(failing))
+        + f" Left out, as in the reference too: {plural(n_shared, 'sample')}." * bool(n_shared),
     )
 
 
@@ -98,11 +100,9 @@ def _blocks(study: Study) -> Iterator[Block]:
             Column("Second", "second"),
             Column("Least alike in", "omic"),
         ]
-        caption = "Samples without a call: new ones are unlike every group, and others lie between two."
+        caption = "Unknown samples: new ones are unlike every group, and others lie between two."
         sizes = unknown.fillna("").value_counts().reset_index(name="n")
         yield Table(caption, [*columns, Column("Samples", "n", count)], sizes, folded=len(sizes) > 10)
-    else:
-        yield "Every sample got a call."
     if len(markers := get.replication(study.data, study.groupby)):
         columns = [
             Column(study.group.capitalize(), "group"),
@@ -111,6 +111,7 @@ def _blocks(study: Study) -> Iterator[Block]:
             Column("Markers", "n_markers", count),
             Column("Same direction", "same_direction", percent),
             Column("Relative effect", "relative_effect", two_places),
+            P_VALUE,
         ]
         caption = (
             "The reference's strongest markers in these samples. A relative effect of 1 is as large as there."

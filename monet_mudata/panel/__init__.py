@@ -1,0 +1,1 @@
+"""A small assay for any groups: its features, its locked classifier, and its accuracy."""
