@@ -59,8 +59,8 @@ class DonorFinder:
             each for each in found if 1 < len(each.names) < np.count_nonzero(each.codes >= 0)
         )
 
-    def donors_for(self, *tested: pd.Series) -> Donors | None:
-        """The given donors, or else those within which one of these columns is constant.
+    def donors_for(self, *tested: pd.Series, may_vary: bool = False) -> Donors | None:
+        """The given donors, or else those within which one of these columns is constant, or `may_vary`.
 
         Of several columns, the last holds the groups.
         """
@@ -71,7 +71,10 @@ class DonorFinder:
         for values in tested:
             if values.name not in self._modules and (unnamed := self._by_structure(values, tested[-1])):
                 return self._logging(unnamed)
-        return None
+        named = (
+            each for each in self.candidates if may_vary and bare(each.column) != bare(str(tested[0].name))
+        )
+        return next(map(self._logging, named), None)
 
     def _owners(self, samples: Donors, tested: Sequence[pd.Series]) -> Donors:
         """The patients, if these are several samples of each."""

@@ -43,6 +43,12 @@ class Layout:
     def codes(self) -> np.ndarray:
         return np.zeros(len(self.tested), int) if self.is_trend else self.tested
 
+    def sides(self, contrast: Contrast) -> tuple[np.ndarray, "Layout"]:
+        """The rows of a contrast, and their layout with 1 for the group and 0 for the rest."""
+        used = np.flatnonzero(np.isin(self.codes, [contrast.group, *contrast.rest]))
+        tested = self.tested if self.is_trend else (self.tested == contrast.group).astype(int)
+        return used, replace(self, tested=tested)[used]
+
     def columns(self, n_groups: int) -> sp.csr_matrix:
         """Rows x what is tested."""
         if self.is_trend:

@@ -9,12 +9,14 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy import linalg
 
-from .linear import Estimates, tails
+from .linear import tails
+from .markers import Alternative, p_values
 
 GeneSets: TypeAlias = str | os.PathLike[str] | Mapping[str, Iterable[str]] | pd.DataFrame
 
 MOST_BINS, FEWEST_IN_A_BIN = 20, 100
 LARGEST_SCORE = 4
+ALTERNATIVES: dict[str, Alternative] = {"both": "two-sided", "up": "greater", "down": "less"}
 
 
 def measured_sets(
@@ -53,6 +55,7 @@ class RankedSets:
     def __init__(
         self, sets: Mapping[str, set[str]], genes: pd.Index, values: np.ndarray, design: np.ndarray
     ) -> None:
+        self.sets, self.genes = sets, genes
         places = genes.get_indexer(pd.Index([gene for members in sets.values() for gene in members]))
         starts = np.cumsum([0, *map(len, sets.values())])
         self.members = sp.csr_matrix((np.ones(len(places)), places, starts), (len(sets), len(genes)))
@@ -72,8 +75,9 @@ class RankedSets:
         sizes = self.members @ is_ranked
         return np.maximum(sizes * (1 - sizes / is_ranked.sum()), 1e-9)
 
-    def test(self, scores: pd.Series) -> Estimates:
-        """From a z-score for each gene, NaN if it has none."""
+    def table(self, scores: pd.Series, up: list[str], down: list[str], direction: str) -> pd.DataFrame:
+        """From the z-scores of the genes that were tested. The markers `up` and `down` only describe a set."""
+        scores = scores.reindex(self.genes)
         noise = scores.notna().astype(float)
         sizes, variance = self.members @ noise, self._variance(noise.to_numpy())
         for _ in range(3):  # so that one very strong marker does not carry its sets
@@ -83,4 +87,12 @@ class RankedSets:
         pooled = ((scores**2).sum() - sums**2 / variance).clip(1e-9) / n
         # The scores spread by true changes and by noise, and it is the noise that is correlated.
         shares = np.minimum(self.members @ noise.fillna(0).clip(upper=1) / sizes.clip(1), pooled)
-        return tails(sums / np.sqrt(variance * (pooled + (self.inflation - 1) * shares)), self.df)
+        test = tails(sums / np.sqrt(variance * (pooled + (self.inflation - 1) * shares)), self.df)
+        is_up = pd.Series(sums > 0 if direction == "both" else direction == "up", range(len(sums)))
+        raised, lowered = (overlaps(genes, self.sets, len(self.genes)) for genes in (up, down))
+        return raised.where(is_up, lowered, axis=0).assign(
+            direction=np.where(is_up, "up", "down"),
+            statistic=test["statistic"],
+            inflation=self.inflation,
+            p_value=p_values(test, ALTERNATIVES[direction]),
+        )

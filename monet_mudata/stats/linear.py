@@ -65,6 +65,13 @@ def linear_tests(
     return tests
 
 
+def linear_test(blocks: Iterable[tuple[slice, Block]], layout: Layout, *weighting: np.ndarray) -> Estimates:
+    """Of a trend, or of 1 against 0."""
+    return linear_tests(
+        blocks, layout, [Contrast(0, []) if layout.is_trend else Contrast(1, [0])], *weighting
+    )[0]
+
+
 def tails(statistic: np.ndarray, df: np.ndarray) -> Estimates:
     tail = special.stdtr(df, -np.abs(statistic))
     higher, lower = (np.where(sign * statistic > 0, tail, 1 - tail) for sign in (1, -1))

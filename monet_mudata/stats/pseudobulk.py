@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from .counts import count_tests
 from .design import Contrast, Layout, NothingToTest, indicators
-from .linear import FEWEST_VALUES, Estimates, linear_tests, tails
+from .linear import FEWEST_VALUES, Estimates, linear_test, tails
 from .sums import Sums
 
 HALF_A_DONOR = 10  # rows; this only decides whether to pair
@@ -33,9 +33,8 @@ def arrange(units: Layout, sizes: np.ndarray, contrast: Contrast) -> tuple[sp.cs
     Donors are compared with themselves, or else with each other on the side where most of their rows are,
     whichever tells more. A few mislabelled rows thus make no pairs.
     """
-    used = np.flatnonzero(np.isin(units.codes, [contrast.group, *contrast.rest]))
-    sides = units.tested if units.is_trend else (units.tested == contrast.group).astype(int)
-    codes, layout, sizes = merge_rows(replace(units, tested=sides)[used], sizes[used])
+    used, layout = units.sides(contrast)
+    codes, layout, sizes = merge_rows(layout, sizes[used])
     table = pd.DataFrame(
         {"donor": layout.donors, "x": layout.tested, "weight": sizes / (sizes + HALF_A_DONOR)}
     )
@@ -70,11 +69,6 @@ def donor_test(sums: Sums, layout: Layout, are_counts: bool) -> Estimates:
     return test
 
 
-def _linear(values: np.ndarray, layout: Layout, *weighting: np.ndarray) -> Estimates:
-    contrast = Contrast(0, []) if layout.is_trend else Contrast(1, [0])
-    return linear_tests([(slice(None), values)], layout, [contrast], *weighting)[0]
-
-
 def _of_means(sums: Sums, layout: Layout) -> Estimates:
     """A donor's mean varies as donors do, and by its rows' variance over their number."""
     sizes, codes, sides = sums.count.max(axis=1), layout.codes, indicators(layout.codes).T
@@ -90,7 +84,7 @@ def _of_means(sums: Sums, layout: Layout) -> Estimates:
     # small group, which is all zeros in each donor.
     centred = layout.tested - np.average(layout.tested, weights=weights)
     least = of_rows * ((weights * centred) ** 2 / sizes.clip(1)).sum() / (weights @ centred**2) ** 2
-    return _linear(np.where(sums.count > 0, sums.mean, np.nan), layout, weights, least)
+    return linear_test([(slice(None), np.where(sums.count > 0, sums.mean, np.nan))], layout, weights, least)
 
 
 def _of_counts(sums: Sums, layout: Layout) -> Estimates:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
-from ..omics.matrix import Block, dense, stored_values, take_gaps, totals, with_values
+from ..omics.matrix import Block, stored_values, take_gaps, with_values
 from .design import indicators
 
 
@@ -49,15 +50,17 @@ def group_sums(
     blocks: Iterable[tuple[slice, Block]], codes: np.ndarray, n_groups: int, weights: np.ndarray | None = None
 ) -> Sums:
     """Groups x features sums. Rows with code -1, and NaN, count nowhere. The blocks' NaN become zero."""
-    sums = np.empty(0)
+    sums, weights = np.empty(0), np.ones(len(codes)) if weights is None else weights
     for span, block in blocks:
         sums = sums if sums.size else np.zeros((4, n_groups, block.shape[1]))
-        members = indicators(codes[span], n_groups)
-        members = (members if weights is None else members.multiply(weights[span, None])).T.tocsr()
+        members = indicators(codes[span], n_groups).multiply(weights[span, None]).T.tocsr()
         gaps, values = take_gaps(block), stored_values(block)
-        sums[0] += totals(members, 1)[:, None] - (0 if gaps is None else dense(members @ gaps))
-        for part, summand in zip(
-            sums[1:], (values, np.square(values, dtype=float), values != 0), strict=True
-        ):
-            part += dense(members @ with_values(block, summand))
+        summands = (values, np.square(values, dtype=float), values != 0)
+        for part, summand in zip(sums, (gaps, *(with_values(block, each) for each in summands)), strict=True):
+            if sp.issparse(summand):  # a block touches few of many donors' sums
+                added = (members @ summand).tocoo()
+                part[added.row, added.col] += added.data
+            elif summand is not None:
+                part += members @ summand
+    sums[0] = np.bincount(codes.astype(int) + 1, weights, n_groups + 1)[1:, None] - sums[0]
     return Sums(*sums)

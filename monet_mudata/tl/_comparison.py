@@ -1,8 +1,11 @@
 """What markers, abundance and gene sets share: the study's design, as the rows and terms of their tests."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,7 +21,7 @@ from ..omics.matrix import Block, Omic
 from ..results.slots import text
 from ..runs.design import donor_finder, inherited_design
 from ..stats.design import Contrast, Layout, NothingToTest, as_term, has_terms
-from ..stats.linear import FEWEST_VALUES, Estimates, linear_tests
+from ..stats.linear import FEWEST_VALUES, Estimates, linear_test, linear_tests
 from ..stats.markers import mirrored
 from ..stats.pseudobulk import arrange, donor_test, merge_rows
 from ..stats.sums import group_sums
@@ -58,15 +61,14 @@ class Comparison:
             covariates=inherited.covariates if covariates is None else {},
         )
         finder = donor_finder(data, sample_key, *groupings)
-        self.donors = finder.donors_for(tested)
+        # What is tested beside a grouping is a condition, even if each donor had several.
+        self.donors = finder.donors_for(tested, may_vary=groupings[-1] not in (None, tested.name))
         # Batches that each hold one condition cannot be adjusted for, but they are its replicates.
         for name in self.inherited.removed() if sample_key is None and inherited.donors is not False else ():
             if has_column(data, name) and any(name in each for each in self.inherited.batches.values()):
                 batches = read_donors(data, name)
                 n_units = len(self.donors.names) if self.donors else data.n_obs
-                if FEWEST_VALUES * max(len(self.names), 2) <= len(batches.names) < n_units and is_finer(
-                    batches, tested
-                ):
+                if 2 * FEWEST_VALUES <= len(batches.names) < n_units and is_finer(batches, tested):
                     logger.info(
                         f"{tested.name!r} is constant within the run's batches, so {name!r} is the unit."
                     )
@@ -78,7 +80,7 @@ class Comparison:
             )
         self.sample_key = self.donors.column if self.donors else sample_key
         self.terms: dict[str, None] = {}  # those that were fitted
-        self.pairings, self.untested = Counter[bool](), defaultdict[str, list[str]](list)
+        self.pairings, self.untested = set[str](), defaultdict[str, list[str]](list)
         self._dropped, self._seen, self._counted, self._n_lacking = set[str](), set[int](), set[int](), 0
 
     def layout(
@@ -99,6 +101,7 @@ class Comparison:
         values = tested.to_numpy() if self.is_trend else tested.cat.codes.to_numpy(int)
         return Layout(values, terms, donors, frozenset(terms) - set(self.given.removed(name))), is_complete
 
+    @np.errstate(all="ignore")
     def tests(
         self, omic: Omic, layout: Layout, rows: np.ndarray, are_counts: bool, where: str = ""
     ) -> dict[int, Estimates]:
@@ -112,49 +115,64 @@ class Comparison:
         ]
         is_mirrored = len(present) == len(contrasts) == 2
         contrasts, found = contrasts[is_mirrored:], {}
-        if layout.donors is not None and contrasts:
-            codes, units, sizes = merge_rows(layout[rows])
-            what = f"Summing {omic.name!r} over {len(sizes):,} sets of rows"
-            require_memory(
-                BYTES_A_SUM * len(sizes) * len(omic.features), what, "Test fewer groups or features."
-            )
-            sums = group_sums(blocks_of(omic, rows), codes, len(sizes))
-            self._seen.update(np.unique(layout.donors[rows]))
-        # Rows share one pass, unless the terms must be fitted without the groups that are on neither side.
-        is_apart = layout.donors is not None or (self.reference is not None and layout.terms)
-        for part in [[each] for each in contrasts] if is_apart else [contrasts] * bool(contrasts):
+        if not (contrasts and (self.is_trend or set(contrasts[0].rest) & set(present))):
+            self.untested["There is nothing to compare with."] += [
+                f"{name}{where}" for name in self.names[present]
+            ]
+            return {}
+        if layout.donors is not None:
+            test_one = self._between_donors(omic, layout[rows], rows, are_counts)
+        else:
+            test_one = partial(self._between_rows, omic, layout[rows], rows)
+            # All share one pass, unless terms must be fitted without the groups that are on neither side.
+            if len(contrasts) > 1 and not (self.reference and layout.terms):
+                with suppress(NothingToTest):
+                    tests = linear_tests(
+                        blocks_of(omic, rows), self._noted(layout[rows].estimable(), layout), contrasts
+                    )
+                    found = {
+                        each.group: test
+                        for each, test in zip(contrasts, tests, strict=True)
+                        if _has_any(test)
+                    }
+        for contrast in (each for each in contrasts if each.group not in found):
             try:
-                if not (self.is_trend or set(part[0].rest) & set(present)):
-                    raise NothingToTest("There is nothing to compare with.")
-                if layout.donors is not None:
-                    members, fitted, donors = arrange(units, sizes, part[0])
-                    with np.errstate(all="ignore"):
-                        tests = [donor_test(sums.merged(members), fitted, are_counts)]
-                    self._counted.update(donors)
-                    self.pairings[fitted.donors is not None] += 1
-                else:
-                    own = (
-                        rows[np.isin(layout.codes[rows], [part[0].group, *part[0].rest])]
-                        if is_apart
-                        else rows
-                    )
-                    fitted = layout[own].estimable()
-                    with np.errstate(all="ignore"):
-                        tests = linear_tests(blocks_of(omic, own), fitted, part)
+                if not _has_any(test := test_one(contrast)):
+                    raise NothingToTest(f"No feature varies and has {FEWEST_VALUES} values on each side.")
+                found[contrast.group] = test
             except NothingToTest as error:
-                self.untested[str(error)] += [f"{self.names[each.group]}{where}" for each in part]
-                continue
-            self.terms |= dict.fromkeys(fitted.terms)
-            self._dropped |= set(layout.terms) - set(fitted.terms)
-            for (group, _), test in zip(part, tests, strict=True):
-                if np.isnan(test["statistic"]).all():
-                    why = f"No feature varies and has {FEWEST_VALUES} values on each side"
-                    self.untested[f"{why}{' of a batch' * bool(fitted.terms)}."].append(
-                        f"{self.names[group]}{where}"
-                    )
-                else:
-                    found[group] = test
+                self.untested[str(error)].append(f"{self.names[contrast.group]}{where}")
         return {present[0]: mirrored(found[present[1]])} | found if is_mirrored and found else found
+
+    def _between_rows(self, omic: Omic, layout: Layout, rows: np.ndarray, contrast: Contrast) -> Estimates:
+        used, sides = layout.sides(contrast)
+        if len(used) < 2 * FEWEST_VALUES or (
+            contrast.rest and np.bincount(sides.tested).min() < FEWEST_VALUES
+        ):
+            raise NothingToTest(f"That takes {FEWEST_VALUES} values on each side.")
+        return linear_test(blocks_of(omic, rows[used]), self._noted(sides.estimable(), layout))
+
+    def _between_donors(
+        self, omic: Omic, layout: Layout, rows: np.ndarray, are_counts: bool
+    ) -> Callable[[Contrast], Estimates]:
+        codes, units, sizes = merge_rows(layout)
+        what = f"Summing {omic.name!r} over {len(sizes):,} sets of rows"
+        require_memory(BYTES_A_SUM * len(sizes) * len(omic.features), what, "Test fewer groups or features.")
+        sums = group_sums(blocks_of(omic, rows), codes, len(sizes))
+        self._seen.update(np.ravel(units.donors))
+
+        def test(contrast: Contrast) -> Estimates:
+            members, fitted, donors = arrange(units, sizes, contrast)
+            self._counted.update(donors)
+            self.pairings.add("unpaired" if fitted.donors is None else "paired")
+            return donor_test(sums.merged(members), self._noted(fitted, layout), are_counts)
+
+        return test
+
+    def _noted(self, fitted: Layout, whole: Layout) -> Layout:
+        self.terms |= dict.fromkeys(fitted.terms)
+        self._dropped |= whole.terms.keys() - fitted.terms.keys()
+        return fitted
 
     def conclude(self, has_tests: bool) -> dict[str, Any]:
         """Log the design that was used, or raise why there was none. Returns it as a result's params."""
@@ -165,7 +183,7 @@ class Comparison:
         )
         if not has_tests:
             raise NothingToTest(faults or f"No row has both {self.tested.name!r} and the design's columns.")
-        pairing = " or ".join("paired" if each else "unpaired" for each in sorted(self.pairings))
+        pairing = " or ".join(sorted(self.pairings))
         said = f"Design: {self.tested.name!r}{' as a trend' * self.is_trend} between {unit}"
         said += f" ({len(self._counted):,}, {pairing})" * bool(pairing)
         said += f", adjusted for {examples(self.terms, 10)}." if self.terms else ", with no other term."
@@ -175,7 +193,8 @@ class Comparison:
             said += f" Left out for lack of a donor or a term: {self._n_lacking:,} rows."
         if self.donors and (left_out := sorted(self._seen - self._counted)):
             said += f" Left out of every test: the donors {examples(self.donors.names[left_out], 10)}."
-        logger.info(said)
+        # What is confounded with a term cannot be told from it, unless that term holds the units.
+        (logger.warning if self._dropped - {self.sample_key} else logger.info)(said)
         if faults:
             logger.warning(faults)
         params: dict[str, Any] = {
@@ -192,6 +211,11 @@ class Comparison:
         return params
 
 
+def _has_any(test: Estimates) -> bool:
+    return not np.isnan(test["statistic"]).all()
+
+
 def blocks_of(omic: Omic, rows: np.ndarray) -> Iterator[tuple[slice, Block]]:
-    for start in range(0, len(rows), omic.step):
-        yield slice(start, start + omic.step), omic.rows(rows[start : start + omic.step])
+    """Ascending rows, a span of the omic at a time."""
+    for start, stop in pairwise(np.unique(np.searchsorted(rows, [0, *(span.stop for span in omic.spans())]))):
+        yield slice(start, stop), omic.rows(rows[start:stop])

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from anndata import AnnData
 from scipy import special
 
 from .. import io, results
@@ -20,8 +21,14 @@ from ..omics.identifiers import respelt
 from ..omics.matrix import name_order
 from ..omics.normalise import normalisation_of
 from ..results.groupings import grouped_members, grouping_axis, read_groups
-from ..stats.enrichment import GeneSets, RankedSets, measured_sets, over_representation, overlaps
-from ..stats.markers import Alternative, p_values
+from ..stats.enrichment import (
+    ALTERNATIVES,
+    GeneSets,
+    RankedSets,
+    measured_sets,
+    over_representation,
+    overlaps,
+)
 from ..stats.numerals import ALPHA
 from ..stats.permutation import benjamini_hochberg
 from ..stats.pseudobulk import merge_rows
@@ -29,7 +36,6 @@ from ..stats.sums import group_sums
 from ._comparison import Comparison, blocks_of
 
 MOST_UNITS = 500  # rows or donors' means, from which the genes' correlations are taken
-ALTERNATIVES: dict[str, Alternative] = {"both": "two-sided", "up": "greater", "down": "less"}
 
 
 @documented
@@ -84,12 +90,8 @@ def enrichment(
     n_top = None if n_top is None else whole_number(n_top, "n_top")
     sets, omics = _read_sets(gene_sets), modalities(data, mods)
     named = as_list(gene for genes in sets.values() for gene in genes)
-    params: dict[str, Any] = {
-        "groupby": groupby,
-        "mods": as_list(mods),
-        "min_size": min_size,
-        "max_size": max_size,
-    }
+    params: dict[str, Any] = {"groupby": groupby, "mods": as_list(mods)}
+    params |= {"min_size": min_size, "max_size": max_size}
     tables, measured = {}, {}
     if grouping_axis(data, groupby) == "var":
         name, groups = _module_genes(data, groupby, mods)
@@ -101,49 +103,21 @@ def enrichment(
     else:
         markers = results.read(data, results.Markers.key_for(groupby, markers_key), results.Markers)
         params |= {name: markers.params.get(name) for name in ("groupby", "continuous", "within")}
-        params |= markers.design
-        params |= {"direction": direction, "max_q": max_q, "n_top": n_top}
+        params |= markers.design | {"direction": direction, "max_q": max_q, "n_top": n_top}
         for name, rows in markers.table[markers.table["omic"].isin(omics)].groupby("omic", observed=True):
-            adata = omics[str(name)].raw if markers.sources[str(name)].layer == RAW else omics[str(name)]
-            if (
-                rows["position"].max() >= adata.n_vars
-                or (adata.var_names[rows["position"]] != rows["feature"].astype(str)).any()
-            ):
-                raise ValueError(f"The features of omic {name!r} have changed. Run mm.tl.markers again.")
-            rows = rows.assign(gene=respelt(adata.var, named, "Gene sets")[rows["position"]])
-            p = rows["p_value"]
-            tail = (
-                p / 2 if markers.params["alternative"] == "two-sided" else np.minimum(p, (1 - p).clip(1e-16))
-            )
-            rows["z"] = np.copysign(special.ndtri(tail.clip(1e-300)), rows["statistic"])
-            positions = rows.groupby("gene")["position"].min()
+            rows, positions = _scored_genes(markers, rows, omics[str(name)], named)
             measured[name] = positions.index
             if not (testable := measured_sets(sets, positions.index, min_size, max_size)):
                 continue
-            for stratum, own, values, design in _units(data, markers, rows[rows["position"].isin(positions)]):
+            for stratum, own, values, design in _units(data, markers, rows):
                 ranked = RankedSets(testable, positions.index, values[:, positions], design)
                 for group, tests in own.groupby("group", observed=True):
-                    test = ranked.test(tests.set_index("gene")["z"].reindex(positions.index))
-                    is_up = (
-                        test["statistic"] > 0
-                        if direction == "both"
-                        else np.full(len(testable), direction == "up")
-                    )
+                    clear = tests[tests["q_value"] <= max_q]
                     up, down = (
-                        overlaps(
-                            tests["gene"][
-                                (tests["q_value"] <= max_q) & (sign * tests["difference"] > 0)
-                            ].iloc[::sign][:n_top],
-                            testable,
-                            len(positions),
-                        )
-                        for sign in (1, -1)
+                        list(clear["gene"][sign * clear["z"] > 0])[::sign][:n_top] for sign in (1, -1)
                     )
-                    tables[stratum, str(group), name] = up.where(pd.Series(is_up), down, axis=0).assign(
-                        direction=np.where(is_up, "up", "down"),
-                        statistic=test["statistic"],
-                        inflation=ranked.inflation,
-                        p_value=p_values(test, ALTERNATIVES[direction]),
+                    tables[stratum, str(group), name] = ranked.table(
+                        tests.set_index("gene")["z"], up, down, direction
                     )
     if not tables:
         features = "; ".join(f"{omic!r} has {examples(genes[:2])}" for omic, genes in measured.items())
@@ -154,14 +128,13 @@ def enrichment(
         )
     for at, table in tables.items():
         table = table.assign(q_value=benjamini_hochberg(table["p_value"]), genes=table.pop("genes"))
-        tables[at] = table[(table["overlap"] > 0) | ("direction" in table)].sort_values(
-            "p_value", kind="stable"
-        )
+        is_shown = (table["overlap"] > 0) | ("direction" in table)
+        tables[at] = table[is_shown].sort_values("p_value", kind="stable")
     table = pd.concat(tables, names=["within", "group", "omic"]).reset_index(["within", "group", "omic"])
-    record = results.Enrichment(
-        table=table.drop(columns=[] if params.get("within") else "within"), params=params
+    table = table.drop(columns=[] if params.get("within") else "within")
+    results.write(
+        data, key, results.Enrichment(table=table, params=params), axis=grouping_axis(data, groupby)
     )
-    results.write(data, key, record, axis=grouping_axis(data, groupby))
     logger.info(f"{(table['q_value'] <= ALPHA).sum():,} gene sets stand out in a group at q ≤ {ALPHA}.")
     return data if copy else None
 
@@ -175,6 +148,21 @@ def _read_sets(gene_sets: GeneSets) -> dict[str, list[str]]:
         pairs = gene_sets.dropna().astype(str)
         return pairs.iloc[:, 1].groupby(pairs.iloc[:, 0], sort=False).agg(list).to_dict()
     return {str(name): as_list(genes) for name, genes in gene_sets.items()}
+
+
+def _scored_genes(
+    markers: results.Markers, rows: pd.DataFrame, adata: AnnData, named: list[str]
+) -> tuple[pd.DataFrame, pd.Series]:
+    """One omic's markers with `gene`, spelt as in the sets, and `z`; and each gene's first position."""
+    name, at, p = str(rows["omic"].iloc[0]), rows["position"], rows["p_value"]
+    var = adata.raw.var if markers.sources[name].layer == RAW else adata.var
+    if at.max() >= len(var) or (var.index[at] != rows["feature"].astype(str)).any():
+        raise ValueError(f"The features of omic {name!r} have changed. Run mm.tl.markers again.")
+    tail = p / 2 if markers.params["alternative"] == "two-sided" else np.minimum(p, (1 - p).clip(1e-16))
+    scores = np.copysign(special.ndtri(tail.clip(1e-300)), rows["statistic"])
+    rows = rows.assign(gene=respelt(var, named, "Gene sets")[at], z=scores)
+    positions = rows.groupby("gene")["position"].min()
+    return rows[at.isin(positions)], positions
 
 
 def _units(

@@ -118,6 +118,26 @@ def test_the_runs_design_is_inherited_unless_it_is_overridden(capsys):
         mm.tl.markers(mdata, "ill", batch_key="capture")
 
 
+def test_a_type_that_has_a_batch_to_itself_keeps_its_markers_with_a_warning(capsys):
+    types = np.arange(150) % 3
+    mdata = as_mudata(rna=blobs(types, spread=2))
+    mdata.obs["type"], mdata.obs["run"] = types, np.where(types == 2, 2, np.arange(150) % 2)
+    mm.tl.monet(mdata, batch_key="run")
+    for options, tested, said in (
+        ({}, "012", "Dropped"),
+        ({"batch_key": "run"}, "01", "'run' is confounded"),
+    ):
+        mm.tl.markers(mdata, "type", **options)
+        assert set(mm.get.markers(mdata, "type")["group"]) == set(tested) and said in capsys.readouterr().err
+
+
+def test_named_donors_are_paired_when_a_condition_is_tested_in_groups(cells):
+    cells.obs["day"] = np.arange(600) % 2
+    mm.tl.markers(cells, "day", within="type")
+    mm.tl.abundance(cells, "type", condition="day")
+    assert {cells.uns[key]["params"]["pairing"] for key in ("day_markers", "type_abundance")} == {"paired"}
+
+
 def test_survival_holds_its_level_if_patients_have_several_biopsies():
     rng, found = np.random.default_rng(0), []
     for _ in range(40):
