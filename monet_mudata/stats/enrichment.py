@@ -76,7 +76,7 @@ class RankedSets:
         return np.maximum(sizes * (1 - sizes / is_ranked.sum()), 1e-9)
 
     def table(self, scores: pd.Series, up: list[str], down: list[str], direction: str) -> pd.DataFrame:
-        """From the z-scores of the genes that were tested. The markers `up` and `down` only describe a set."""
+        """From the z-scores of the genes that were tested. The markers `up` and `down` describe a set."""
         scores = scores.reindex(self.genes)
         noise = scores.notna().astype(float)
         sizes, variance = self.members @ noise, self._variance(noise.to_numpy())

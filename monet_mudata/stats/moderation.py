@@ -24,4 +24,10 @@ def moderate(variances: np.ndarray, df: np.ndarray, levels: np.ndarray) -> tuple
     if excess > special.polygamma(1, prior_df / 2):
         prior_df = optimize.brentq(lambda each: special.polygamma(1, each / 2) - excess, 1e-6, prior_df)
     prior = np.exp(trend + special.digamma(prior_df / 2) - np.log(prior_df / 2))
+    # A feature keeps the prior by its chance of being no outlier, or the most variable would be markers.
+    tails = special.fdtrc(df[used], prior_df, variances[used] / prior[used])
+    order, trust = np.argsort(tails), np.ones(len(df))
+    chances = np.minimum(tails[order] * n / (np.arange(n) + 0.5), 1)
+    trust[np.flatnonzero(used)[order]] = np.maximum.accumulate(chances)
+    prior_df = prior_df * trust
     return (prior_df * prior + df * np.nan_to_num(variances)) / (prior_df + df), prior_df + df

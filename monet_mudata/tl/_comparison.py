@@ -159,7 +159,7 @@ class Comparison:
         what = f"Summing {omic.name!r} over {len(sizes):,} sets of rows"
         require_memory(BYTES_A_SUM * len(sizes) * len(omic.features), what, "Test fewer groups or features.")
         sums = group_sums(blocks_of(omic, rows), codes, len(sizes))
-        self._seen.update(np.ravel(units.donors))
+        self._seen.update(() if units.donors is None else units.donors)
 
         def test(contrast: Contrast) -> Estimates:
             members, fitted, donors = arrange(units, sizes, contrast)

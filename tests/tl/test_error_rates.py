@@ -61,6 +61,12 @@ def test_donors_means_hold_their_level_with_a_tiny_donor(design):
     assert is_right(markers(values, obs))
 
 
+def test_genes_that_vary_far_more_than_the_others_are_no_markers():
+    rng, obs = np.random.default_rng(0), pd.DataFrame({"donor": range(12), "ill": np.arange(12) % 2})
+    values = rng.poisson(100 * rng.lognormal(0, np.where(np.arange(2000) < 40, 1, 0.1), (12, 2000)))
+    assert markers(values, obs.rename(index=str))["q_value"].min() > 0.05
+
+
 def test_counts_are_found_in_a_layer():
     rng = np.random.default_rng(0)
     obs = study("3 v 9", rng)
