@@ -20,7 +20,7 @@ def write_model(
     Parameters
     ----------
     data
-        An object with a result of :func:`monet_mudata.tl.monet` or :func:`monet_mudata.tl.monti`.
+        An object with a result of `mm.tl.monet`, `mm.tl.monti` or `mm.tl.panel`.
     path
         The file to write, such as ``"model.h5ad"``.
     labels

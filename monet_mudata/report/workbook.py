@@ -29,6 +29,7 @@ KINDS = (
     results.Experiment,
     results.MontiResult,
     results.MontiEvaluation,
+    results.Panel,
 )
 
 Sheet = tuple[str, str, pd.DataFrame]  # its name, what it holds, and the table
@@ -143,6 +144,9 @@ def _sheets(data: Data, key: str, result: results.Record, max_q: float | None) -
             yield "Cross-validation", "Agreement with each fold left out", get.cross_validation(**own)
         case results.OmicDropping():
             yield "Omic dropping", "Agreement after samples lost an omic", get.omic_dropping(**own)
+        case results.Panel():
+            yield "Panel", "The features of a small assay", get.panel(**own)
+            yield "Panel accuracy", "Held-out accuracy at each size", get.panel(**own, of="accuracy")
         case results.MontiResult():
             yield "MONTI genes", "Each group's feature genes", get.feature_genes(**own)
         case results.MontiEvaluation():

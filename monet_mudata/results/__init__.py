@@ -4,73 +4,39 @@ A tool calls `claim` before its work and `write` after it. Everything else gets 
 `read`, which is in the current format, has the groups' current names, and is not out of date.
 """
 
-from .classification import Classification
-from .findings import (
-    Abundance,
-    Clinical,
-    CrossValidation,
-    Enrichment,
-    Experiment,
-    Markers,
-    OmicDropping,
-    Stability,
-    Survival,
-)
-from .levels import Levels
-from .migrations import upgrade, upgraded_copy
-from .monet import MonetResult
-from .monti import (
-    GeneTensor,
-    MontiCV,
-    MontiEvaluation,
-    MontiOmicSubsets,
-    MontiRank,
-    MontiResult,
-    MontiScreen,
-    MontiSearch,
-)
-from .ownership import claim, is_on_loan, users_columns
-from .panel import Panel
-from .record import Record
-from .renaming import rename_groups
-from .staleness import StaleResult
-from .store import find, keys_of, load, monet_run, read, read_columns, write
-
-__all__ = [
-    "Abundance",
-    "Classification",
-    "Clinical",
-    "CrossValidation",
-    "Enrichment",
-    "Experiment",
-    "GeneTensor",
-    "Levels",
-    "Markers",
-    "MonetResult",
-    "MontiCV",
-    "MontiEvaluation",
-    "MontiOmicSubsets",
-    "MontiRank",
-    "MontiResult",
-    "MontiScreen",
-    "MontiSearch",
-    "OmicDropping",
-    "Panel",
-    "Record",
-    "Stability",
-    "StaleResult",
-    "Survival",
-    "claim",
-    "find",
-    "is_on_loan",
-    "keys_of",
-    "load",
-    "monet_run",
-    "read",
-    "read_columns",
-    "rename_groups",
-    "upgrade",
-    "upgraded_copy",
-    "users_columns",
-    "write",
-]
+from .classification import Classification as Classification
+from .findings import Abundance as Abundance
+from .findings import Clinical as Clinical
+from .findings import CrossValidation as CrossValidation
+from .findings import Enrichment as Enrichment
+from .findings import Experiment as Experiment
+from .findings import Markers as Markers
+from .findings import OmicDropping as OmicDropping
+from .findings import Stability as Stability
+from .findings import Survival as Survival
+from .levels import Levels as Levels
+from .migrations import upgrade as upgrade
+from .migrations import upgraded_copy as upgraded_copy
+from .monet import MonetResult as MonetResult
+from .monti import GeneTensor as GeneTensor
+from .monti import MontiCV as MontiCV
+from .monti import MontiEvaluation as MontiEvaluation
+from .monti import MontiOmicSubsets as MontiOmicSubsets
+from .monti import MontiRank as MontiRank
+from .monti import MontiResult as MontiResult
+from .monti import MontiScreen as MontiScreen
+from .monti import MontiSearch as MontiSearch
+from .ownership import claim as claim
+from .ownership import is_on_loan as is_on_loan
+from .ownership import users_columns as users_columns
+from .panel import Panel as Panel
+from .record import Record as Record
+from .renaming import rename_groups as rename_groups
+from .staleness import StaleResult as StaleResult
+from .store import find as find
+from .store import keys_of as keys_of
+from .store import load as load
+from .store import monet_run as monet_run
+from .store import read as read
+from .store import read_columns as read_columns
+from .store import write as write

@@ -24,6 +24,8 @@ def are_modules(data: Data, groupby: str) -> bool:
 
 
 def ungrouped_name(data: Data, groupby: str) -> str:
+    if slots.method_of(data, groupby) == "classify":
+        return "unknown"
     return "lonely" if are_modules(data, groupby) else "no group"
 
 

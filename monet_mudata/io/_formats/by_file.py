@@ -21,7 +21,7 @@ def matches(table: Table) -> bool:
 
 
 def _is_dia_nn(table: Table) -> bool:
-    return table.header[0] in DIA_NN and bool(ENDING.search(table.header[-1]))
+    return table.find(*DIA_NN) is not None and any(map(ENDING.search, table.header))
 
 
 def read(table: Table, listed: Collection[str]) -> AnnData:
