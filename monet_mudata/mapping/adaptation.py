@@ -13,7 +13,7 @@ from ..omics.matrix import Block, dense, feature_moments, stored_values, take_co
 from ..omics.projection import Projection, is_measured
 from .agreement import ALIKE, UNLIKE, agreement, shows_groups
 from .classifier import Classifier, Part
-from .clusters import cluster_query, new_clusters
+from .clusters import cluster_query, new_clusters, votes_of
 from .limits import statistics
 from .shifts import Shift, estimate_shifts, has_shift, matched_to
 
@@ -21,7 +21,7 @@ FEWEST_TO_ADAPT = 10
 # A feature is zero-filled if the reference's samples would all be zero in it with less than this chance.
 CHANCE_OF_ZEROS = 1e-5
 ONE_GROUP, UNEARNED = "one group", "unearned"
-CLEARLY_BETTER = 0.15  # in agreement
+CLEARLY_BETTER = 0.1  # in agreement
 
 
 class Raw(NamedTuple):
@@ -102,10 +102,16 @@ def adapt_to(
         return _assessed(*_with_shifts(found, shifts, raws, clusters))
 
     best = attempt(estimate_shifts(classifier, given, clusters, units) if is_shifted else {}, clusters)
-    if is_shifted and best.agreement < 1 - CLEARLY_BETTER:
-        # Where means are not trusted, a cluster's cannot show that it is new.
-        noisy = attempt(estimate_shifts(classifier, given, clusters, None), clusters[:0])
-        best = noisy if noisy.agreement > best.agreement + CLEARLY_BETTER else best
+    if is_shifted and best.agreement < 1 - CLEARLY_BETTER and shows_groups(classifier, given):
+        # A new kind may have outvoted the groups. Or means cannot be trusted, not even to show new kinds.
+        others = [
+            attempt(
+                estimate_shifts(classifier, given, clusters, units, votes_of(classifier, given, clusters)),
+                clusters,
+            ),
+            attempt(estimate_shifts(classifier, given, clusters, None), clusters[:0]),
+        ]
+        best = max([best, *others], key=lambda each: each.agreement + CLEARLY_BETTER * (each is best))
     if adapt:
         return replace(best.adaptation, doubt=None)
     by_omic = best.by_omic

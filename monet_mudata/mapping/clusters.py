@@ -19,7 +19,8 @@ SAMPLES_A_CLUSTER, MOST_CLUSTERS = 25, 40
 N_COMPONENTS = 20
 FEWEST_IN_NEW = 5
 # A cluster is new if its squared offset is this many deviations of a single sample's squared distance,
-# and this share of its groups' median squared distance to the others.
+# and this share of its groups' median squared distance to the others. After a shift it takes twice the
+# share, as a batch also moves each group in a way of its own.
 NEW_DEVIATIONS, NEW_SHARE = 4, 0.3
 
 
@@ -97,6 +98,4 @@ def new_clusters(
         sizes += found.sizes * has
         scales += found.compositions @ apart * has
         is_clear |= has & (found.sizes > NEW_DEVIATIONS * deviation(model) + found.chance)
-    # A batch also moves each group in a way of its own, which shows in the clusters that fit best.
-    usual = np.quantile(sizes, 0.1).clip(0) if is_shifted and len(sizes) else 0
-    return is_clear & (sizes > NEW_SHARE * scales + np.minimum(10 * usual, NEW_SHARE * scales))
+    return is_clear & (sizes > NEW_SHARE * (1 + is_shifted) * scales)

@@ -11,9 +11,8 @@ import numpy as np
 from scipy.optimize import nnls
 
 from ..groups.factor_model import GroupModel
-from .agreement import shows_groups
 from .classifier import Classifier, Part
-from .clusters import NEW_DEVIATIONS, deviation, offsets_of, votes_of
+from .clusters import NEW_DEVIATIONS, deviation, offsets_of
 from .limits import QUARTILE
 
 N_ROUNDS = 3  # more gain nothing, and let a query of one group drift into its neighbours
@@ -49,14 +48,15 @@ def estimate_shifts(
     parts: Mapping[str, Part],
     clusters: np.ndarray,
     units: Mapping[str, np.ndarray] | None,
+    votes: np.ndarray | None = None,
 ) -> dict[str, Shift]:
     """The clear ones. `units` are the directions, as rows, in which a change of unit moves the values.
 
     Without them the query's mean and spread are not trusted, as those of single cells against bulk profiles:
     it starts as the reference's own mixture, and is scaled by how it varies along the groups' differences.
+    With the samples' `votes`, it rests on the kinds that fit best, and not on the most samples.
     """
     shifts, is_noisy = {}, units is None
-    votes = votes_of(classifier, parts, clusters) if shows_groups(classifier, parts) else None
     for name, (at, values) in parts.items():
         model, own = (
             classifier.omics[name].groups,
@@ -110,11 +110,10 @@ def _step(
         sizes = offsets_of(model, values, memberships[name], clusters[:, at]).sizes
         misfits = np.maximum(misfits, sizes / deviation(model))
     # A cluster that fits far worse than the others, as a new kind of sample does, has little weight.
-    usual: Any = NEW_DEVIATIONS
-    weights = np.ones(clusters.shape[1]) if votes is None else votes
+    usual: Any = np.inf if is_noisy else NEW_DEVIATIONS
     if votes is not None:
         usual = np.quantile(misfits, 0.25, weights=clusters @ votes, method="inverted_cdf").clip(0.5, usual)
-    weights = 1 / (1 + (misfits / usual) ** 2) @ clusters * weights
+    weights = 1 / (1 + (misfits / usual) ** 2) @ clusters * (1 if votes is None else votes)
     return {
         name: _match(classifier.omics[name].groups, values, memberships[name], weights[at], is_noisy)
         for name, (at, values) in parts.items()
