@@ -104,15 +104,19 @@ def as_variable(column: pd.Series, categorical: bool = False) -> pd.Series:
     return labels
 
 
-def is_continuous(column: pd.Series) -> bool:
-    """Whether a column that could be a grouping holds amounts. A few whole numbers are labels, and so are
-    clusters, which are numbered without gaps and hold several samples each."""
-    if not pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
+def is_continuous(column: pd.Series, fewest: int = 5) -> bool:
+    """Whether a column that could be a grouping holds amounts.
+
+    Whole numbers are labels if there are under `fewest`, or if they lie close together as clusters' do.
+    """
+    if (
+        not pd.api.types.is_numeric_dtype(column)
+        or len(numbers := np.unique(as_numbers(column).dropna())) < 3
+    ):
         return False
-    numbers = np.unique(as_numbers(column).dropna())
-    if len(numbers) <= MOST_NUMBERED_CATEGORIES:
-        return len(numbers) > 2 and bool((numbers % 1).any())
-    return not np.isin(numbers, np.arange(len(numbers) + 1)).all() or len(numbers) > column.count() / 2
+    if len(numbers) > MOST_NUMBERED_CATEGORIES:
+        return not np.isin(numbers, np.arange(len(numbers) + 1)).all() or len(numbers) > column.count() / 2
+    return bool((numbers % 1).any() or (len(numbers) >= fewest and np.ptp(numbers) > len(numbers)))
 
 
 def as_events(column: pd.Series, event_value: EventValue = None) -> pd.Series:

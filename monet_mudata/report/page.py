@@ -13,7 +13,7 @@ from .._runtime.docs import documented
 from .._runtime.messages import logger
 from .._runtime.options import as_list
 from .._runtime.seeds import Seed, as_seed
-from ..inputs.columns import EventValue
+from ..inputs.columns import EventValue, is_continuous
 from ..inputs.donors import SampleKey
 from ..inputs.reading import Data, modalities, read_column
 from ..stats.enrichment import GeneSets
@@ -123,6 +123,8 @@ def write_report(
         n_jobs=n_jobs,
     )
     study = Study(data, default_grouping(data) if groupby is None else groupby, request)
+    if study.groupby in data.obs and is_continuous(data.obs[study.groupby], 3):  # a page is about groups
+        data.obs[study.groupby] = data.obs[study.groupby].astype("category")
     for column in [
         *filter(None, [time, event, interaction, sample_key or None, condition]),
         *request.covariates,

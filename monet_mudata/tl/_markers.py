@@ -12,7 +12,7 @@ from .. import results
 from .._runtime.docs import documented
 from .._runtime.messages import examples, logger, progress
 from .._runtime.options import one_of
-from ..inputs.columns import as_numbers, is_continuous
+from ..inputs.columns import as_numbers, as_variable, is_continuous
 from ..inputs.controls import default_omics
 from ..inputs.design import Columns
 from ..inputs.donors import SampleKey
@@ -105,8 +105,10 @@ def markers(
     one_of(alternative, "alternative", get_args(Alternative))
     if within == groupby:
         raise ValueError(f"{groupby!r} cannot be tested within itself.")
-    is_trend = reference is None and has_column(data, groupby) and is_continuous(read_column(data, groupby))
-    tested = as_numbers(read_column(data, groupby)) if is_trend else compared_groups(data, groupby)
+    # What is tested within groups is a condition, as in `abundance`; between donors it may well be.
+    column = read_column(data, groupby) if reference is None and has_column(data, groupby) else pd.Series()
+    is_trend = as_variable(column).dtype == float if within else is_continuous(column, 3 if sample_key else 5)
+    tested = as_numbers(column) if is_trend else compared_groups(data, groupby)
     comparison = Comparison(
         data,
         tested,

@@ -153,6 +153,22 @@ def test_a_score_is_one_term_and_its_values_are_not_stored(mdata):
         mm.get.cox(mdata, "age")
 
 
+@pytest.mark.parametrize(
+    ("values", "is_trend"),
+    [
+        ([1, 2, 4], False),
+        ([1, 2, 99], False),
+        (range(15), False),
+        ([39, 45, 49, 50, 61], True),
+        ([0.1, 1, 10], True),
+    ],
+)
+def test_numbers_are_groups_or_a_trend(mdata, values, is_trend):
+    mdata.obs["x"] = np.resize(values, 90)
+    mm.tl.markers(mdata, "x", mods="protein")
+    assert mm.get.markers(mdata, "x")["group"].nunique() == (1 if is_trend else len(values))
+
+
 def test_the_report_gives_the_c_index_and_the_interaction(mdata, tmp_path):
     mm.write_report(
         mdata, tmp_path / "out.html", groupby="group", time="time", event="event", interaction="sex"
