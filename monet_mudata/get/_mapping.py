@@ -120,7 +120,8 @@ def panel(
         ``balanced_accuracy``, and the share that is ``called``.
     """
     one_of(of, "of", ("features", "accuracy"))
-    return getattr(results.read(data, key, results.Panel), of).copy()
+    result = results.read(data, key, results.Panel)
+    return (result.chosen if of == "features" else result.accuracy).copy()
 
 
 def _read(data: Data, key: str) -> results.Classification:

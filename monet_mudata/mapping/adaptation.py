@@ -20,8 +20,15 @@ from .shifts import Shift, estimate_shifts, has_shift, matched_to
 FEWEST_TO_ADAPT = 10
 # A feature is zero-filled if the reference's samples would all be zero in it with less than this chance.
 CHANCE_OF_ZEROS = 1e-5
-ONE_GROUP, UNEARNED = "one group", "unearned"
 CLEARLY_BETTER = 0.1  # in agreement
+ONE_GROUP = (
+    "The query is shifted or centred on itself, and varies like a single group. Its values cannot tell which "
+    "group that is, or whether the reference has it."
+)
+UNEARNED = (
+    "The query's features are not correlated enough as in the reference, so no shift was removed. It may be "
+    "another tissue, or mostly a kind that the reference lacks."
+)
 
 
 class Raw(NamedTuple):
@@ -79,12 +86,9 @@ def adapt_to(
     raws = {name: _without_zero_filled(projections[name], raw) for name, raw in raws.items()}
     found = Adaptation.unshifted(classifier, projections, {name: raw.columns for name, raw in raws.items()})
     given = {name: _unclipped(projections[name], raws[name]) for name in classifier.omics if name in raws}
-    # Copies of one sample would pass its noise off as a shift.
-    given = {
-        name: part
-        for name, part in given.items()
-        if len(set(map(hash, map(bytes, part.values)))) >= FEWEST_TO_ADAPT
-    }
+    for name in list(given):  # copies of one sample would pass its noise off as a shift
+        if len({hash(row.tobytes()) for row in given[name].values}) < FEWEST_TO_ADAPT:
+            del given[name]
     if not given:
         return found
     classifier, raws = found.classifier, {name: raws[name] for name in given}
@@ -104,13 +108,9 @@ def adapt_to(
     best = attempt(estimate_shifts(classifier, given, clusters, units) if is_shifted else {}, clusters)
     if is_shifted and best.agreement < 1 - CLEARLY_BETTER and shows_groups(classifier, given):
         # A new kind may have outvoted the groups. Or means cannot be trusted, not even to show new kinds.
-        others = [
-            attempt(
-                estimate_shifts(classifier, given, clusters, units, votes_of(classifier, given, clusters)),
-                clusters,
-            ),
-            attempt(estimate_shifts(classifier, given, clusters, None), clusters[:0]),
-        ]
+        voted = estimate_shifts(classifier, given, clusters, units, votes_of(classifier, given, clusters))
+        noisy = estimate_shifts(classifier, given, clusters, None)
+        others = attempt(voted, clusters), attempt(noisy, clusters[:0])
         best = max([best, *others], key=lambda each: each.agreement + CLEARLY_BETTER * (each is best))
     if adapt:
         return replace(best.adaptation, doubt=None)

@@ -1,7 +1,7 @@
 """Calls, probabilities and unknowns from the groups' models in all omics, calibrated on held-out samples."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -45,10 +45,8 @@ class Verdict(NamedTuple):
 
     @classmethod
     def of_nothing(cls, n_samples: int, n_groups: int) -> "Verdict":
-        chances, reasons = (
-            np.full((n_samples, n_groups), np.nan, np.float32),
-            np.full(n_samples, NOT_MEASURED),
-        )
+        chances = np.full((n_samples, n_groups), np.nan, np.float32)
+        reasons = np.full(n_samples, NOT_MEASURED)
         nearest, rivals, omics = np.full((3, n_samples), -1, np.int32)
         return cls(chances, reasons, nearest, rivals, omics, np.zeros(n_samples, np.float32))
 
@@ -78,13 +76,10 @@ class OmicModel:
     markers: Markers
     sharpness: np.ndarray  # scales the log likelihoods: when the omic is alone, and beside all others
 
-    def log_odds(self, distances: Distances, sharpness: np.ndarray) -> np.ndarray:
-        return log_odds(self.groups, self.groups.log_density(self.groups.unbiased(distances)) * sharpness)
 
-
-def log_odds(model: GroupModel, scores: np.ndarray) -> np.ndarray:
+def log_odds(model: GroupModel, distances: Distances, sharpness: np.ndarray | float = 1.0) -> np.ndarray:
     """Against the likeliest group. One that the omic does not know stands where its samples at large do."""
-    is_known = model.counts > 0
+    is_known, scores = model.counts > 0, model.log_density(model.unbiased(distances)) * sharpness
     scores = scores - scores.max(axis=1, where=is_known, initial=-np.inf, keepdims=True)
     if not is_known.all():
         scores[:, ~is_known] = np.log(np.exp(scores[:, is_known]).mean(axis=1, keepdims=True))
@@ -140,23 +135,14 @@ class Classifier:
             omics[name] = replace(omic, groups=left, limits=omic.limits.without(omic.groups, left))
         return replace(self, omics=omics)
 
-    def matched(self, compositions: Mapping[str, np.ndarray]) -> "Classifier":
-        """The classifier of a query that was shifted onto these mixtures of the groups."""
-        omics = dict(self.omics)
-        for name, shares in compositions.items():
-            omics[name] = replace(omics[name], groups=replace(omics[name].groups, matched=shares))
-        return replace(self, omics=omics)
-
     def memberships(self, parts: Mapping[str, Part], n_samples: int) -> dict[str, np.ndarray]:
         """By omic, samples x groups: 1 for the likeliest by all omics, of the groups that this one knows."""
         models = {name: self.omics[name].groups for name in parts}
         evidence = {
             name: Evidence(at, models[name].distances(values)) for name, (at, values) in parts.items()
         }
-        chances, marks = (
-            self.probabilities(evidence, n_samples),
-            np.eye(len(self.log_priors), dtype=np.float32),
-        )
+        chances = self.probabilities(evidence, n_samples)
+        marks = np.eye(len(self.log_priors), dtype=np.float32)
         return {
             name: marks[(chances[at] * (models[name].counts > 0)).argmax(axis=1)]
             for name, (at, _) in parts.items()
@@ -177,38 +163,30 @@ class Classifier:
         is_possible = np.zeros(scores.shape, bool)
         for name, sharpness in self._sharpnesses(evidence, n_samples).items():
             at, distances = evidence[name]
-            scores[at] += self.omics[name].log_odds(distances, sharpness)
+            scores[at] += log_odds(self.omics[name].groups, distances, sharpness)
             is_possible[at] |= self.omics[name].groups.counts > 0
         found = softmax(np.where(is_possible, scores, np.float32(-1e30)), axis=1)
         found[~is_possible.any(axis=1)] = np.nan
         return found
 
     def judge(
-        self,
-        evidence: Mapping[str, Evidence],
-        n_samples: int,
-        allowances: Mapping[str, np.ndarray],
-        covers: Mapping[str, np.ndarray],
+        self, evidence: Mapping[str, Evidence], n_samples: int, allowances: Mapping[str, np.ndarray]
     ) -> Verdict:
-        """Only an omic that `covers` a group can object to it. For `allowances` see `Limits.allowance`."""
+        """For `allowances` see `Limits.allowance`."""
         if not evidence:
             return Verdict.of_nothing(n_samples, len(self.log_priors))
         probabilities = self.probabilities(evidence, n_samples)
         nearest, rivals = likeliest_two(probabilities)
         misfits = np.full((2, len(self.omics), n_samples), -np.inf, np.float32)
-        leads = np.zeros(
-            (n_samples, max((e.distances.to_others.shape[1] for e in evidence.values()), default=0))
-        )
+        leads = np.zeros((n_samples, max(each.distances.to_others.shape[1] for each in evidence.values())))
         for name, (at, distances) in evidence.items():
             omic, own = self.omics[name], nearest[at]
-            is_used = (omic.groups.counts[own] > 0) & (covers[name][own] if name in covers else True)
+            is_used = omic.groups.counts[own] > 0
             found = _misfits(omic, distances, own, rivals[at], allowances.get(name))
             misfits[:, list(self.omics).index(name), at] = np.where(is_used, found, -np.inf)
             if distances.to_others.size:
-                to_own = omic.groups.unbiased(distances)[np.arange(len(at)), own]
-                gains = (
-                    omic.groups.log_density(distances.to_others) - omic.groups.log_density(to_own)[:, None]
-                )
+                to_own = omic.groups.unbiased(distances)[np.arange(len(at)), own, None]
+                gains = omic.groups.log_density(distances.to_others) - omic.groups.log_density(to_own)
                 leads[at] += np.nan_to_num(gains) * is_used[:, None]
         from_group, from_mixture = misfits.max(axis=1) > MOST_DEVIATIONS
         is_new = (from_group & from_mixture) | (leads > 0).any(axis=1)
@@ -218,11 +196,8 @@ class Classifier:
 
     def write(self) -> dict[str, Any]:
         omics = {
-            name: {
-                each.name: getattr(part, each.name)
-                for part in (omic.groups, omic.limits)
-                for each in fields(part)
-            }
+            name: asdict(omic.groups)
+            | asdict(omic.limits)
             | {"sharpness": omic.sharpness, "markers": omic.markers._asdict()}
             for name, omic in self.omics.items()
         }
@@ -235,12 +210,8 @@ class Classifier:
             groups = GroupModel(*(arrays[each.name] for each in fields(GroupModel)))
             markers = Markers(**arrays["markers"]) if "markers" in arrays else Markers.of(groups)
             # Format 2 has no markers, and no limit on the lean.
-            limits = Limits(
-                *(
-                    np.c_[arrays[name], np.full(len(groups.counts), 1e9)][:, :4]
-                    for name in ("typical", "spreads")
-                )
-            )
+            never = np.full(len(groups.counts), 1e9)
+            limits = Limits(*(np.c_[arrays[part], never][:, :4] for part in ("typical", "spreads")))
             omics[name] = OmicModel(groups, limits, markers, arrays["sharpness"])
         return cls(omics, stored["log_priors"])
 
@@ -250,11 +221,8 @@ def _misfits(
 ) -> np.ndarray:
     """2 x samples: deviations from the sample's group, and from the nearest mixture of it and its rival."""
     groups, rows = omic.groups, np.arange(len(own))
-    near, far, apart = (
-        distances.within_span[rows, own],
-        distances.within_span[rows, rivals],
-        groups.between[own, rivals],
-    )
+    near, far = distances.within_span[rows, own], distances.within_span[rows, rivals]
+    apart = groups.between[own, rivals]
     mixed = np.clip((near - far + apart) / (2 * apart + 1e-9), 0, 1) * (groups.counts[rivals] > 0)
     mixed *= mixed >= LEAST_MIXED
     (from_group, lean), (from_mixture, _) = (
@@ -275,8 +243,7 @@ def _held_out(
         is_held &= model.counts[codes[part.at]] > 0
         if is_held.any():
             distances, own = model.distances(part.values[is_held]), codes[part.at[is_held]]
-            logs = log_odds(model, model.log_density(model.unbiased(distances)))
-            scores[part.at[is_held]] = logs
+            scores[part.at[is_held]] = log_odds(model, distances)
             found.append(statistics(model, distances, own))
             owners.append(own)
     return scores, Limits.fit(np.vstack(found), np.concatenate(owners), count)

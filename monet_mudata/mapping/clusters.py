@@ -9,14 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..groups.factor_model import GroupModel
+from ..groups.factor_model import MOST_FACTORS, GroupModel
 from ..groups.kmeans import kmeans
 from ..omics.components import principal_components
 from ..omics.space import unit_rows
 from .classifier import Classifier, Part
 
 SAMPLES_A_CLUSTER, MOST_CLUSTERS = 25, 40
-N_COMPONENTS = 20
 FEWEST_IN_NEW = 5
 # A cluster is new if its squared offset is this many deviations of a single sample's squared distance,
 # and this share of its groups' median squared distance to the others. After a shift it takes twice the
@@ -42,7 +41,7 @@ def cluster_query(classifier: Classifier, parts: Mapping[str, Part], n_samples: 
         white = classifier.omics[name].groups.whitened(values - values.mean(axis=0))
         if white.any():
             origin = np.zeros(white.shape[1], np.float32)
-            scores = white @ principal_components(white, origin, N_COMPONENTS, rng, 2).loadings.astype(
+            scores = white @ principal_components(white, origin, MOST_FACTORS, rng, 2).loadings.astype(
                 np.float32
             )
             points.append(np.zeros((n_samples, scores.shape[1]), np.float32))

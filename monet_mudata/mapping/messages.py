@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples
-from .adaptation import FEWEST_TO_ADAPT, ONE_GROUP, UNEARNED, Adaptation
+from .adaptation import FEWEST_TO_ADAPT, Adaptation
 from .classifier import BETWEEN, NEW, NOT_MEASURED, Verdict
 from .query import Mapped
 
@@ -13,13 +13,6 @@ UNCORRELATED = (
     "In {} the features are not correlated as in the reference: the samples may be another tissue, "
     "noise, or one group that was centred on itself, or the features' names may have been mixed up."
 )
-DOUBTS = {
-    ONE_GROUP: "The query is shifted or centred on itself, and varies like a single group. Its values "
-    "cannot tell which group that is, or whether the reference has it.",
-    UNEARNED: "The query's features are not correlated enough as in the reference, so no shift was removed. "
-    "It may be another tissue, or mostly a kind that the reference lacks.",
-}
-OVERRULE = "If the samples are known to be of the reference's groups, pass adapt=True."
 
 
 def adaptation_table(mapped: Mapped) -> pd.DataFrame:
@@ -67,7 +60,9 @@ def likely_cause(mapped: Mapped, verdict: Verdict, omics: list[str], adapt: obje
         causes = (
             f"Batch number {names}: " * (len(adaptations) > 1) + doubt for doubt, names in which.items()
         )
-        return " ".join([*causes, OVERRULE])
+        return " ".join(
+            [*causes, "If the samples are known to be of the reference's groups, pass adapt=True."]
+        )
     if np.mean(reasons >= 0) <= 0.5:
         return None
     if not verdict.probabilities.shape[1]:
@@ -99,4 +94,4 @@ def likely_cause(mapped: Mapped, verdict: Verdict, omics: list[str], adapt: obje
 def _doubt(adaptation: Adaptation) -> str | None:
     if adaptation.unlike:
         return f"{UNCORRELATED.format(examples(adaptation.unlike))} No call rests on them."
-    return adaptation.doubt and f"{DOUBTS[adaptation.doubt]} The probabilities show that doubt."
+    return adaptation.doubt and f"{adaptation.doubt} The probabilities show that doubt."

@@ -51,10 +51,6 @@ class Method:
         """What standardises the `features` of the reference's omic."""
         return self.projections.get(omic.name) or prepare(omic, None, reduce=False).projection
 
-    def covers(self) -> dict[str, np.ndarray]:
-        """By omic, the groups that it is used for; by default all."""
-        return {}
-
     def onward(self) -> dict[str, Projection] | None:
         """See `map_query`."""
         return None
@@ -72,9 +68,6 @@ class Modules(Method):
     def of(cls, model: Mapping[str, Any], rep_projections: Mapping[str, Mapping[str, Any]]) -> "Modules":
         stored = {**model["projections"], **rep_projections}
         return cls({name: read_projection(each) for name, each in stored.items()}, model, rep_projections)
-
-    def covers(self) -> dict[str, np.ndarray]:
-        return dict(zip(self.model["omics"], np.asarray(self.model["covers"], dtype=bool), strict=True))
 
     def onward(self) -> dict[str, Projection]:
         return {name: read_projection(self.model["projections"][name]) for name in self.rep_projections}

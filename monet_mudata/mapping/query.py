@@ -21,7 +21,6 @@ from .classifier import KNOWN, NEW, NOT_MEASURED, Classifier, Evidence, Part, Ve
 MOST_FITTED, MOST_ADAPTED_ON = 4000, 2000
 MOST_VALUES = 2**26  # held densely, in one omic
 FEWEST_ROWS = 1000
-SAMPLES_AT_ONCE = 16_384
 UNFITTED = -2  # as a code: in no group, and with no part in the reference's preparation
 
 
@@ -120,7 +119,6 @@ def map_query(
     *,
     n_groups: int,
     adapt: bool | Literal["never"] | None,
-    covers: Mapping[str, np.ndarray],
     onward: Mapping[str, Projection] | None,
     n_jobs: int | None,
 ) -> Mapped:
@@ -131,8 +129,6 @@ def map_query(
     """
     reader, n = _Reader(cohort, projections), len(cohort.samples)
     verdict = Verdict.of_nothing(n, len(classifier.log_priors))
-    n_others = len(classifier.log_priors) - n_groups
-    covers = {name: np.append(each, np.ones(n_others, bool)) for name, each in covers.items()}
     outputs = {name: _Output(omic, projections[name], onward) for name, omic in cohort.omics.items()}
 
     def judge(task: tuple[np.ndarray, Adaptation]) -> None:
@@ -150,7 +146,7 @@ def map_query(
                     at[~is_odd], model.groups.distances(usual, projection.centre, new_means)
                 )
                 is_outlier[at[is_odd]] = True
-        found = adaptation.classifier.judge(evidence, len(samples), adaptation.allowances, covers)
+        found = adaptation.classifier.judge(evidence, len(samples), adaptation.allowances)
         found.reasons[is_outlier & (found.reasons == NOT_MEASURED)] = NEW
         for whole, own in zip(verdict, found, strict=True):
             whole[samples] = own
@@ -165,7 +161,7 @@ def map_query(
 
     found = run_tasks(adapted, list(batches), n_jobs=n_jobs, label="Adapting batches", local=True)
     n_absent = max((np.count_nonzero(each < 0) for each in reader.columns.values()), default=0)  # held as NaN
-    step = min([SAMPLES_AT_ONCE, MOST_VALUES // (4 * n_absent + 1), *(x.step for x in cohort.omics.values())])
+    step = min([MOST_VALUES // max(4 * n_absent, 4096), *(x.step for x in cohort.omics.values())])
     tasks = [
         (b.samples[start : start + step], b.adaptation)
         for b in found

@@ -5,6 +5,7 @@ spread are matched to that mixture's. These two steps alternate.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,7 +78,11 @@ def estimate_shifts(
 
 
 def matched_to(classifier: Classifier, shifts: Mapping[str, Shift]) -> Classifier:
-    return classifier.matched({name: shift.composition for name, shift in shifts.items()})
+    """The classifier of a query that was shifted onto these mixtures of the groups."""
+    omics = dict(classifier.omics)
+    for name, shift in shifts.items():
+        omics[name] = replace(omics[name], groups=replace(omics[name].groups, matched=shift.composition))
+    return replace(classifier, omics=omics)
 
 
 def _unmix(model: GroupModel, values: np.ndarray, votes: np.ndarray, units: np.ndarray) -> np.ndarray:

@@ -93,7 +93,6 @@ def cross_validate(
                 everyone,
                 n_groups=n_groups,
                 adapt="never",
-                covers={},
                 onward={},
                 n_jobs=1,
             )

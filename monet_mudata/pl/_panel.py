@@ -28,7 +28,7 @@ def panel(data: Data, *, key: str = "panel", ax: Axes | None = None, **look: Unp
     sizes = (table := result.accuracy.copy())["n_features"]
     axes.errorbar(sizes, table["accuracy"], table["standard_error"], fmt="o-", color=INK, label="all samples")
     axes.plot(sizes, table["balanced_accuracy"], "s-", color=PALETTE[0], label="mean of the groups")
-    axes.axvline(len(result.features), color=PALETTE[1], linestyle="--", label="this panel", zorder=0)
+    axes.axvline(len(result.chosen), color=PALETTE[1], linestyle="--", label="this panel", zorder=0)
     axes.set(xscale="log", xlabel="Features", ylabel="Share called right", ylim=(0, 1.03))
     axes.set_xticks(sizes, map(str, sizes))
     axes.minorticks_off()

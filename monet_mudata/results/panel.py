@@ -13,9 +13,9 @@ from .record import Record
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Panel(Record):
     METHOD = "panel"
-    NAMED: ClassVar = {"groups": [], "features": ["group"]}
+    NAMED: ClassVar = {"groups": [], "chosen": ["group"]}
 
     groups: np.ndarray
-    features: pd.DataFrame
+    chosen: pd.DataFrame  # the features; R keeps that name for a result's `var`
     accuracy: pd.DataFrame  # a row a size
     model: Mapping[str, Any]

@@ -134,7 +134,7 @@ def _default_key(key: str, labels: str | None) -> str:
 def _is_same_run(query: Data, key: str, result: results.Record) -> bool:
     """Whether the query was cut from the reference, so that its own result is only a copy."""
     own = query.uns[key] if slots.method_of(query, key) == result.METHOD else {}
-    name = {"monet": "objective", "monti": "weights"}.get(result.METHOD, "features")
+    name = {"monet": "objective", "monti": "weights", "panel": "chosen"}[result.METHOD]
     return name in own and np.array_equal(own[name], getattr(result, name))
 
 
@@ -158,7 +158,6 @@ def _classify(
         batches,
         n_groups=len(reference.groups),
         adapt=adapt,
-        covers=method.covers() if reference.labels is None else {},
         onward=method.onward(),
         n_jobs=n_jobs,
     )

@@ -102,7 +102,7 @@ def panel(
         )
     record = results.Panel(
         groups=names,
-        features=features,
+        chosen=features,
         accuracy=accuracy,
         model=assay.write() | {"classifier": classifier.write()},
         inputs=inputs_table({name: Source(layers[name]) for name in assay.projections}),

@@ -72,6 +72,16 @@ def test_another_scale_is_converted_given_enough_samples(reference, path, conver
         classified(values, reference, adapt=False, **path)
 
 
+def test_a_small_group_is_called_as_often_with_a_shift_as_without():
+    """A query that is shifted onto the groups' means takes on their errors, most of all a small group's."""
+    rng, known, codes = np.random.default_rng(0), np.repeat([0, 1], [60, 8]), np.arange(200) % 2
+    means = 7 + rng.normal(0, 0.25, (2, 600))
+    reference = labelled(known, rna=means[known] + rng.normal(size=(68, 600)))
+    mm.tl.monet(reference)
+    values = means[codes] + rng.normal(size=(200, 600)) + rng.normal(size=600)
+    assert share_right(classified(values, reference, labels="type", adapt=True), codes) > 0.97
+
+
 def test_the_limits_allow_for_a_noisier_platform(reference):
     values = expression(MIXED) + np.random.default_rng(5).normal(0, 1.5, (len(MIXED), WIDTH))
     assert share_right(classified(other_platform(values), reference, labels="type"), MIXED) >= 0.97

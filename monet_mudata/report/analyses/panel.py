@@ -30,11 +30,11 @@ def _claims(study: Study) -> Iterator[Claim]:
     for key in _keys(study):
         result = results.read(study.data, key, results.Panel)
         row, donors = (
-            result.accuracy.set_index("n_features").loc[len(result.features)],
+            result.accuracy.set_index("n_features").loc[len(result.chosen)],
             result.params.get("sample_key"),
         )
         yield (
-            f"A panel of {plural(len(result.features), 'feature')} calls {percent(row['accuracy'])} right.",
+            f"A panel of {plural(len(result.chosen), 'feature')} calls {percent(row['accuracy'])} right.",
             f"That is in held-out {f'donors (“{donors}”)' if donors else 'samples'}; the mean of the "
             f"{study.group}s is {percent(row['balanced_accuracy'])}."
             + " It is optimistic if the candidates were picked on these samples."
