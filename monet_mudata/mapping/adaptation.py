@@ -145,7 +145,7 @@ def _assessed(found: Adaptation, parts: Mapping[str, Part], is_new: np.ndarray) 
         name: agreement(classifier.omics[name].groups, values, memberships[name].mean(axis=0), has_groups)
         for name, (_, values) in known.items()
     }
-    best = max(by_omic.values(), default=0) * (has_groups or is_new.mean() < 0.1)
+    best = max(by_omic.values(), default=0) * (has_groups or is_new.mean() < 0.2)
     return _Attempt(best, replace(found, doubt=None if has_groups else ONE_GROUP), by_omic)
 
 
