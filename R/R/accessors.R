@@ -18,7 +18,7 @@
 #'   * `getLabels()`: the modules alone, as a factor without `NA`.
 #'   * `getScores()`: every sample's association score to every module.
 #'   * `getOmicCalls()`: the module that each experiment alone points to, and
-#'     whether they `conflict`, as in a swapped sample.
+#'     whether they `conflict`, as in a swapped sample: see [getSwaps()].
 #'   * `getSeparation()`: the held-out `auc` with which each `omic` tells each
 #'     `module` from the rest, and from each other module (`versus`).
 #'   * `getConfounding()`: whether each module `follows` each technical

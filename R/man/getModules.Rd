@@ -49,7 +49,7 @@ scores.
 \item \code{getLabels()}: the modules alone, as a factor without \code{NA}.
 \item \code{getScores()}: every sample's association score to every module.
 \item \code{getOmicCalls()}: the module that each experiment alone points to, and
-whether they \code{conflict}, as in a swapped sample.
+whether they \code{conflict}, as in a swapped sample: see \code{\link[=getSwaps]{getSwaps()}}.
 \item \code{getSeparation()}: the held-out \code{auc} with which each \code{omic} tells each
 \code{module} from the rest, and from each other module (\code{versus}).
 \item \code{getConfounding()}: whether each module \code{follows} each technical
