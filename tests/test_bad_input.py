@@ -177,7 +177,7 @@ def test_new_samples_are_matched_by_feature_name(fit):
     pd.testing.assert_frame_equal(calls(new.iloc[:, ::-1].assign(unknown=1.0)), expected, rtol=1e-4)
     assert calls(new.iloc[:, 2:])["found"].equals(expected["found"])
     with pytest.raises(ValueError, match="'rna'"):
-        calls(new.iloc[:, :3])
+        calls(new.add_prefix("other_"))
 
 
 def test_separately_computed_embeddings_are_never_compared():
@@ -185,8 +185,9 @@ def test_separately_computed_embeddings_are_never_compared():
     reference["rna"].obsm["X_pca"] = frame(n_genes=6).to_numpy()
     query["rna"].obsm["X_pca"] = -frame(9, n_genes=6).to_numpy()
     mm.tl.monet(reference)
-    with pytest.raises(ValueError, match="computed separately"):
-        mm.tl.classify(query, reference)
+    mm.tl.classify(query, reference)
+    assert list(query.obs["monet"]) == list(reference.obs["monet"][:9])
+    assert "X_monet" not in query.obsm
 
 
 def test_a_feature_constant_within_one_fold():
