@@ -52,8 +52,11 @@ def count_tests(counts: np.ndarray, rows: np.ndarray, layout: Layout) -> dict[st
     gain = (deviances(counts, null.means, dispersion) - residuals).sum(axis=1).clip(0)
     logs = np.log(full.means + 1e-300)
     scale, df = (np.interp(logs, _poisson_moments()[0], each, left=0) for each in _poisson_moments()[1:])
+    # Deviances make too little of one donor far above the others. Pearson's residuals do not.
+    pearson = df * (counts - full.means) ** 2 / (full.means * (1 + dispersion * full.means) + 1e-12)
+    scatter = np.maximum((scale * residuals).sum(axis=1), pearson.sum(axis=1))
     df = (df * (1 - full.leverages).clip(0)).sum(axis=1)
-    variances, df = moderate((scale * residuals).sum(axis=1) / np.maximum(df, 1e-9), df, rates)
+    variances, df = moderate(scatter / np.maximum(df, 1e-9), df, rates)
     # No feature varies less than its counting noise.
     statistic = np.sign(full.coefficient) * np.sqrt(gain / np.maximum(variances, poisson_share))
     return {"change": full.coefficient / unit, "statistic": statistic, "df": df, "exposure": exposure}
