@@ -1,8 +1,10 @@
 #' Find modules of samples with MONET
 #'
 #' Finds modules of samples, each on its own subset of the omics. Any sample
-#' may lack any omic, and one that fits no module is lonely. TCGA's normal
-#' tissue and controls are known by their barcodes, and left out.
+#' may lack any omic, and one that fits no module is lonely. [getModules()] says
+#' of each module whether it is distinct, a slice of a continuum, a mixture or
+#' technical. TCGA's normal tissue and controls are known by their barcodes, and
+#' left out.
 #'
 #' An option that concerns an experiment takes one value for all, or values
 #' named by experiment, such as `assay = c(rna = "counts")`.

@@ -11,13 +11,13 @@ if TYPE_CHECKING:
 
 
 def print_modules(mdata: MuData, key: str) -> None:
-    """One line a module, with its size and the omics that it covers, and one for the lonely."""
+    """One line a module, with its size, its verdict and the omics that it covers, and one for the lonely."""
     from .. import results
 
     modules = mm.get.modules(mdata, key)
-    print(f"{'Module':<8}{'Size':>9}  Omics")
-    for module, size, omics in modules[["size", "omics"]].itertuples():
-        print(f"{module:<8}{size:>9,}  {omics}")
+    print(f"{'Module':<8}{'Size':>9}  {'Verdict':<11}Omics")
+    for module, row in modules.iterrows():
+        print(f"{module:<8}{row['size']:>9,}  {row.get('verdict', '-'):<11}{row['omics']}")
     n_lonely = results.read(mdata, key, results.MonetResult).params["n_samples"] - modules["size"].sum()
     print(f"{'lonely':<8}{n_lonely:>9,}")
 

@@ -124,7 +124,8 @@ def _check_report(args: argparse.Namespace, mdata: MuData) -> None:
     columns = [*named, *(args.covariates or []), *(args.clinical or [])]
     if columns and not args.report:
         raise ValueError(
-            "--time, --event, --covariates, --interaction, --clinical and --condition need a report: add --report FILE.html."
+            "--time, --event, --covariates, --interaction, --clinical and --condition need a report: "
+            "add --report FILE.html."
         )
     if (args.time is None) != (args.event is None) or (args.event_value and args.event is None):
         raise ValueError("Survival needs both --time and --event.")

@@ -23,14 +23,26 @@ def modules(data: Data, key: str = "monet") -> pd.DataFrame:
     -------
     pandas.DataFrame
         Indexed by module: ``size``, the ``omics`` covered, ``weight`` and ``p_value``. Under the adaptive
-        weighting that is the p-value of a gap, beside the ``separation`` from the nearest module and
-        ``p_confirmed``, which is small if separate omics agree on the module's borders.
+        weighting that is the p-value of a gap, and there are also:
+
+        ``verdict``, ``reason``
+            ``"distinct"``, ``"slice"`` (of a continuum), ``"mixture"`` (of two modules, as doublets are) or
+            ``"technical"`` (explained by purity, damage, depth or a batch); and why, in a sentence.
+        ``branch``
+            Its place in the tree: ``"2.1"`` and ``"2.2"`` were found inside one module.
+        ``separation``, ``p_confirmed``
+            From the nearest module; and whether omics agree on its borders, as they do along a gradient too.
     """
     result = results.read(data, key, results.MonetResult)
-    table = result.modules.rename_axis("module")
+    verdicts = result.verdicts()
+    table = verdicts.join(result.modules.drop(columns=verdicts.columns, errors="ignore")).rename_axis(
+        "module"
+    )
     coverage = result.coverage
     table.insert(
-        1, "omics", [", ".join(coverage.columns[covered]) for covered in coverage.to_numpy(dtype=bool)]
+        table.columns.get_loc("size") + 1,
+        "omics",
+        [", ".join(coverage.columns[covered]) for covered in coverage.to_numpy(dtype=bool)],
     )
     return table
 

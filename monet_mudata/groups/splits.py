@@ -1,4 +1,4 @@
-"""The one test of whether two clusters are really two.
+"""How well two clusters are parted.
 
 Each omic's held-out log odds place the members of both on a line, and the omics' lines are averaged by
 their precision. Two things are read from it, neither of which a cut through a featureless cloud can
@@ -39,8 +39,8 @@ class Splits(NamedTuple):
         return (self.separation - separation) / self.error
 
 
-def measure_splits(space: Space, labels: np.ndarray) -> Splits:
-    return splits_of(*score_each(fit_each(space, labels, labels.max() + 1), space, labels), labels)
+def measure_splits(space: Space, labels: np.ndarray, count: int | None = None) -> Splits:
+    return splits_of(*score_each(fit_each(space, labels, count or labels.max() + 1), space, labels), labels)
 
 
 def splits_of(scores: np.ndarray, counted: np.ndarray, labels: np.ndarray) -> Splits:

@@ -20,6 +20,12 @@ MOST_MEASURED = 2000
 MIXING = ["mixing_before", "mixing_after"]
 REMOVE = "If that is unwanted, pass {}={}."
 MAKE_A_COVARIATE = "If that is unwanted, put it in a column of obs and pass that as a covariate."
+# The advice fits the cause: no regression restores a damaged cell.
+MEASURES = {
+    "damage": "If those are damaged, remove them.",
+    "depth": "If those are too shallow, remove them.",
+    "quality": None,
+}
 WHOLLY_CONFOUNDED = (
     "That holds though the effect of {0} was removed. The modules and {0} are wholly confounded there, and "
     "the data cannot say whether the difference is biology."
@@ -43,6 +49,7 @@ class Confounder(NamedTuple):
     values: pd.Series  # over the cohort's samples
     remedy: str | Mapping[int, str] | None = None  # for all modules, or by label; None for a column of obs
     is_removed: bool = False
+    kind: str = ""  # if it can make a module technical: "batch", "damage", "depth" or "quality"
 
 
 def confounding_table(confounders: list[Confounder], labels: np.ndarray, names: pd.Index) -> pd.DataFrame:
@@ -113,7 +120,14 @@ def likely_confounders(
         if is_new and looks_like(plain, "batch", "donor", "sex"):
             values = as_categories(read_column(data, column)).reindex(cohort.samples)
             if values.nunique() <= values.count() / 2:
-                confounders.append(Confounder(column, values))
+                confounders.append(Confounder(column, values, kind="batch" * looks_like(plain, "batch")))
+        elif is_new and (kind := next((each for each in MEASURES if looks_like(plain, each)), None)):
+            values = read_column(data, column).reindex(cohort.samples)
+            if pd.api.types.is_numeric_dtype(values) and values.nunique() > 2:
+                numbers = pd.Series(values.to_numpy(float, na_value=np.nan)).replace(
+                    [np.inf, -np.inf], np.nan
+                )
+                confounders.append(Confounder(column, numbers, MEASURES[kind], kind=kind))
     return [*confounders, *_lacking_omics(measured, labels), *_properties(cohort, recipes, labels)]
 
 
@@ -140,12 +154,12 @@ def _properties(cohort: Cohort, recipes: Mapping[str, str], labels: np.ndarray) 
         positions = cohort.positions[name]
         rows = draw_evenly(labels[positions], MOST_MEASURED)
         block = omic.rows(rows)
-        gaps, found = take_gaps(block), {}
+        gaps, (depths, n_gaps) = take_gaps(block), np.full((2, len(labels)), np.nan)
         if recipes.get(name) in DEPTH_REMOVED:
-            found[f"the depth of {name}"] = totals(block, 1)
+            depths[positions[rows]] = totals(block, 1)
+            yield Confounder(f"the depth of {name}", pd.Series(depths), MAKE_A_COVARIATE, kind="depth")
         if gaps is not None:
-            found[f"the missing values in {name}"] = totals(gaps, 1)
-        for title, each in found.items():
-            values = np.full(len(labels), np.nan)
-            values[positions[rows]] = each
-            yield Confounder(title, pd.Series(values), MAKE_A_COVARIATE)
+            n_gaps[positions[rows]] = totals(gaps, 1)
+            yield Confounder(
+                f"the missing values in {name}", pd.Series(n_gaps), MAKE_A_COVARIATE, kind="quality"
+            )

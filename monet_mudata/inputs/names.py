@@ -24,6 +24,12 @@ PATTERNS: dict[str, str] = {
     "individual": rf"({_INDIVIDUALS}){_IDENTIFIER}|case ?id|pid|ind",
     "clusters": ".*(leiden|louvain|cluster|kmeans|snn res).*",
     "batch": rf"(.* )?batch([ \d].*)?|{_QUALIFIERS}(({_UNITS}) ?)+{_IDENTIFIER}( ?\d+)?",
+    # Measures of quality. A high value of the first kind marks a damaged cell or sample.
+    "damage": r".*(mito(?!s|t)|\bmt\b|dissociation|debris).*",
+    "depth": r"(log1p )?(total counts"
+    r"|n (counts?|genes|features?|umis?|reads|fragments)( .*)?)|sum|detected|lib(rary)? ?size",
+    "quality": r".*(purity|cellularity|stroma|ambient|contamination|isch[ae]+mi"
+    r"|\b(rin|rqn|dv ?200|pmi|frip)\b).*",
     "sex": rf"(({_DONORS}) )?(sex|gender)",
     # As Harmony, scvi-tools, batchelor and Seurat's converters leave them.
     "integrated": rf"(x )?((pca|lsi) )?({_METHODS})( (dr|cca|rpca|mnn|pca|lsi))?",

@@ -45,7 +45,7 @@ class Monet(ClusterMixin, BaseEstimator):
     coverage_, scores_ : pandas.DataFrame
         Modules x omics: whether the module covers the omic, and its mean edge weight there.
     modules_ : pandas.DataFrame
-        Size, weight and p-value; under the adaptive weighting also separation and confirmation.
+        Size, weight and p-value; under the adaptive weighting also separation, confirmation and branch.
     aucs_ : dict
         By omic, modules x modules: how well it tells two apart, or on the diagonal one from the rest.
         Empty unless the weighting is adaptive.
@@ -109,7 +109,13 @@ class Monet(ClusterMixin, BaseEstimator):
         self.preprocessing_ = {name: projection.recipe for name, projection in chain.projections.items()}
         self.ignored_, self.min_size_, self.seed_ = list(scheme.ignored), settings.min_size, seed
         self.model_ = describe_model(self.weighting, chain, found.placement) | found.model
-        self.aucs_, self.mixing_ = found.aucs, measure_mixing(chain.uncorrected, views, self.labels_[order])
+        self.evidence_, self.mixing_ = (
+            found.evidence,
+            measure_mixing(chain.uncorrected, views, self.labels_[order]),
+        )
+        self.aucs_ = (
+            {} if found.evidence is None else dict(zip(sorted(columns), found.evidence.aucs, strict=True))
+        )
         self.clusters_ = scheme.clusters[nodes] if isinstance(scheme, Adaptive) else None
         if self.n_modules not in (None, len(found.modules)):
             warnings.warn(self._why_not_as_many(found.n_dropped), stacklevel=3)

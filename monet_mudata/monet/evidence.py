@@ -1,6 +1,7 @@
 """What each omic says about the finished modules, from discriminants that never saw the sample they judge."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from .._runtime.parallel import run_tasks
 from .._runtime.sampling import draw_evenly
 from ..groups.calibration import log_sum, softmax
 from ..groups.discriminant import Discriminant, score_each
-from ..groups.splits import FLAT, splits_of
+from ..groups.gaps import gap_p_values
+from ..groups.splits import splits_of
 from ..omics.space import Space
 from ..search.state import LONELY
 
@@ -22,6 +24,7 @@ CONFLICT_ODDS = 100
 # The modules' shares are estimated from this many samples, in this many steps.
 MOST_COUNTED = 2000
 N_STEPS = 10
+N_MIXTURE_STEPS = 50
 
 
 class SampleEvidence(NamedTuple):
@@ -31,10 +34,19 @@ class SampleEvidence(NamedTuple):
 
 
 class ModuleEvidence(NamedTuple):
-    separation: np.ndarray  # from the least separated other module
-    p_gap: np.ndarray
+    separations: np.ndarray  # modules x modules, with NaN on the diagonal
+    gaps: np.ndarray  # likewise, as p-values
     p_confirmed: np.ndarray
     aucs: np.ndarray  # omics x modules x modules; the diagonal is against all the rest
+
+    # A module stands apart only if it does so from every other, so its least favourable figure counts.
+    @property
+    def separation(self) -> np.ndarray:
+        return np.fmin.reduce(self.separations)
+
+    @property
+    def p_gap(self) -> np.ndarray:
+        return np.nan_to_num(np.fmax.reduce(self.gaps), nan=1)
 
 
 class Assessor(NamedTuple):
@@ -44,6 +56,7 @@ class Assessor(NamedTuple):
     shares: np.ndarray  # per module
     mixed_share: float = MIXED_SHARE
     conflict_odds: float = CONFLICT_ODDS
+    overlaps: np.ndarray | None = None  # modules x modules: the factor on their log odds, at most 1
 
     def with_fitted_shares(self, space: Space, labels: np.ndarray, own: np.ndarray) -> "Assessor":
         """With the shares under which the samples are likeliest (by EM).
@@ -58,18 +71,47 @@ class Assessor(NamedTuple):
             shares = softmax(odds + np.log(shares)[:, None]) @ weights
         return self._replace(shares=shares)
 
+    def with_fitted_overlaps(self, space: Space, labels: np.ndarray) -> "Assessor":
+        """Modules have sharp borders even where types overlap, and omics that share a factor count it twice.
+
+        So each pair's log odds are scaled to those of two Gaussians, fitted to them without the labels.
+        """
+        odds, weights, _ = self._by_omic(space, labels)
+        n_omics, odds = (weights > 0).sum(axis=0), odds.sum(axis=0).astype(float)
+        overlaps, sizes = (
+            np.ones((len(odds), len(odds)), np.float32),
+            np.bincount(labels, minlength=len(odds)),
+        )
+        # A sample that lacks the omic which parts two modules lies between them, and is no sign of overlap.
+        most = np.zeros(len(odds), int)
+        np.maximum.at(most, labels, n_omics)
+        members = [
+            np.flatnonzero((labels == module) & (n_omics == most[module])) for module in range(len(odds))
+        ]
+        for one, other in combinations(np.flatnonzero(sizes), 2):
+            rows = np.concatenate([members[one], members[other]])
+            slope = _mixture_slope(odds[one, rows] - odds[other, rows], len(members[one]))
+            overlaps[one, other] = overlaps[other, one] = slope
+        return self._replace(overlaps=overlaps)
+
     def write(self, omics: Sequence[str]) -> dict[str, Any]:
         return {
             "omics": {name: model.write() for name, model in zip(omics, self.models, strict=True)},
             "shares": self.shares,
             "mixed_share": self.mixed_share,
             "conflict_odds": self.conflict_odds,
-        }
+        } | ({} if self.overlaps is None else {"overlaps": self.overlaps})
 
     @classmethod
     def read(cls, stored: Mapping[str, Any], omics: Sequence[str]) -> "Assessor":
         models = [Discriminant.read(stored["omics"][name]) for name in omics]
-        return cls(models, np.asarray(stored["shares"]), stored["mixed_share"], stored["conflict_odds"])
+        return cls(
+            models,
+            np.asarray(stored["shares"]),
+            stored["mixed_share"],
+            stored["conflict_odds"],
+            stored.get("overlaps"),
+        )
 
     def assess_samples(
         self, space: Space, labels: np.ndarray, own: np.ndarray, n_jobs: int | None
@@ -104,16 +146,20 @@ class Assessor(NamedTuple):
         conflicts = np.zeros(len(space), bool)
         for own_odds in odds if len(odds) > 1 else ():
             conflicts |= log_sum(joint) - log_sum(joint - own_odds) < -np.log(self.conflict_odds)
-        probability = self._probability(joint, weights, labels)
+        probability = self._probability(joint - log_shares, weights, labels)
         return SampleEvidence(np.where(labels == LONELY, np.nan, probability), calls, conflicts)
 
-    def _probability(self, joint: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def _probability(self, odds: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Beside the modules stands a mixture of the sample's own and its best rival, which counts half."""
-        samples = np.arange(len(labels))
-        own, joint[labels, samples] = joint[labels, samples], -np.inf
+        samples, log_shares = np.arange(len(labels)), np.log(self.shares).astype(np.float32)
+        factors = (
+            np.ones_like(odds) if self.overlaps is None else np.asarray(self.overlaps, np.float32)[:, labels]
+        )
+        joint = factors * (odds - odds[labels, samples]) + log_shares[:, None]
+        own, joint[labels, samples] = log_shares[labels], -np.inf
         rivals = joint.argmax(axis=0)
         mixed = (own + joint[rivals, samples]) / 2 + np.log(self.mixed_share)
-        for model, weight in zip(self.models, weights, strict=True):
+        for model, weight in zip(self.models, weights * factors[rivals, samples], strict=True):
             knows = (model.counts[labels] > 0) & (model.counts[rivals] > 0)
             mixed += model.sharpness * weight * knows * model.between[labels, rivals] / 8
         shares = softmax(np.stack([own, mixed, log_sum(joint)]))
@@ -124,19 +170,31 @@ class Assessor(NamedTuple):
         scores, is_fitted = score_each(self.models, space, labels)
         is_used = np.array([[model.sharpness > 0] for model in self.models])
         splits = splits_of(scores, is_fitted & is_used, labels)
-        # A module stands apart only if it does so from every other, so its least favourable test counts.
-        separation, gap, confirmation = (
-            np.fmin.reduce(values)
-            for values in (splits.separation, splits.excess_over(FLAT), splits.confirmation)
-        )
+        gaps = gap_p_values(space.only(np.flatnonzero(is_used)), labels, splits)
         aucs = [
             _aucs(_tie_copies(omic_scores[:, has], points[has]), labels[has], model)
             for omic_scores, points, has, model in zip(
                 scores, space.points, space.measured.T, self.models, strict=True
             )
         ]
-        p_gap, p_confirmed = np.nan_to_num(special.ndtr([-gap, -confirmation]), nan=1)
-        return ModuleEvidence(separation, p_gap, p_confirmed, np.array(aucs))
+        p_confirmed = np.nan_to_num(special.ndtr(-np.fmin.reduce(splits.confirmation)), nan=1)
+        return ModuleEvidence(splits.separation, gaps, p_confirmed, np.array(aucs))
+
+
+@kernel
+def _mixture_slope(odds: np.ndarray, n_first: int) -> float:
+    """Of the log odds of two Gaussians of one width, fitted by EM from the first `n_first` and the rest."""
+    first, slope = (np.arange(len(odds)) < n_first) * 1.0, 1.0
+    for _ in range(N_MIXTURE_STEPS):
+        share = first.mean()
+        if not 0 < share < 1:
+            break
+        high, low = (first * odds).mean() / share, ((1 - first) * odds).mean() / (1 - share)
+        slope = (high - low) / ((first * (odds - high) ** 2 + (1 - first) * (odds - low) ** 2).mean() + 1e-9)
+        if slope * (high - low) > 100:  # ten deviations apart, where nothing overlaps
+            return 1.0
+        first = 1 / (1 + (1 - share) / share * np.exp(np.minimum(slope * ((high + low) / 2 - odds), 50.0)))
+    return min(max(slope, 0.0), 1.0)
 
 
 def _tie_copies(scores: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from ..weighting.adaptive import Adaptive
 from ..weighting.landmarks import MOST_LANDMARKS
 from ..weighting.scheme import Scheme
 from .embedding import embed, fit_embedding
-from .evidence import Assessor, ModuleEvidence, SampleEvidence
+from .evidence import MOST_COUNTED, Assessor, ModuleEvidence, SampleEvidence
 from .placement import Placement, module_names
 
 
@@ -22,7 +22,7 @@ class Summary(NamedTuple):
     coverage: pd.DataFrame
     scores: pd.DataFrame
     modules: pd.DataFrame
-    aucs: dict[str, np.ndarray]  # empty but for the adaptive weighting
+    evidence: ModuleEvidence | None  # under the adaptive weighting
     model: dict[str, Any]  # what the weighting needs to place new samples
     n_dropped: int
 
@@ -44,22 +44,25 @@ def summarise(
     mean_weights = state.weights / np.where(counts > 1, counts * (counts - 1) / 2, np.nan)
     placement = Placement(omics, covers, graph.measured[nodes], sums, labels[nodes])
     table = {"size": state.sizes, "weight": (state.weights * covers).sum(axis=0), "p_value": p_values[keep]}
-    model, aucs = scheme.freeze(state, nodes) if len(names) else {"scheme": {}}, {}
+    model, of_modules = scheme.freeze(state, nodes) if len(names) else {"scheme": {}}, None
     if isinstance(scheme, Adaptive) and len(names):
         assessor, of_modules, of_samples = _assess(scheme, placement, nodes)
         placement = replace(placement, evidence=of_samples)
-        model["assessor"], aucs = assessor.write(omics), dict(zip(omics, of_modules.aucs, strict=True))
+        model["assessor"] = assessor.write(omics)
         table |= {
             "p_value": of_modules.p_gap,
             "separation": of_modules.separation,
             "p_confirmed": of_modules.p_confirmed,
+            "branch": _branches(scheme.branches, labels, len(names)),
         }
     if isinstance(scheme, Adaptive) and scheme.weights.any():
         model["embedding"] = _fit_embedding(scheme)
         placement = replace(placement, embedding=embed(model["embedding"], scheme.space, nodes))
     columns = pd.Index(omics, dtype=object)
     coverage, scores = (pd.DataFrame(values.T, names, columns) for values in (covers, mean_weights))
-    return Summary(placement, coverage, scores, pd.DataFrame(table, names), aucs, model, int((~keep).sum()))
+    return Summary(
+        placement, coverage, scores, pd.DataFrame(table, names), of_modules, model, int((~keep).sum())
+    )
 
 
 def _assess(
@@ -73,9 +76,31 @@ def _assess(
     space, sizes = scheme.space[fitted], np.bincount(labels[labels != LONELY])
     assessor = Assessor(fit_calibrated(space, own[fitted], count, scheme.used), sizes / sizes.sum())
     assessor = assessor.with_fitted_shares(scheme.space, labels, own)
+    some = slice(None, None, 1 + len(fitted) // (2 * MOST_COUNTED))
+    assessor = assessor.with_fitted_overlaps(space[some], own[fitted[some]])
     of_samples = assessor.assess_samples(scheme.space, labels, own, scheme.settings.n_jobs)
     in_order = SampleEvidence(*(values[nodes] for values in of_samples))
     return assessor, assessor.assess_modules(space, own[fitted]), in_order
+
+
+def _branches(branches: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
+    """Each module's place in the tree, which is most of its members', with forks numbered as they are met."""
+    known = (branches != "") & (labels != LONELY)
+    commonest = (
+        pd.Series(branches[known]).groupby(labels[known]).agg(lambda each: each.value_counts().idxmax())
+    )
+    # A module of its own, such as a rare type, hangs from the root, and two of one branch from its end.
+    paths = [(*commonest.get(module, f"-{module}").split("."), module) for module in range(count)]
+    return np.array([_numbered(path, paths) for path in paths], dtype=object)
+
+
+def _numbered(path: tuple, paths: list[tuple]) -> str:
+    forks = (
+        list(dict.fromkeys(each[at] for each in paths if each[:at] == path[:at])) for at in range(len(path))
+    )
+    return ".".join(
+        str(fork.index(step) + 1) for step, fork in zip(path, forks, strict=True) if len(fork) > 1
+    )
 
 
 def _fit_embedding(scheme: Adaptive) -> dict[str, Any]:

@@ -33,7 +33,7 @@ class Omic:
     deviations: np.ndarray | None = None  # of an embedding's columns, before they were standardised
     terms: Terms = field(default_factory=Terms)
     has_names: bool = True  # if not, samples and features are numbered, and matched by position
-    logged: set[object] = field(default_factory=set)  # what notes.py has said; subsets share it
+    logged: set[object] | None = field(default_factory=set)  # what notes.py has said; None keeps it silent
 
     @classmethod
     def embedding(cls, name: str, values: Any, samples: pd.Index) -> "Omic":

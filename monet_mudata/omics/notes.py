@@ -33,6 +33,7 @@ def describe_gap_rules(omic: Omic, features: np.ndarray, rules: GapRules) -> Non
 
 
 def _is_news(omic: Omic, topic: object) -> bool:
-    is_news = topic not in omic.logged
+    if omic.logged is None or topic in omic.logged:
+        return False
     omic.logged.add(topic)
-    return is_news
+    return True

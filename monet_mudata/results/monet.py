@@ -1,6 +1,6 @@
 """The record of MONET's modules."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -21,6 +21,14 @@ if TYPE_CHECKING:
 
 MODEL_PREFIX = "model_"
 REP_PROJECTIONS = "routes"  # in a model, named as in format 1: from X into each embedding of `use_rep`
+VERDICTS = {
+    "distinct": ("is distinct", "are distinct", "A gap parts each from every other type."),
+    "slice": (
+        "may be a slice of a continuum",
+        "may be slices of a continuum",
+        "No gap parts each from its nearest module, so the border could lie elsewhere.",
+    ),
+}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -35,6 +43,7 @@ class MonetResult(Record):
     modules: pd.DataFrame
     objective: float
     aucs: Mapping[str, np.ndarray] | None = None  # by omic, modules x modules in the tables' order
+    reasons: np.ndarray | None = None  # for the modules' verdicts; {0} and so on stand for their names
     confounding: pd.DataFrame | None = None
     model: Mapping[str, Any] | None = None  # refers to modules by position; users may delete it
     batches: np.ndarray | None = None  # see batch_names.py
@@ -42,6 +51,15 @@ class MonetResult(Record):
     @property
     def design(self) -> Design:
         return Design.from_params(self.params)
+
+    def verdicts(self) -> pd.DataFrame:
+        """By module: the verdict and its reason. No columns for another weighting, or an earlier release."""
+        table = self.modules.filter(["verdict"])
+        if "verdict" in table:
+            table["reason"] = [
+                each.format(*table.index) for each in np.ravel(() if self.reasons is None else self.reasons)
+            ]
+        return table
 
     @classmethod
     def expected_slots(cls, key: str, omics: Iterable[str]) -> tuple[list[str], list[str]]:
@@ -86,6 +104,17 @@ def split_model(model: Mapping[str, Any]) -> tuple[dict[str, Any], Arrays]:
     """The part for `uns`, and the arrays for `obsm`."""
     per_sample = {MODEL_PREFIX + name: values for name, values in model.get(SAMPLES, {}).items()}
     return {name: {} if name == SAMPLES else part for name, part in model.items()}, per_sample
+
+
+def describe_verdicts(result: MonetResult) -> Iterator[tuple[str, str]]:
+    """Sentences for the log and the report, each with its evidence. Artefacts get one each."""
+    if (table := result.verdicts()).empty:
+        return
+    for verdict, (one, several, evidence) in VERDICTS.items():
+        if len(names := table.index[table["verdict"] == verdict]):
+            yield f"{', '.join(names)} {one if len(names) == 1 else several}.", evidence
+    for name, verdict, reason in table[~table["verdict"].isin(list(VERDICTS))].itertuples():
+        yield f"{name} is {'a ' * (verdict == 'mixture')}{verdict}.", reason
 
 
 def require_evidence(key: str, is_there: bool) -> None:

@@ -37,7 +37,9 @@ def confounding(values: pd.Series, labels: np.ndarray, names: pd.Index) -> pd.Da
         p_value = special.chdtrc(np.count_nonzero(totals) - 1, statistic)
         share, others = own[enriched].sum(), rest[enriched].sum()
         excess = EXCESS_FOR_MEASUREMENTS if is_measurement else EXCESS
-        follows = share >= WITHIN and share - others >= excess and p_value <= LEVEL / len(names)
+        # A member counts if its level is commoner in the group without it, or any few would follow donors.
+        held_out = own[inside - 1 > rest * (n_inside - 1)].sum()
+        follows = held_out >= WITHIN and share - others >= excess and p_value <= LEVEL / len(names)
         named = [levels[at] for at in enriched[np.argsort(-own[enriched], kind="stable")]]
         more = f" and {len(named) - MOST_LEVELS_NAMED} more" * (len(named) > MOST_LEVELS_NAMED)
         there = counts[:, enriched].sum(axis=1)

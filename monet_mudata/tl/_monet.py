@@ -12,6 +12,7 @@ from .._runtime.messages import examples, logger
 from .._runtime.seeds import Seed
 from ..inputs.confounders import (
     MIXING,
+    Confounder,
     confounding_table,
     describe_confounding,
     likely_confounders,
@@ -22,7 +23,7 @@ from ..inputs.design import Columns, Design, full_name, require_batches
 from ..inputs.donors import SampleKey
 from ..inputs.embeddings import note_embeddings, projection_into
 from ..inputs.monet_input import MonetInput, read_monet_input
-from ..inputs.reading import Axis, Data, PerOmicName, modalities
+from ..inputs.reading import Axis, Data, PerOmicName, has_column, modalities
 from ..inputs.restriction import RestrictTo, nested_labels, read_restriction
 from ..monet.estimator import Monet, Weighting
 from ..monet.options import IGNORED, weighting_name
@@ -31,9 +32,9 @@ from ..results import MonetResult, slots
 from ..results.batch_names import without_names
 from ..results.groupings import read_groups
 from ..results.inputs import Source, inputs_table
-from ..results.monet import REP_PROJECTIONS, SAMPLES, placement_slots
+from ..results.monet import REP_PROJECTIONS, SAMPLES, describe_verdicts, placement_slots
 from ..runs.design import inherited_design
-from ..stats.numerals import ALPHA
+from ._verdicts import judge
 
 
 @documented
@@ -66,6 +67,7 @@ def monet(
     """Find modules of samples, each on its own subset of the omics (Rappoport et al. 2020).
 
     Samples are matched by name, and any of them may lack any omic. One that fits no module is lonely.
+    Every module is searched for parts again, and gets a verdict: see :func:`monet_mudata.get.modules`.
     Options that concern an omic take one value for all, or a mapping by omic name.
 
     Parameters
@@ -217,21 +219,32 @@ def store_run(
         name: Source(source.layers.get(name), source.reps.get(name), params["preprocessing"].get(name))
         for name in source.cohort.omics
     }
+    placement, modules, confounders, reasons = estimator.placement_, estimator.modules_, [], None
+    if axis == "obs":
+        measured = pd.DataFrame(placement.measured, columns=placement.omics)
+        confounders = likely_confounders(
+            data, source.cohort, source.design, estimator.preprocessing_, measured, placement.labels
+        )
+    if params["weighting"] == "adaptive":
+        placement, verdicts = judge(estimator, source.cohort, confounders, axis == "obs")
+        modules = modules.assign(verdict=slots.text(each.verdict for each in verdicts))
+        reasons = slots.text(each.reason for each in verdicts) if verdicts else None
     record = MonetResult(
         coverage=estimator.coverage_,
         scores=estimator.scores_,
-        modules=estimator.modules_,
+        modules=modules,
+        reasons=reasons,
         objective=estimator.objective_,
         params=params,
         inputs=inputs_table(sources),
         aucs=estimator.aucs_ or None,
-        confounding=_confounding(data, estimator, source) if axis == "obs" else None,
+        confounding=_confounding(data, estimator, confounders) if axis == "obs" else None,
         model=model,
         batches=batches,
     )
     columns, arrays = placement_slots(
         key_added,
-        estimator.placement_,
+        placement,
         record.modules.index,
         sources,
         source.rows if axis == "var" else slice(None),
@@ -243,17 +256,13 @@ def store_run(
     if restriction := options.get("restrict_to"):
         columns[slots.nested_column(key_added)] = nested_labels(data, restriction, columns[key_added])
     results.write(data, key_added, record, columns=columns, arrays=arrays, axis=axis)
-    _log_result(estimator, params, "samples" if axis == "obs" else "features")
+    _log_result(estimator, record, "samples" if axis == "obs" else "features")
     _log_confounding(record, estimator.mixing_.dominant)
 
 
-def _confounding(data: Data, estimator: Monet, source: MonetInput) -> pd.DataFrame:
+def _confounding(data: Data, estimator: Monet, found: list[Confounder]) -> pd.DataFrame:
     placement, names = estimator.placement_, estimator.modules_.index
-    measured = pd.DataFrame(placement.measured, columns=placement.omics)
-    found = likely_confounders(
-        data, source.cohort, source.design, estimator.preprocessing_, measured, placement.labels
-    )
-    if guessed := [each.name for each in found if each.remedy is None and not each.is_removed]:
+    if guessed := [each.name for each in found if has_column(data, each.name) and not each.is_removed]:
         logger.info(f"By their names, {examples(guessed, 10)} may confound the modules, and are checked.")
     table = confounding_table(found, placement.labels, names)
     mixing = estimator.mixing_.table
@@ -303,8 +312,8 @@ def _params(estimator: Monet, source: MonetInput, axis: Axis) -> dict[str, Any]:
     }
 
 
-def _log_result(estimator: Monet, params: Mapping[str, Any], unit: str) -> None:
-    placement = estimator.placement_
+def _log_result(estimator: Monet, record: MonetResult, unit: str) -> None:
+    placement, params = estimator.placement_, record.params
     for name in params["mods"]:
         count = np.count_nonzero(placement.measured[:, placement.omics.index(name)])
         matrix = params["use_rep"].get(name) or params["layer"].get(name) or "X"
@@ -334,14 +343,8 @@ def _log_result(estimator: Monet, params: Mapping[str, Any], unit: str) -> None:
     logger.info(f"{len(estimator.modules_)} modules ({covered}); {n_lonely:,} of {n:,} {unit} are lonely.")
     if (evidence := placement.evidence) is None:
         return
-    modules = estimator.modules_
-    if len(slices := modules.index[modules["p_value"] > ALPHA]):
-        confirmed = ", ".join(slices[modules["p_confirmed"][slices] <= ALPHA])
-        logger.info(
-            f"No gap from the nearest module (p > {ALPHA}), so perhaps slices of a continuum: "
-            + f"{', '.join(slices)}."
-            + (f" Separate omics confirm the borders of {confirmed}." if confirmed else "")
-        )
+    for line in describe_verdicts(record):
+        logger.info(" ".join(line))
     if len(conflicted := estimator.samples_[evidence.conflicts]):
         logger.info(
             f"The omics conflict in {len(conflicted):,} of the {unit}, as swapped or mixed ones would: "

@@ -14,12 +14,11 @@ from ..omics.space import Space, View
 from ..search.climb import Climb
 from ..search.graph import Graph, factored_graph
 from ..search.state import State, sums_to_modules
-from .clusters import Clustering, Criterion, find_chimeras, has_dip, is_real
+from .clusters import Clustering, Criterion, find_chimeras, has_dip, is_clear_gap, is_real
 from .landmarks import add_rare_clusters, draw_landmarks
 from .omic_choice import choose_omics
 from .profiles import profile_graph
 from .scheme import Scheme, Settings
-from .strays import part_strays
 
 # The cosine at which two samples count as alike. One omic that parts two clusters then outweighs three
 # that cannot.
@@ -37,6 +36,7 @@ class Adaptive(Scheme):
         self.weights = settings.omic_weights * [view.reliability * (view.values.size > 0) for view in views]
         self.used = self._choose_omics(np.array([view.is_correlated for view in views]))
         self.ignored = [name for omic, name in enumerate(self.names) if omic not in self.used]
+        self.branches = np.full(len(self.space), "", dtype=object)  # of the landmarks: see `Clustering.tree`
         self.clusters = self._find_clusters(any(views[omic].is_correlated for omic in self.used))
         self.landmarks = np.flatnonzero(self.clusters != NO_CLUSTER)
         self.offset = DEFAULT_OFFSET if settings.offset is None else settings.offset
@@ -89,16 +89,20 @@ class Adaptive(Scheme):
         if start is not None and self._is_start_final:
             clusters[landmarks[start >= 0]] = np.unique(start[start >= 0], return_inverse=True)[1]
             return clusters
-        clusters[landmarks] = self._cluster(clustering, start, is_correlated)
+        clusters[landmarks] = self._cluster(clustering, landmarks, start, is_correlated)
         clusters = self._without_chimeras(self._with_rare_types(clusters, len(landmarks)))
         clusters = _without_guesses(clusters, self.space.measured[:, self.used].all(axis=1))
         return clusters if clusters.max() > 0 else np.full(len(clusters), NO_CLUSTER)
 
-    def _cluster(self, clustering: Clustering, start: np.ndarray | None, is_correlated: bool) -> np.ndarray:
+    def _cluster(
+        self, clustering: Clustering, landmarks: np.ndarray, start: np.ndarray | None, is_correlated: bool
+    ) -> np.ndarray:
         start = None if start is None else np.unique(start, return_inverse=True)[1]
         # Unrelated features can be skewed in any way, so among them only a dip shows groups.
-        labels = clustering.find(start, is_real if is_correlated else has_dip)
-        labels = part_strays(clustering.space, labels, clustering.min_size)
+        holds = is_real if is_correlated else has_dip
+        # Faint parts must not take the place of a module that was asked for.
+        inner = is_clear_gap if self.settings.n_modules else has_dip
+        labels, self.branches[landmarks] = clustering.tree(start, holds, inner)
         # Someone who asks for more modules wants even a continuum cut, though never mere noise.
         if not (self._is_count_given and (labels.any() or is_correlated)):
             return labels

@@ -1,15 +1,18 @@
-"""The clusters of all omics together: communities, divided at gaps and joined where nothing parts them."""
+"""The clusters of all omics together: a tree of communities, joined where nothing parts them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from .._runtime.seeds import draw_seeds
 from ..groups.discriminant import fit_each, members_of, most_likely
+from ..groups.gaps import GAP_LEVEL, gap_p_values
 from ..groups.splits import FLAT, HALVED_GAUSSIAN, Splits, measure_splits
-from ..omics.space import Space
+from ..omics.space import Space, squared_lengths
 from .communities import closeness, find_communities, renumber
+from .louvain import Network
 from .network import LIFT, LIFT_FOR_FEATURES, Networks, neighbour_networks
 from .scheme import Settings
 
@@ -17,8 +20,7 @@ from .scheme import Settings
 RESOLUTION = 0.7
 # The standard errors by which a split must beat its null: a one-sided test at 1%.
 LEAST_ERRORS = 2.33
-# The separation at which a community is divided further: three deviations from the boundary on
-# either side. With many samples, the faintest dip would be significant.
+# Three deviations from the boundary on either side.
 CLEAR_GAP = 6.0
 
 # Small networks are cheap and their communities unsteady, so runs are added up to this many nodes in all.
@@ -28,6 +30,7 @@ MOST_RUNS_A_RESTART = 8
 
 # A cluster is lost in another if that is this many times its size, and takes most of its members.
 HOST_SIZE = 10
+FAR = 3  # times a cluster's median squared distance from its centre
 
 Criterion = Callable[[Splits], np.ndarray]
 
@@ -68,6 +71,26 @@ def find_chimeras(space: Space, labels: np.ndarray) -> np.ndarray:
     return (np.min(hosts, axis=0) >= 0) & (np.ptp(hosts, axis=0) > 0)
 
 
+def own_components(space: Space) -> Space:
+    """Centred on these samples, and on their own principal components, as few as so many samples can bear."""
+    parts = []
+    for points, has in zip(space.points, space.measured.T, strict=True):
+        centred = (points - has @ points / np.float32(max(has.sum(), 1))) * has[:, None]
+        part = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -max(has.sum() // 4, 2) :]
+        parts.append(part * np.float32(np.sqrt(has.sum() / (np.square(part).sum() + 1e-12))))
+    return replace(space, points=parts)
+
+
+def _far_members(space: Space) -> np.ndarray:
+    """Those that lie far from the centre in any omic."""
+    is_far = np.zeros(len(space), bool)
+    for points, has in zip(space.points, space.measured.T, strict=True):
+        if has.any():
+            distances = squared_lengths(points[has] - points[has].mean(axis=0))
+            is_far[has] |= distances > FAR * np.median(distances)
+    return is_far
+
+
 @dataclass(frozen=True)
 class Clustering:
     """Some samples, in the omics that are used."""
@@ -101,21 +124,53 @@ class Clustering:
 
     def find(self, start: np.ndarray | None = None, holds: Criterion = is_real) -> np.ndarray:
         """Labels from 0. `start` takes the place of the communities."""
+        return self.tree(start, holds)[0]
+
+    def tree(
+        self, start: np.ndarray | None, holds: Criterion, inner: Criterion = has_dip
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Labels from 0, and each sample's branch: "2.1" for the first part of the second community."""
         if start is None:
-            whole = np.zeros(len(self.space), int)
-            start = find_communities(
-                self.networks.mixed, whole, RESOLUTION, self.n_runs, self.rng, self.n_jobs
-            )
-        labels = self._pieces(start)
-        if start.any():
-            for parent in range(start.max() + 1):
-                inside = np.flatnonzero(start == parent)
-                joined = self._join(self.space[inside], renumber(labels[inside]), is_clear_gap)
-                labels[inside] = labels.max() + 1 + joined
-            if (labels := renumber(labels)).max() > start.max():
-                # A small type may have been shared between communities, and its strays would hide its gap.
-                labels = most_likely(fit_each(self.space, labels, labels.max() + 1), self.space, labels)
-        return self._join(self.space, renumber(labels), holds)
+            start = self._communities(self.networks.mixed, RESOLUTION, self.n_runs)
+        top = self._join(renumber(start), holds)
+        branches = self._branches(top, lambda splits: holds(splits) & inner(splits))
+        labels = np.unique(branches, return_inverse=True)[1]
+        if labels.max() > top.max():
+            # A type may have been shared between communities, and so have a part in each.
+            labels = self._join(self._likeliest(labels), holds)
+        return labels, branches
+
+    def _branches(self, labels: np.ndarray, holds: Criterion) -> np.ndarray:
+        """Each cluster is clustered again, and so are its parts, until none has any."""
+        branches = np.full(len(labels), "", dtype=object)
+        for cluster, seed in enumerate(draw_seeds(self.rng, labels.max() + 1)):
+            inside = np.flatnonzero(labels == cluster)
+            branches[inside] = str(cluster + 1)
+            if len(inside) >= 2 * self.min_size:
+                inner = replace(self, space=self.space[inside], rng=np.random.default_rng(seed))
+                if (parts := inner._parts(holds)).any():
+                    branches[inside] += "." + inner._branches(parts, holds)
+        return branches
+
+    def _parts(self, holds: Criterion) -> np.ndarray:
+        """Communities in these samples' own components that a gap parts, even if only one omic shows it."""
+        networks = neighbour_networks(
+            own_components(self.space), self.weights, self.lift, self.n_jobs, mix=False
+        )
+        communities = self._communities(networks.joint, 1, -(-self.n_restarts // 5))
+        # Links can miss a small type, whose members are then among the far ones.
+        labels = self._likeliest(renumber(np.where(_far_members(self.space), 0, communities + 1)))
+        return self._join(self._join(labels, holds), holds, needs_gap=True)  # the cheaper test first
+
+    def _communities(self, network: Network, resolution: float, n_runs: int) -> np.ndarray:
+        return find_communities(
+            network, np.zeros(len(self.space), int), resolution, n_runs, self.rng, self.n_jobs
+        )
+
+    def _likeliest(self, labels: np.ndarray) -> np.ndarray:
+        if not labels.any():
+            return labels
+        return renumber(most_likely(fit_each(self.space, labels, labels.max() + 1), self.space, labels))
 
     def recount(self, labels: np.ndarray, count: int) -> np.ndarray:
         """Divide or join clusters until there are `count`, or none is left that is large enough to divide."""
@@ -130,14 +185,14 @@ class Clustering:
         """The communities that each cluster has on its own, even if only some omics show them."""
         return find_communities(self.networks.joint, labels, 1, -(-self.n_runs // 3), self.rng, self.n_jobs)
 
-    def _join(self, space: Space, labels: np.ndarray, holds: Criterion) -> np.ndarray:
+    def _join(self, labels: np.ndarray, holds: Criterion, needs_gap: bool = False) -> np.ndarray:
         """Join clusters to their nearest until every split holds and no cluster is too small."""
         while labels.any():
-            splits, is_small = measure_splits(space, labels), np.bincount(labels) < self.min_size
-            distances = np.where(np.isnan(splits.distance), np.inf, splits.distance)
-            if holds is is_clear_gap and not (np.triu(distances, 1) > CLEAR_GAP).any():
-                return np.zeros_like(labels)  # unions are no further apart than their farthest parts
-            distances[holds(splits) & ~is_small & ~is_small[:, None]] = np.inf
+            splits, is_small = measure_splits(self.space, labels), np.bincount(labels) < self.min_size
+            stays = holds(splits) & ~is_small & ~is_small[:, None]
+            if needs_gap:
+                stays &= gap_p_values(self.space, labels, splits) <= GAP_LEVEL
+            distances = np.where(np.isnan(splits.distance) | stays, np.inf, splits.distance)
             if distances.min() == np.inf:
                 break
             nearest, each = distances.argmin(axis=1), np.arange(len(distances))

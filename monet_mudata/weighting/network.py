@@ -26,14 +26,16 @@ class Networks(NamedTuple):
     mixed: Network
 
 
-def neighbour_networks(space: Space, weights: np.ndarray, lift: float, n_jobs: int | None) -> Networks:
+def neighbour_networks(
+    space: Space, weights: np.ndarray, lift: float, n_jobs: int | None, mix: bool = True
+) -> Networks:
     """`weights` is by omic. One that a sample lacks adds no similarity, and costs no degree."""
     directions = [
         _directions(points, has * lift) for points, has in zip(space.points, space.measured.T, strict=True)
     ]
     joined = np.hstack([np.float32(w**0.5) * unit for w, unit in zip(weights, directions, strict=True)])
     parts = [(joined, np.ones(len(space)))]
-    if len(weights) > 1:
+    if mix and len(weights) > 1:
         shares = weights * space.measured / (space.measured @ weights)[:, None]
         parts += zip(directions, shares.T, strict=True)
     joint, *singles = run_tasks(_edges, parts, n_jobs, n_jobs=n_jobs, local=True)

@@ -116,7 +116,7 @@ def test_the_figure_shows_the_table(mdata):
 def test_the_report_names_gaps_and_swaps(mdata, tmp_path):
     mm.write_report(mdata, tmp_path / "report.html", n_resamples=0)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "A gap parts every module from every other" in page
+    assert "are distinct" in page
     assert "The omics of 2 samples conflict" in page and " s2" not in page
     assert "of a continuum" not in page
 
@@ -126,7 +126,7 @@ def test_slices_are_called_so_in_the_log_and_the_report(tmp_path, capsys):
     purity = rng.random((300, 1))
     omics = {name: 4 * purity * rng.normal(size=80) + rng.normal(size=(300, 80)) for name in ("a", "b")}
     sliced = mm.tl.monet(as_mudata(**omics), copy=True)
-    assert "slices of a continuum: M1, M2" in capsys.readouterr().err
+    assert "M1, M2 may be slices of a continuum" in capsys.readouterr().err
     mm.write_report(sliced, tmp_path / "report.html", n_resamples=0)
     assert "The modules may be slices of a continuum" in (tmp_path / "report.html").read_text(
         encoding="utf-8"

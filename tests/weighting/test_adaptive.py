@@ -235,11 +235,11 @@ def test_groups_on_one_ray_from_the_centre_stay_apart():
     assert ari(groups, fit(line, preprocessing="embedding").labels_) == 1
 
 
-def test_faint_dips_among_many_cells_do_not_divide_a_community():
-    rng, groups = np.random.default_rng(0), np.arange(6000) % 20
-    points = 6 * np.eye(20)[groups] + rng.normal(scale=0.3, size=(6000, 20))
-    points = np.column_stack([points, rng.normal(scale=0.3, size=6000) + 1.45 * (rng.random(6000) < 0.5)])
-    assert ari(groups, fit(points, preprocessing="embedding").labels_) > 0.99
+def test_a_gap_inside_every_type_is_found():
+    rng, groups = np.random.default_rng(0), np.arange(3000) % 20
+    points = 6 * np.eye(10)[groups // 2] + rng.normal(scale=0.3, size=(3000, 10))
+    points = np.column_stack([points, rng.normal(scale=0.3, size=3000) + 1.7 * (groups % 2)])
+    assert ari(groups, fit(points, preprocessing="embedding").labels_) > 0.97
 
 
 def test_a_strong_gradient_does_not_drown_the_groups():

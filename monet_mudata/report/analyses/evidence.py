@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from ... import get, pl
 from ...results import slots
-from ...stats.numerals import ALPHA, CLEAR_AUC, POOR_AUC
+from ...stats.numerals import CLEAR_AUC, POOR_AUC
 from ..analysis import Analysis, Claim, Summary
 from ..blocks import Block, Column, Table, count, figure, listing, p_value, percent, plural, two_places
 from ..study import Study
@@ -36,7 +35,6 @@ def _members(study: Study) -> pd.DataFrame:
 def _claims(study: Study) -> Iterator[Claim]:
     if not _is_known(study):
         return
-    yield _gaps(study)
     pairs = get.separation(study.data, study.groupby).query("is_pair")
     aucs = pairs.pivot_table("auc", ["module", "versus"], "omic", sort=False)
     lone = aucs[((aucs >= CLEAR_AUC).sum(axis=1) == 1) & ((aucs < POOR_AUC).sum(axis=1) == aucs.shape[1] - 1)]
@@ -56,36 +54,22 @@ def _claims(study: Study) -> Iterator[Claim]:
         )
 
 
-def _gaps(study: Study) -> Claim:
-    modules = _modules(study)
-    is_apart, is_confirmed = modules["p_value"] <= ALPHA, modules["p_confirmed"] <= ALPHA
-    slices, confirmed = modules.index[~is_apart], modules.index[is_confirmed]
-    evidence = ""
-    if study.monet is not None and study.monet.coverage.shape[1] > 1:
-        who = "every module" if is_confirmed.all() else listing(confirmed) or "no module"
-        evidence = f"Separate omics confirm all the borders of {who} (p ≤ {ALPHA})."
-    if is_apart.all():
-        return "A gap parts every module from every other.", f"Each has p ≤ {ALPHA}. {evidence}".strip()
-    who = "The modules" if not is_apart.any() else listing(slices)
-    return (
-        f"{who} may be {'a slice' if len(slices) == 1 else 'slices'} of a continuum.",
-        f"No gap parts {'it' if len(slices) == 1 else 'each'} from its nearest module (p > {ALPHA}), so "
-        f"the border could lie elsewhere. {evidence}".strip(),
-    )
-
-
 def _summary(study: Study) -> Iterator[Summary]:
-    if _is_known(study):
-        words = np.where(_modules(study)["p_value"] <= ALPHA, "yes", "no")
-        yield Summary("Apart by a gap", pd.Series(words, list(study.colors)))
+    if _is_known(study) and "verdict" in (modules := _modules(study)):
+        yield Summary("Verdict", modules["verdict"])
 
 
 def _blocks(study: Study) -> Iterator[Block]:
     if not _is_known(study):
         return
+    assert study.monet is not None
+    if not (verdicts := study.monet.verdicts()).empty:
+        columns = [Column("Module", "group"), Column("Verdict", "verdict"), Column("Why", "reason")]
+        yield Table("What each module is.", columns, verdicts.reset_index(names="group"), study.colors)
     yield figure(
         "How well each omic alone tells a module from each other one, and from all the rest. At an AUC of "
-        f"0.5 it cannot, and at 1 it always does. Each {study.member} is scored by a fit without it.",
+        f"0.5 it cannot, and at 1 it always does. Each {study.member} is scored by a fit without it. The "
+        "modules were drawn in these omics, so slices of one cloud get a high AUC too.",
         pl.separation,
         study.data,
         study.groupby,
@@ -95,14 +79,12 @@ def _blocks(study: Study) -> Iterator[Block]:
     conflicts = members.groupby("group", observed=True)["conflict"].sum()
     yield Table(
         "The separation is from the nearest module, in deviations: the halves of one Gaussian cloud have "
-        f"2.65, and anything above {DIP} has a dip between. A small p for confirmation says that separate "
-        "omics agree on the module's borders, as they also do along a shared gradient. "
+        f"2.65, and those of a flat one {DIP}. The test of a gap allows for more where it is bent. "
         f"A {study.member} is sure if its probability is at least {SURE}.",
         [
             Column("Module", "group"),
             Column("Separation", "separation", lambda value: two_places(value, DIP)),
             Column("p, gap", "p_value", p_value),
-            Column("p, confirmed", "p_confirmed", p_value),
             Column("Sure", "sure", percent),
             Column("Omics in conflict", "conflicts", count),
         ],

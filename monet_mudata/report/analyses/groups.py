@@ -11,13 +11,14 @@ from ...inputs.reading import modalities
 from ...monet.options import CUSTOM, IGNORED
 from ...omics.normalise import RECIPES
 from ...results import slots
+from ...results.monet import describe_verdicts
 from ...stats.numerals import ALPHA
 from ..analysis import Analysis, Claim, Summary
 from ..blocks import P_VALUE, Block, Column, Table, count, figure, listing, number, percent, plural
 from ..study import Study
 
 WEIGHTINGS = {
-    "adaptive": "by how alike their held-out probabilities of some clusters are, from that omic alone; the "
+    "adaptive": "by how alike their probabilities of some clusters are, from that omic alone; the "
     "clusters were found over all omics (monet-mudata's adaptive weighting, which is not the paper's)",
     "consensus": "by how often NEMO clusters the two together in subsamples (the paper's consensus "
     "weighting)",
@@ -31,6 +32,7 @@ MONET_PAPER = (
 
 def _claims(study: Study) -> Iterator[Claim]:
     yield _groups(study)
+    yield from describe_verdicts(study.monet) if study.monet else ()
     yield from describe_confounding(study.monet.confounding) if study.monet else ()
     if study.monet is not None and study.colors:
         yield _coverage(study)
@@ -56,7 +58,7 @@ def _groups(study: Study) -> Claim:
             f"{'is' if outside == 1 else 'are'} in no "
             f"{study.group}{' (“lonely”)' * (study.group == 'module')}, and left out of every comparison."
         )
-    if study.monet is not None and study.monet.aucs is None:  # otherwise the evidence says more
+    if study.monet is not None and "verdict" not in study.monet.modules:
         p_values = study.monet.modules["p_value"][list(study.colors)]
         if len(doubtful := p_values.index[p_values > ALPHA]):
             evidence += (
