@@ -11,18 +11,22 @@
 #'
 #'   * `getModules()`: a row a module as it was found, with its `size`, the
 #'     `omics` that it covers, its `weight` and its `p_value`. Under the
-#'     adaptive weighting that is the p-value of a gap, beside the `separation`
-#'     from the nearest module and `p_confirmed`, for agreement between omics.
+#'     adaptive weighting that is the p-value of a gap, and each module has a
+#'     `verdict` (distinct, slice, mixture or technical) with its `reason`, its
+#'     `branch` in the tree, its `separation` from the nearest module, and
+#'     `p_confirmed`, for omics that agree on it, as they do along a gradient.
 #'   * `getAssignments()`: a row a sample (or feature), with its module and
 #'     scores.
 #'   * `getLabels()`: the modules alone, as a factor without `NA`.
 #'   * `getScores()`: every sample's association score to every module.
 #'   * `getOmicCalls()`: the module that each experiment alone points to, and
 #'     whether they `conflict`, as in a swapped sample: see [getSwaps()].
-#'   * `getSeparation()`: the held-out `auc` with which each `omic` tells each
+#'   * `getSeparation()`: the `auc` with which each `omic` tells each
 #'     `module` from the rest, and from each other module (`versus`).
 #'   * `getConfounding()`: whether each module `follows` each technical
-#'     `variable`, such as depth or a column that names batches.
+#'     `variable`, such as depth or a column that names batches. For batches
+#'     that were removed, `mixing_before` and `mixing_after` run from 0, for
+#'     neighbours that are never of different batches, to 1, as by chance.
 #' @examples
 #' cells <- runMONET(simulateCells(200))
 #' getModules(cells)
@@ -111,7 +115,9 @@ getSeparation <- function(x, key = "monet") {
 #'   * `getEnrichment()`: each `gene_set` of [testEnrichment()], with its
 #'     `overlap`, `fold_enrichment`, `q_value` and the shared `genes`.
 #'   * `getStability()`: each module's mean `jaccard` index with its best match
-#'     in [testStability()], and how often it was `recovered` or `dissolved`.
+#'     in [testStability()], and how often it was `recovered` or `dissolved`;
+#'     its best `auc` and its number of `markers`. Columns that start with
+#'     `null_` are of a copy of the data without groups.
 #'   * `getCrossValidation()`: for each `fold` of [crossValidateMONET()], the
 #'     `stability` and `rfc`, the Rand index following classification.
 #'   * `getOmicDropping()`: for each repeat of [testOmicDropping()], the `ari`

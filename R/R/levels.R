@@ -19,9 +19,10 @@
 #' @return `findLevels()` and `useLevel()` return `x` with the result.
 #'
 #'   * `getLevels()`: each sample's module in each level.
-#'   * `getLevelEvidence()`: each level's `stability` under resampling, median
-#'     `separation` and `gap_share`; or each module's, with the AUC of each omic
-#'     for its split.
+#'   * `getLevelEvidence()`: each level's median `separation` and `gap_share`;
+#'     its `stability`, `pac`, `silhouette` and how often it was `chosen` by the
+#'     resamples, each also of a copy without groups (`null_`). Or each
+#'     module's evidence, with the AUC of each omic for its split.
 #'   * `plotLevels()` draws the tree, `plotLevelEvidence()` the evidence, and
 #'     `plotConsensus()` how often samples were clustered together.
 #' @examples

@@ -81,9 +81,10 @@ groups, as in \code{c(years_to_birth = "Age")}.
 \code{findLevels()} and \code{useLevel()} return \code{x} with the result.
 \itemize{
 \item \code{getLevels()}: each sample's module in each level.
-\item \code{getLevelEvidence()}: each level's \code{stability} under resampling, median
-\code{separation} and \code{gap_share}; or each module's, with the AUC of each omic
-for its split.
+\item \code{getLevelEvidence()}: each level's median \code{separation} and \code{gap_share};
+its \code{stability}, \code{pac}, \code{silhouette} and how often it was \code{chosen} by the
+resamples, each also of a copy without groups (\code{null_}). Or each
+module's evidence, with the AUC of each omic for its split.
 \item \code{plotLevels()} draws the tree, \code{plotLevelEvidence()} the evidence, and
 \code{plotConsensus()} how often samples were clustered together.
 }

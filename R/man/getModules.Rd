@@ -42,18 +42,22 @@ A data frame.
 \itemize{
 \item \code{getModules()}: a row a module as it was found, with its \code{size}, the
 \code{omics} that it covers, its \code{weight} and its \code{p_value}. Under the
-adaptive weighting that is the p-value of a gap, beside the \code{separation}
-from the nearest module and \code{p_confirmed}, for agreement between omics.
+adaptive weighting that is the p-value of a gap, and each module has a
+\code{verdict} (distinct, slice, mixture or technical) with its \code{reason}, its
+\code{branch} in the tree, its \code{separation} from the nearest module, and
+\code{p_confirmed}, for omics that agree on it, as they do along a gradient.
 \item \code{getAssignments()}: a row a sample (or feature), with its module and
 scores.
 \item \code{getLabels()}: the modules alone, as a factor without \code{NA}.
 \item \code{getScores()}: every sample's association score to every module.
 \item \code{getOmicCalls()}: the module that each experiment alone points to, and
 whether they \code{conflict}, as in a swapped sample: see \code{\link[=getSwaps]{getSwaps()}}.
-\item \code{getSeparation()}: the held-out \code{auc} with which each \code{omic} tells each
+\item \code{getSeparation()}: the \code{auc} with which each \code{omic} tells each
 \code{module} from the rest, and from each other module (\code{versus}).
 \item \code{getConfounding()}: whether each module \code{follows} each technical
-\code{variable}, such as depth or a column that names batches.
+\code{variable}, such as depth or a column that names batches. For batches
+that were removed, \code{mixing_before} and \code{mixing_after} run from 0, for
+neighbours that are never of different batches, to 1, as by chance.
 }
 }
 \description{

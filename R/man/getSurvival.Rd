@@ -107,7 +107,9 @@ group, as a paper's "Table 1".
 \item \code{getEnrichment()}: each \code{gene_set} of \code{\link[=testEnrichment]{testEnrichment()}}, with its
 \code{overlap}, \code{fold_enrichment}, \code{q_value} and the shared \code{genes}.
 \item \code{getStability()}: each module's mean \code{jaccard} index with its best match
-in \code{\link[=testStability]{testStability()}}, and how often it was \code{recovered} or \code{dissolved}.
+in \code{\link[=testStability]{testStability()}}, and how often it was \code{recovered} or \code{dissolved};
+its best \code{auc} and its number of \code{markers}. Columns that start with
+\code{null_} are of a copy of the data without groups.
 \item \code{getCrossValidation()}: for each \code{fold} of \code{\link[=crossValidateMONET]{crossValidateMONET()}}, the
 \code{stability} and \code{rfc}, the Rand index following classification.
 \item \code{getOmicDropping()}: for each repeat of \code{\link[=testOmicDropping]{testOmicDropping()}}, the \code{ari}

@@ -253,7 +253,9 @@ def stability(data: Data, groupby: str = "monet", *, key: str | None = None) -> 
     -------
     A row for each module: `group`, `size`, the mean `jaccard` index with its best match and the lowest,
     `jaccard_min`, and the shares of resamples in which it was `recovered` (0.75 or more) or `dissolved`
-    (0.5 or less). Each sample's stability is in `obs`.
+    (0.5 or less); its best omic's `auc` against the rest, and its raised `markers` among up to 3,000 samples.
+    `null_jaccard`, `null_auc` and `null_markers` are those of the module of the same rank in size in a copy
+    of the data without groups. Each sample's stability is in `obs`.
     """
     return _read(data, groupby, key, results.Stability).groups.reset_index(drop=True)
 

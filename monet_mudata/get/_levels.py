@@ -42,8 +42,10 @@ def level_evidence(data: Data, groupby: str = "monet", *, per_module: bool = Fal
 
     Returns
     -------
-    `level`, `n_modules`, `is_default`, `stability` (the resamples' mean adjusted Rand index), the modules'
-    median `separation`, and `gap_share`, the share of them with a gap at p ≤ 0.05. A module's row has its
+    `level`, `n_modules`, `is_default`, the modules' median `separation`, `gap_share` (with a gap at p ≤
+    0.05), `stability` (the resamples' mean adjusted Rand index), `pac` (the share of pairs that are only
+    sometimes together), `silhouette`, and `chosen` (the share of resamples whose own number of modules is
+    nearest). The last four are repeated, after `null_`, for a copy without groups. A module's row has its
     `parent`, `size`, `stability` (mean Jaccard index), `separation`, the `p_value` of a gap, and in
     `auc_<omic>` how well that omic alone tells it from its parent's other pieces.
     """

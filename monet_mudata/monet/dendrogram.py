@@ -1,6 +1,7 @@
 """One tree through given clusters: they are divided into communities, which are then joined two at a time."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,11 +17,20 @@ from ..weighting.louvain import contract
 CENTRES_WITHIN, CENTRES_BETWEEN = 1e-6, 0.1
 
 
-def cut_tree(clustering: Clustering, clusters: np.ndarray, counts: Sequence[int]) -> list[np.ndarray]:
-    """Labels for each count, or with fewer groups where none is left that is large enough to divide."""
+def cut_tree(
+    clustering: Clustering, clusters: np.ndarray, counts: Sequence[int], branches: Sequence[str] = ()
+) -> list[np.ndarray]:
+    """Labels for each count, or with fewer groups where none is left that is large enough to divide.
+
+    `branches` are the clusters' paths in the run's own tree, such as "2.1".
+    """
+    branches = branches or [""] * (clusters.max() + 1)
+    ancestors = [set(accumulate(branch.split("."), "{}.{}".format)) for branch in branches]
+    kinship = np.array([[len(one & other) for other in ancestors] for one in ancestors])
+    np.fill_diagonal(kinship, kinship.max() + 1)
     pieces = _divide(clustering, clusters, max(counts))
     merged, sizes = contract(clustering.networks.joint, pieces), np.bincount(pieces)
-    parents = np.bincount(pieces, clusters) // sizes
+    parents = np.bincount(pieces, clusters).astype(int) // sizes
     members = sp.csr_matrix((np.ones(len(pieces), np.float32), (pieces, np.arange(len(pieces)))))
     omics = zip(clustering.weights, clustering.space.points, strict=True)
     centres = np.hstack(
@@ -29,7 +39,9 @@ def cut_tree(clustering: Clustering, clusters: np.ndarray, counts: Sequence[int]
     links = merged.adjacency().toarray().astype(float)
     np.fill_diagonal(links, merged.degrees)
     history = np.tile(np.arange(len(sizes)), (len(sizes), 1))
-    most = _join(links, centres @ centres.T, sizes, parents, clustering.min_size, history)
+    most = _join(
+        links, centres @ centres.T, sizes, kinship[parents][:, parents], clustering.min_size, history
+    )
     return [renumber(history[min(count, most) - 1])[pieces] for count in counts]
 
 
@@ -50,30 +62,31 @@ def _join(
     links: np.ndarray,
     products: np.ndarray,
     sizes: np.ndarray,
-    parents: np.ndarray,
+    kinship: np.ndarray,
     min_size: int,
     history: np.ndarray,
 ) -> int:
     """Row k - 1 of `history` becomes each piece's group among k. Returns the greatest k with no small group.
 
     The diagonal of `links` holds the degrees, and `products` are the inner products of the summed directions.
-    Too small pieces are joined first, then the others of one parent, then the parents. Links count over the
-    root of the product of the degrees. Over the product itself, as in modularity, small types would be joined
-    to each other before the halves of one large cloud.
+    Too small pieces are joined first, then the nearest of kin: those of one cluster, then of one branch.
+    Links count over the root of the product of the degrees. Over the product itself, as in modularity, small
+    types would be joined to each other before the halves of one large cloud.
     """
     n = most = len(sizes)
+    within = kinship[0, 0]
     for count in range(n - 1, 0, -1):
         best_turn, best, kept, gone = -1, 0.0, 0, 0
         for one in range(n):
             for other in range(one if sizes[one] else 0):
-                is_within = parents[one] == parents[other]
-                turn = int(is_within) + int(is_within and min(sizes[one], sizes[other]) < min_size)
+                is_within = kinship[one, other] == within
+                turn = kinship[one, other] + int(is_within and min(sizes[one], sizes[other]) < min_size)
                 if sizes[other] and turn >= best_turn:
                     weight = CENTRES_WITHIN if is_within else CENTRES_BETWEEN
                     near = _cosine(links, one, other) + weight * _cosine(products, one, other)
                     if turn > best_turn or near > best:
                         best_turn, best, kept, gone = turn, near, other, one
-        most = count if best_turn == 2 else most
+        most = count if best_turn > within else most
         degree = links[kept, kept] + links[gone, gone]
         for matrix in (links, products):
             for piece in range(n):

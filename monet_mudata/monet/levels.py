@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import pairwise_distances, silhouette_score
 
 from .._runtime.parallel import run_tasks
 from .._runtime.sampling import draw_evenly
@@ -14,14 +16,16 @@ from .._runtime.seeds import draw_seeds
 from ..groups.discriminant import fit_calibrated, fit_each, most_likely
 from ..omics.space import Space
 from ..search.state import LONELY
-from ..stats.stability import agreement, match_modules
-from ..weighting.clusters import Clustering
+from ..stats.null import MOST_COPIED, Rotation
+from ..stats.stability import agreement, ambiguous_share, match_modules
+from ..weighting.clusters import Clustering, is_real
 from ..weighting.communities import renumber
 from ..weighting.landmarks import draw_landmarks
 from ..weighting.louvain import Network
 from ..weighting.network import Networks
 from ..weighting.scheme import Settings
 from .dendrogram import cut_tree
+from .embedding import embed, fit_embedding
 from .evidence import Assessor
 
 MOST_LEVELS = 8
@@ -29,13 +33,27 @@ MOST_COARSER = 3
 STEP = 4 / 3  # the ratio of neighbouring levels' numbers of modules
 FEWEST_LANDMARKS = 30  # of a module, however rare
 RESAMPLED_SHARE = 0.8
+MEASURES = ["stability", "pac", "silhouette", "chosen"]
+MOST_PAIRED = 700  # samples, for the measures that take every pair
 
 
 class Level(NamedTuple):
     modules: pd.DataFrame  # parent, stability, separation, p_value
     aucs: np.ndarray  # modules x omics: the mean held-out AUC against the parent's other children
-    stability: float  # the mean adjusted Rand index of the resamples
     consensus: np.ndarray  # the finest level's modules x the same
+
+
+class Rerun(NamedTuple):
+    drawn: np.ndarray
+    n_modules: int  # its own choice
+    cuts: list[np.ndarray]
+
+
+class Found(NamedTuple):
+    finest: np.ndarray  # each sample's module in the last level
+    levels: list[Level]  # from coarse to fine
+    measures: pd.DataFrame  # a row a level: those of `_measure`, and the same of a copy without groups
+    chosen: np.ndarray  # each resample's own number of modules
 
 
 def ladder(count: int) -> list[int]:
@@ -55,8 +73,7 @@ class Hierarchy:
     settings: Settings
     rng: np.random.Generator
 
-    def find(self, labels: np.ndarray, n_resamples: int) -> tuple[np.ndarray, list[Level]]:
-        """Each sample's module in the finest level, and the levels from coarse to fine."""
+    def find(self, labels: np.ndarray, branches: Sequence[str], n_resamples: int) -> Found:
         count, grouped = labels.max() + 1, np.flatnonzero(labels != LONELY)
         landmarks = np.union1d(
             draw_landmarks(self._used.measured, self.rng),
@@ -66,8 +83,8 @@ class Hierarchy:
         space, start = self._used[landmarks], labels[landmarks]
         # Lonely samples count with their nearest module: those between two would leave a false gap.
         start = np.where(start == LONELY, most_likely(fit_each(space, start, count), space, start), start)
-        clustering = self._clustering(landmarks)
-        cuts = cut_tree(clustering, start, ladder(count))
+        clustering = self._clustering(space)
+        cuts = cut_tree(clustering, start, ladder(count), branches)
         coarser = [_parents(start, cut) for cut in cuts if cut.max() < start.max()]
         whole = labels.copy()
         whole[landmarks] = start
@@ -76,16 +93,23 @@ class Hierarchy:
             finer = self._extend(found[-1], landmarks, cut, labels != LONELY)
             if finer.max() > found[-1].max():
                 found.append(finer)
-        levels = self._judge(landmarks, [each[landmarks] for each in found], clustering, n_resamples)
-        return np.where(labels == LONELY, LONELY, found[-1]), levels
+        cuts = [each[landmarks] for each in found]
+        counts = [cut.max() + 1 for cut in cuts]
+        reruns = _resample(clustering, counts, n_resamples)
+        levels, own = self._judge(landmarks, cuts, reruns), _measure(clustering, cuts, reruns, counts)
+        space = space[self.rng.permutation(len(space))[:MOST_COPIED]]
+        copy = self._clustering(Rotation.of(space.measured, self.rng).copy(space))
+        null = _measure(copy, _find(copy, counts)[1], _resample(copy, counts, n_resamples), counts)
+        finest, chosen = np.where(labels == LONELY, LONELY, found[-1]), [each.n_modules for each in reruns]
+        return Found(finest, levels, own.join(null.add_prefix("null_")), np.array(chosen))
 
     @property
     def _used(self) -> Space:
         return self.space.only(np.flatnonzero(self.weights))
 
-    def _clustering(self, samples: np.ndarray) -> Clustering:
-        share, weights = len(samples) / self.space.measured.any(axis=1).sum(), self.weights[self.weights > 0]
-        return Clustering.of(self._used[samples], weights, self.settings, share, self.rng)
+    def _clustering(self, space: Space) -> Clustering:
+        share, weights = len(space) / self.space.measured.any(axis=1).sum(), self.weights[self.weights > 0]
+        return Clustering.of(space, weights, self.settings, share, self.rng)
 
     def _extend(
         self, parents: np.ndarray, landmarks: np.ndarray, cut: np.ndarray, is_grouped: np.ndarray
@@ -107,15 +131,13 @@ class Hierarchy:
         return labels
 
     def _judge(
-        self, landmarks: np.ndarray, cuts: Sequence[np.ndarray], clustering: Clustering, n_resamples: int
+        self, landmarks: np.ndarray, cuts: Sequence[np.ndarray], reruns: Sequence[Rerun]
     ) -> list[Level]:
-        counts, space = [cut.max() + 1 for cut in cuts], self.space[landmarks]
-        spread = partial(run_tasks, n_jobs=self.settings.n_jobs, local=True)
-        reruns = spread(_rerun, draw_seeds(self.rng, n_resamples), clustering, counts, label="Resamples")
+        space = self.space[landmarks]
 
         def judge(at: int) -> Level:
-            cut, count = cuts[at], counts[at]
-            pairs = [(cut[drawn], again[at]) for drawn, again in reruns]
+            cut, count = cuts[at], cuts[at].max() + 1
+            pairs = [(cut[drawn], again[at]) for drawn, _, again in reruns]
             models = fit_calibrated(space, cut, count, np.flatnonzero(self.weights))
             evidence = Assessor(models, np.bincount(cut) / len(cut)).assess_modules(space, cut)
             parents = _parents(cut, cuts[at - 1]) if at else np.zeros(count, int)
@@ -128,11 +150,31 @@ class Hierarchy:
                 "p_value": evidence.p_gap,
             }
             aucs = _ratio(np.where(siblings, evidence.aucs, 0).sum(axis=2), siblings.sum(axis=2)).T
-            consensus = _consensus([(cuts[-1][drawn], again[at]) for drawn, again in reruns], counts[-1])
-            stability = float(np.mean([agreement(*pair) for pair in pairs]))
-            return Level(pd.DataFrame(modules), aucs, stability, consensus)
+            by_finest = [(cuts[-1][drawn], again[at]) for drawn, _, again in reruns]
+            return Level(pd.DataFrame(modules), aucs, _consensus(by_finest, cuts[-1].max() + 1))
 
-        return spread(judge, range(len(cuts)))
+        return run_tasks(judge, range(len(cuts)), n_jobs=self.settings.n_jobs, local=True)
+
+
+def _measure(
+    clustering: Clustering, cuts: Sequence[np.ndarray], reruns: Sequence[Rerun], counts: Sequence[int]
+) -> pd.DataFrame:
+    space, rows = clustering.space, []
+    paired = clustering.rng.permutation(len(space))[:MOST_PAIRED]
+    distances = pairwise_distances(embed(fit_embedding(space, clustering.weights), space, paired))
+    # A resample votes for the level nearest to its own number of modules, unless it found no groups.
+    votes = [abs(np.array(counts) - each.n_modules).argmin() for each in reruns if each.n_modules > 1]
+    for at, cut in enumerate(cuts):
+        again = np.full((len(reruns), len(space)), LONELY)
+        for labels, rerun in zip(again, reruns, strict=True):
+            labels[rerun.drawn] = rerun.cuts[at]
+        row = {"chosen": votes.count(at) / len(reruns)}
+        if 1 < len(np.unique(cut[paired])) < len(paired):
+            row["stability"] = np.mean([agreement(cut[each.drawn], each.cuts[at]) for each in reruns])
+            row["pac"] = ambiguous_share(again[:, paired])
+            row["silhouette"] = silhouette_score(distances, cut[paired], metric="precomputed")
+        rows.append(row)
+    return pd.DataFrame(rows, columns=MEASURES, dtype=float)
 
 
 @dataclass(frozen=True)
@@ -146,14 +188,26 @@ class _Resample(Clustering):
         return self.kept
 
 
-def _rerun(seed: int, whole: Clustering, counts: Sequence[int]) -> tuple[np.ndarray, list[np.ndarray]]:
+def _resample(whole: Clustering, counts: Sequence[int], n_resamples: int) -> list[Rerun]:
+    seeds = draw_seeds(whole.rng, n_resamples)
+    return run_tasks(_rerun, seeds, whole, counts, n_jobs=whole.n_jobs, local=True, label="Resamples")
+
+
+def _rerun(seed: int, whole: Clustering, counts: Sequence[int]) -> Rerun:
     """A draw of the samples, and the levels that are found among them."""
     rng, n = np.random.default_rng(seed), len(whole.space)
     drawn = np.sort(rng.permutation(n)[: round(RESAMPLED_SHARE * n)])
     networks = Networks(*(Network.of(each.adjacency()[drawn][:, drawn]) for each in whole.networks))
     min_size = round(RESAMPLED_SHARE * whole.min_size)
     again = _Resample(whole.space[drawn], whole.weights, whole.lift, min_size, 1, rng, whole.n_jobs, networks)
-    return drawn, cut_tree(again, again.find(), counts)
+    return Rerun(drawn, *_find(again, counts))
+
+
+def _find(clustering: Clustering, counts: Sequence[int]) -> tuple[int, list[np.ndarray]]:
+    """The number of clusters, and the cuts through their tree."""
+    labels, branches = clustering.tree(None, is_real)
+    commonest = [mode(branches[labels == cluster]) for cluster in range(labels.max() + 1)]
+    return len(commonest), cut_tree(clustering, labels, counts, commonest)
 
 
 def _parents(children: np.ndarray, parents: np.ndarray) -> np.ndarray:

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from .. import get, results
 from ..inputs.reading import Data
 from ..results.colors import LONELY, colored_groups
 from ..stats.numerals import ALPHA
 from ._figure import Drawn, Look, figure
+from ._stability import LEGEND, NULL, NULL_NAME
 from ._style import (
     INK,
     NO_MODULES,
@@ -29,11 +31,16 @@ from ._style import (
 )
 
 LEVELS = "Level and its modules; * is the run's own"
+# The first three that a result has are drawn: older ones lack PAC and the silhouette.
 MEASURES = {
     "stability": "Stability (adjusted Rand index)",
+    "pac": "Ambiguous pairs (PAC); low is clear",
+    "silhouette": "Mean silhouette",
     "separation": "Median separation",
     "gap_share": "Share of modules with a gap",
 }
+BARS = {"stability": ("chosen", "Resamples that chose it"), "pac": ("gap_share", "Modules with a gap")}
+VERDICTS = {"distinct": "^", "slice": "s", "mixture": "D", "technical": "X"}
 
 
 def _read(data: Data, groupby: str) -> results.Levels:
@@ -54,6 +61,7 @@ def levels(data: Data, groupby: str = "monet", *, ax: Axes | None = None, **look
     """Draw the tree of `mm.tl.levels`, with the omic that best tells each split's pieces apart.
 
     A dot is a module, with an area that grows with its size. It is filled if a gap parts it from every other.
+    In the run's own level its shape is the module's verdict.
 
     Parameters
     ----------
@@ -71,6 +79,8 @@ def levels(data: Data, groupby: str = "monet", *, ax: Axes | None = None, **look
     panel = new_axes(ax, 2.2 + 0.85 * len(result.table), 1.2 + 0.17 * max(len(rows), 7))
     colors, default = list(colored_groups(data, groupby)[1].values()), result.ancestors(result.default)
     above, largest = np.array([rows.mean()]), result.modules["size"].max()
+    judged = run.verdicts() if (run := results.monet_run(data, groupby)) else pd.DataFrame()
+    verdicts = judged.reindex(result.names[result.default], columns=["verdict"])["verdict"].to_numpy(object)
     for at, (level, modules) in enumerate(result.modules.groupby("level", sort=False)):
         held, parents = result.ancestors(level), result.parents[level]
         heights = _means(held, rows)
@@ -89,15 +99,15 @@ def levels(data: Data, groupby: str = "monet", *, ax: Axes | None = None, **look
         owners = [np.unique(default[held == module]) for module in range(len(heights))]
         edges = [colors[own[0]] if len(own) == 1 and len(colors) > default.max() else INK for own in owners]
         fills = np.where(modules["p_value"] <= ALPHA, edges, "white")
-        panel.scatter(
-            [at] * len(heights),
-            heights,
-            14 + 170 * modules["size"] / largest,
-            fills,
-            edgecolors=edges,
-            zorder=3,
-        )
+        kinds = verdicts if level == result.default else np.full(len(heights), "")
+        areas = 14 + 170 * modules["size"] / largest + 30 * np.isin(kinds, list(VERDICTS))
+        for y, area, fill, edge, kind in zip(heights, areas, fills, edges, kinds, strict=True):
+            panel.scatter(at, y, area, fill, marker=VERDICTS.get(kind, "o"), edgecolors=edge, zorder=3)
         above = heights
+    if counts := {kind: n for kind in VERDICTS if (n := np.count_nonzero(verdicts == kind))}:
+        keys = [Line2D([], [], marker=VERDICTS[kind], color=INK, linestyle="") for kind in counts]
+        words = [f"{n} {kind}" for kind, n in counts.items()]
+        panel.legend(keys, words, loc="lower left", bbox_to_anchor=(0, 1), ncols=len(keys), **LEGEND)
     name_ticks(panel, "y", list(result.names.values())[-1], rows)
     panel.set(xlim=(-1, len(result.table) - 0.8), ylim=(len(rows) - 0.4, -0.8))
     panel.set_xticks(range(len(result.table)), _level_labels(result.table))
@@ -114,7 +124,9 @@ def _level_labels(table: pd.DataFrame) -> list[str]:
 
 @figure
 def level_evidence(data: Data, groupby: str = "monet", *, ax: Panels = None, **look: Unpack[Look]) -> Drawn:
-    """Draw the stability, the separation and the share of gaps across the levels of `mm.tl.levels`.
+    """Draw each level's stability, PAC and silhouette beside those of a copy of the data without groups.
+
+    Bars give the share of resamples that chose a level, and the share of its modules that have a gap.
 
     Parameters
     ----------
@@ -130,12 +142,18 @@ def level_evidence(data: Data, groupby: str = "monet", *, ax: Panels = None, **l
     result = _read(data, groupby)
     if result.modules.empty:
         return nothing_to_draw(ax, NO_MODULES)
-    panels, table = new_panels(ax, len(MEASURES), 3.2, 2.6), result.table
-    for panel, (measure, title) in zip(panels, MEASURES.items(), strict=True):
-        panel.plot(table[measure].to_numpy(), "o-", color=INK, markersize=4, clip_on=False)
+    panels, table = new_panels(ax, 3, 3.2, 3.0), result.table
+    for panel, measure in zip(panels, (name for name in MEASURES if name in table), strict=False):
+        panel.plot(table[measure].to_numpy(), "o-", color=INK, markersize=4, clip_on=False, label="The data")
+        if (null := table.get(f"null_{measure}")) is not None:
+            panel.plot(null.to_numpy(), "x--", color=NULL, markersize=4, label=NULL_NAME)
+            if measure in BARS:
+                column, label = BARS[measure]
+                panel.bar(range(len(table)), table[column], 0.6, color=NOT_MEASURED, label=label)
+            panel.legend(loc="upper center", bbox_to_anchor=(0.5, -0.36), ncols=2, **LEGEND)
         panel.set_xticks(range(len(table)), _level_labels(table))
-        panel.set_ylim(min(0, table[measure].min()), None if measure == "separation" else 1)
-        panel.set_title(title, fontsize=10, color=INK)
+        panel.set_ylim(min(0, panel.dataLim.y0), None if measure in ("separation", "silhouette") else 1)
+        panel.set_title(MEASURES[measure], fontsize=10, color=INK)
         panel.set_xlabel(LEVELS, fontsize=SMALL)
     return panels, table
 

@@ -1,6 +1,6 @@
 """The stability experiments that have been run."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,9 @@ FOLD_SCORES = {
     "post_accuracy": "truth, classified",
 }
 NEUTRAL = "#5b7183"
+NULL, NULL_NAME = "#b2452f", "Copy without groups"
+LEGEND: dict[str, Any] = {"frameon": False, "fontsize": SMALL - 1, "handletextpad": 0.4, "columnspacing": 1}
+BESIDE_NULL = {"auc": ("The best omic", "AUC against the rest"), "markers": ("Markers", "Raised features")}
 
 # A panel's title, the label of its axis, the values of each box, and the colours of those that have one.
 Panel = tuple[str, str, dict[str, pd.Series], dict[str, str]]
@@ -42,6 +45,8 @@ def stability(
 ) -> Drawn:
     """Draw the results of `mm.tl.stability`, `mm.tl.cross_validate` and `mm.tl.drop_omics` that are stored.
 
+    A cross is the module of the same rank in size in a copy of the data without groups.
+
     Parameters
     ----------
     data
@@ -51,7 +56,8 @@ def stability(
     key
         The `key_added` of one result, to draw that alone.
     ax
-        The axes to draw on: two for resampling, and one for each other result.
+        The axes to draw on: two for resampling, and one for each other result. A new figure also has
+        the modules' AUCs and markers.
 
     Returns
     -------
@@ -64,6 +70,18 @@ def stability(
     if not colors:
         return nothing_to_draw(ax, NO_MODULES)
     contents = [panel for kind in kinds or EXPERIMENTS[:1] for panel in _panels(data, groupby, kind, key)]
+    summary = pd.DataFrame()
+    if results.Stability in kinds:
+        summary = results.read(data, results.Stability.key_for(groupby, key), results.Stability).groups
+        summary = summary.set_index("group").dropna(axis=1, how="all")
+    measures = {contents[0][0]: "jaccard"} if len(summary) else {}
+    for name, (title, label) in BESIDE_NULL.items():
+        if ax is None and f"null_{name}" in summary:
+            own = {
+                group: pd.Series([value]) for group, value in summary.reindex(columns=[name])[name].items()
+            }
+            contents.append((title, label, own, colors))
+            measures[title] = name
     width = max(3.6, 0.8 + 0.24 * len(colors))
     panels = new_panels(ax, len(contents), width, 2.8, columns=2 if width < 5 else 1)
     tables = {}
@@ -72,10 +90,17 @@ def stability(
         names = np.repeat(list(values), [len(sample) for sample in samples])
         tables[title] = pd.DataFrame({"box": names, "measure": label, "value": np.concatenate(samples)})
         boxes(panel, samples, {name: own_colors.get(name, NEUTRAL) for name in values})
-        panel.set_ylim(min(0, *(sample.min(initial=0) for sample in samples)) - 0.03, 1.03)
+        if (null := summary.get(f"null_{measures.get(title)}")) is not None:
+            panel.plot(null[list(values)].to_numpy(), "x", color=NULL, label=NULL_NAME, zorder=4)
+            panel.legend(**LEGEND | {"frameon": True})
+            tables[f"{title}, {NULL_NAME.lower()}"] = pd.DataFrame(
+                {"box": null.index, "measure": label, "value": null.to_numpy()}
+            )
+        top = max(panel.dataLim.y1, 1)
+        panel.set_ylim(min(0, panel.dataLim.y0) - 0.03 * top, 1.03 * top)
         panel.set_title(title, fontsize=10, color=INK)
         panel.set_ylabel(label, fontsize=SMALL)
-    if kinds[0] is results.Stability:
+    if len(summary):
         panels[0].axhline(RECOVERED, color=LONELY, linewidth=0.8, linestyle="--", zorder=0)
     return panels, stacked(tables, "panel")
 

@@ -21,6 +21,7 @@ class Levels(Record):
     table: pd.DataFrame  # a row a level, from coarse to fine
     modules: pd.DataFrame  # a row a level and module; `parent` is a position in the level before
     consensus: Mapping[str, np.ndarray]  # by level
+    chosen: np.ndarray | None = None  # each resample's own number of modules; not in format 2
     finest: np.ndarray | None = None  # each sample's module in the last level, from 1; 0 if it has none
 
     @property

@@ -21,6 +21,30 @@ from ..omics.matrix import name_order
 # Hennig's (2007) readings of the Jaccard index.
 RECOVERED = 0.75
 DISSOLVED = 0.5
+NO_PROOF = "Cuts through one cloud can score as well, so only a gap shows that a module is a group."
+
+
+def span(values: pd.Series, form: str = ".2f") -> str:
+    return " to ".join(dict.fromkeys(format(value, form) for value in (values.min(), values.max())))
+
+
+def beside_copy(table: pd.DataFrame) -> str:
+    """The table of `mm.get.stability` in words. Older ones lack all but `jaccard`."""
+    forms = {
+        "jaccard": ("a stability of {}", ".2f"),
+        "auc": ("an AUC of {}", ".2f"),
+        "markers": ("{} markers", ",.0f"),
+    }
+    own, null = (
+        [
+            words.format(span(table[prefix + name], form))
+            for name, (words, form) in forms.items()
+            if prefix + name in table and table[prefix + name].count()
+        ]
+        for prefix in ("", "null_")
+    )
+    copy = f" Those of a copy of the data without groups have {', '.join(null)}." * bool(null)
+    return f"The modules have {', '.join(own)}.{copy}"
 
 
 def agreement(first: np.ndarray, second: np.ndarray) -> float:
@@ -40,6 +64,14 @@ def agreement(first: np.ndarray, second: np.ndarray) -> float:
 def _pairs(labels: np.ndarray) -> int:
     sizes = np.unique(labels, return_counts=True)[1]
     return int(sizes @ (sizes - 1)) // 2
+
+
+def ambiguous_share(labels: np.ndarray) -> float:
+    """PAC, from resamples x samples: the share of pairs that are together in 10% to 90% of their draws."""
+    is_drawn = (labels[:, :, None] >= 0) & (labels[:, None] >= 0)
+    drawn, together = is_drawn.sum(axis=0), (is_drawn & (labels[:, :, None] == labels[:, None])).sum(axis=0)
+    counts = np.triu(drawn > 1, 1)
+    return np.mean(abs(together[counts] / drawn[counts] - 0.5) < 0.4 - 1e-9) if counts.any() else np.nan
 
 
 def _accuracy(truth: np.ndarray, labels: np.ndarray) -> float:

@@ -10,12 +10,12 @@ from .._runtime.options import whole_number
 from .._runtime.parallel import one_blas_thread
 from .._runtime.seeds import Seed, as_seed
 from ..inputs.reading import Data
-from ..monet.levels import Hierarchy, Level
+from ..monet.levels import MEASURES, Hierarchy, Level
 from ..omics.space import Space
 from ..results.groupings import read_groups
 from ..runs.refitting import restore_input
 from ..stats.numerals import ALPHA
-from ..stats.stability import match_modules
+from ..stats.stability import match_modules, span
 from ._monet import store_run
 
 
@@ -32,7 +32,7 @@ def levels(
     """Join and divide a run's modules into up to eight nested levels, each with its evidence.
 
     One level is the run's own. Lonely samples are lonely in all. A finer level may cut a continuum: its
-    stability and its share of gaps say whether it does.
+    share of gaps says whether it does. A Gaussian copy of the data shows what no groups would score.
 
     Parameters
     ----------
@@ -51,14 +51,16 @@ def levels(
     key = results.Levels.key_for(groupby)
     data = results.claim(data, key, results.Levels, copy=copy)
     seed, n_resamples = as_seed(rng), whole_number(n_resamples, "n_resamples", 1)
-    params = results.read(data, groupby, results.MonetResult).params
+    params = (run := results.read(data, groupby, results.MonetResult)).params
     if params["weighting"] != "adaptive" or params["axis"] != "obs":
         raise ValueError(f"Levels need modules of samples under the adaptive weighting, unlike {groupby!r}.")
-    labels, omics = read_groups(data, groupby).cat.codes.to_numpy(int), []
+    groups = read_groups(data, groupby).cat
+    labels, omics = groups.codes.to_numpy(int), []
     if labels.max() < 0:
         logger.warning(f"{groupby!r} has no modules to join or divide, so its one level is empty.")
         none = pd.DataFrame(columns=["parent", "stability", "separation", "p_value"], dtype=float)
-        finest, found = labels, [Level(none, np.empty((0, 0)), np.nan, np.empty((0, 0)))]
+        measures = pd.DataFrame(np.nan, [0], MEASURES + [f"null_{name}" for name in MEASURES])
+        finest, found, chosen = labels, [Level(none, np.empty((0, 0)), np.empty((0, 0)))], None
     else:
         estimator, source = restore_input(data, groupby)
         with one_blas_thread:
@@ -68,19 +70,24 @@ def levels(
             space, weights = Space.of(views, len(labels)), settings.omic_weights * trust
             hierarchy = Hierarchy(space, weights, settings, np.random.default_rng(seed))
             del views, space
-            finest, found = hierarchy.find(labels[order], n_resamples)
+            branches = run.modules.reindex(groups.categories, columns=["branch"])["branch"].astype(object)
+            finest, found, measures, chosen = hierarchy.find(
+                labels[order], list(branches.fillna("")), n_resamples
+            )
         finest = finest[np.argsort(order)]
     names = [f"L{number}" for number in range(1, len(found) + 1)]
     record = results.Levels(
-        table=_by_level(names, found, labels.max() + 1),
+        table=_by_level(names, found, labels.max() + 1).join(measures),
         modules=_by_module(names, found, finest, omics),
         consensus={name: level.consensus for name, level in zip(names, found, strict=True)},
+        chosen=chosen,
         finest=(finest[:, None] + 1).astype(np.int32),
         params={"groupby": groupby, "n_resamples": n_resamples, "rng": seed},
     )
     results.write(data, key, record)
     counts = ", ".join(map(str, record.table["n_modules"]))
-    logger.info(f"Levels of {counts} modules; {record.default} is the run's own.")
+    choice = "" if chosen is None else f" Its resamples chose {span(pd.Series(chosen), 'd')}."
+    logger.info(f"Levels of {counts} modules; {record.default} is the run's own.{choice}")
     return data if copy else None
 
 
@@ -90,7 +97,6 @@ def _by_level(names: list[str], found: list[Level], own_count: int) -> pd.DataFr
             "level": name,
             "n_modules": len(level.modules),
             "is_default": len(level.modules) == own_count,
-            "stability": level.stability,
             "separation": level.modules["separation"].median(),
             "gap_share": (level.modules["p_value"] <= ALPHA).mean(),
         }

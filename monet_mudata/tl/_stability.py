@@ -18,6 +18,7 @@ from ..results.groupings import grouped_members, grouping_axis
 from ..runs.design import donor_finder, inherited_design
 from ..runs.refitting import restore
 from ..stats import stability as experiments
+from ._null import beside_null, best_aucs
 
 
 @documented
@@ -35,7 +36,8 @@ def stability(
 ) -> Data | None:
     """Rerun MONET on random subsets of the samples, and see which modules and samples hold.
 
-    Each rerun has the stored run's options and a seed of its own.
+    Each rerun has the stored run's options and a seed of its own. Cuts through one cloud can be stable too,
+    and have markers, so a Gaussian copy of the data is cut into as many modules, and measured alike.
 
     Parameters
     ----------
@@ -75,6 +77,16 @@ def stability(
     )
     resamples = pd.RangeIndex(1, n_resamples + 1, name="resample")
     matches = pd.DataFrame(jaccard, resamples, names)
+    params = {
+        "groupby": groupby,
+        "n_resamples": n_resamples,
+        "fraction": fraction,
+        "sample_key": sample_key,
+        "rng": seed,
+    }
+    aucs = pd.Series(dtype=float)
+    if (run := results.monet_run(data, groupby)) and run.aucs and not run.grouping.is_changed:
+        aucs = pd.Series(best_aucs(run.aucs.values(), len(run.modules)), run.modules.index)
     summary = pd.DataFrame(
         {
             "size": np.bincount(labels[labels >= 0]),
@@ -82,26 +94,20 @@ def stability(
             "jaccard_min": matches.min(),
             "recovered": (matches >= experiments.RECOVERED).sum() / matches.count(),
             "dissolved": (matches <= experiments.DISSOLVED).sum() / matches.count(),
+            "auc": aucs.reindex(names),
         }
     )
+    null = beside_null(data, groupby, estimator, cohort, labels, params).set_axis(names)
+    summary = summary.join(null.reindex(columns=["markers", "null_jaccard", "null_auc", "null_markers"]))
     record = results.Stability(
         groups=summary.reset_index(names="group"),
         table=matches.melt(var_name="group", value_name="jaccard", ignore_index=False).reset_index(),
         resamples=pd.DataFrame({"resample": resamples, "ari": rand_index}),
-        params={
-            "groupby": groupby,
-            "n_resamples": n_resamples,
-            "fraction": fraction,
-            "sample_key": sample_key,
-            "rng": seed,
-        },
+        params=params,
     )
     per_sample = pd.Series(kept_place, cohort.samples).reindex(getattr(data, axis).index)
     results.write(data, key, record, columns={key: per_sample.to_numpy()}, axis=axis)
-    logger.info(
-        f"{(summary['jaccard'] >= experiments.RECOVERED).sum()} of {len(names)} modules are stable "
-        f"(mean Jaccard index of at least {experiments.RECOVERED} in {n_resamples} resamples)."
-    )
+    logger.info(f"{experiments.beside_copy(summary)} {experiments.NO_PROOF}")
     return data if copy else None
 
 

@@ -41,6 +41,14 @@ def test_types_without_links_are_joined_by_lineage():
     assert ari(types % 2, cut_tree(clustering_of(centres, types), types, [2])[0]) == 1
 
 
+def test_modules_of_one_branch_are_joined_first_however_far_apart():
+    centres, types = np.c_[np.tile([6, -6], 3), 4 * np.eye(6)], np.arange(300) % 6
+    branches = ["1.1.1", "1.1.2", "1.11", "11.1", "11.2", "2"]
+    cuts = cut_tree(clustering_of(centres, types), types, [5, 3], branches)
+    for cut, expected in zip(cuts, [[0, 0, 1, 2, 3, 4], [0, 0, 0, 1, 1, 2]], strict=True):
+        assert ari(np.take(expected, types), cut) == 1
+
+
 @pytest.mark.parametrize("min_size", [10, 45])
 def test_a_small_subtype_is_parted_before_a_large_cloud_is_cut(min_size):
     types = np.repeat([0, 1, 2], [1000, 40, 40])

@@ -57,7 +57,7 @@ def test_a_whole_report_from_the_command_line(tmp_path, path):
     page, first = Page(path), mdata.obs["monet"]["s0"]
     for finding in [
         "MONET found 3 modules among the 90 samples.",
-        "3 of 3 modules are stable.",
+        "3 of 3 modules came back in reruns, and",
         "Survival differs between the modules.",
         f"{first} does worse than the rest.",
         "Adjusted for sex, the difference remains",

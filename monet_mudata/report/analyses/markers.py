@@ -71,11 +71,15 @@ def _claim(study: Study) -> Claim:
     bare = [group for group in study.colors if group not in set(raised["group"])]
     counts = (f"{plural(n, 'feature')} of {omic}" for omic, n in by_omic.items())
     evidence = f"Raised in at least one: {listing(counts)}."
+    if np.size(study.read(results.Markers).params.get("circular", ())):
+        evidence += (
+            f" Cuts through one cloud have markers too, so they do not show that {study.group}s are real."
+        )
     if not bare:
-        return f"Every {study.group} has markers.", f"{evidence} The strongest are in the table below."
+        return f"Every {study.group} has markers.", evidence
     return (
         f"{len(study.colors) - len(bare)} of {plural(len(study.colors), study.group)} have markers.",
-        f"{evidence} None is raised in {listing(bare)}.",
+        f"None is raised in {listing(bare)}. {evidence}",
     )
 
 

@@ -6,8 +6,10 @@ from typing import TypeVar
 import pandas as pd
 
 from ... import get, pl, results
+from ...inputs.names import looks_like
 from ...inputs.reading import Data
 from ...monti.feature_genes import with_directions
+from ...results import slots
 from ..analysis import Analysis, Claim
 from ..blocks import Block, Column, Table, count, figure, percent, plural, two_places
 from ..study import Study
@@ -34,15 +36,31 @@ def _claims(study: Study) -> Iterator[Claim]:
         yield (
             f"MONTI picked {plural(genes, 'gene')} for the groups of “{fit.groupby}”.",
             f"It selected {selected.sum()} of its {len(selected)} features to tell the {len(fit.groups)} "
-            "groups apart.",
+            "groups apart."
+            + " It would for cuts through one cloud too."
+            * _is_circular(study.data, fit.groupby),
         )
     for test in _current(study, results.MontiCV).values():
-        yield (
-            f"MONTI calls “{test.groupby}” correctly for {percent(test.summary['accuracy'])} of "
-            "held-out samples.",
-            f"The weighted F1 score over {test.params['n_folds']} folds is "
-            f"{test.summary['weighted_f1']:.2f}, where guessing gives {chance(test.confusion[None]):.2f}.",
+        accuracy = percent(test.summary["accuracy"])
+        score = (
+            f"The weighted F1 score over {test.params['n_folds']} folds is {test.summary['weighted_f1']:.2f}"
         )
+        if _is_circular(study.data, test.groupby):
+            yield (
+                f"MONTI's calls of “{test.groupby}” cannot show that its groups are real.",
+                f"They were found in these same samples, and cuts through one cloud are as easy to call. "
+                f"{score}, and {accuracy} of the calls agree.",
+            )
+        else:
+            yield (
+                f"MONTI calls “{test.groupby}” correctly for {accuracy} of held-out samples.",
+                f"{score}, where guessing gives {chance(test.confusion[None]):.2f}.",
+            )
+
+
+def _is_circular(data: Data, groupby: str) -> bool:
+    """Whether the groups came from the omics: ours, or someone's clusters."""
+    return groupby in slots.owners(data, "obs") or looks_like(groupby, "clusters")
 
 
 def _blocks(study: Study) -> Iterator[Block]:
@@ -74,7 +92,8 @@ def _decomposition(data: Data, key: str, groupby: str) -> Iterator[Block]:
 
 
 def _cross_validation(data: Data, key: str, groupby: str) -> Iterator[Block]:
-    caption = f"The calls of “{groupby}” for samples that were held out of the fit."
+    caption = f"The calls of “{groupby}” for samples that MONTI was fitted without."
+    caption += " The groups were found with them, which flatters the calls." * _is_circular(data, groupby)
     yield figure(caption, pl.monti_confusion, data, key=key, apart=False)
     columns = [
         Column("Group", "group"),
@@ -83,7 +102,7 @@ def _cross_validation(data: Data, key: str, groupby: str) -> Iterator[Block]:
         Column("Recall", "recall", two_places),
         Column("F1", "f1", two_places),
     ]
-    yield Table("Scores of the held-out calls.", columns, get.monti_scores(data, key, pooled=True))
+    yield Table("Scores of those calls.", columns, get.monti_scores(data, key, pooled=True))
 
 
 def _shown(study: Study) -> dict[str, results.Record]:

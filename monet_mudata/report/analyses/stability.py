@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ... import get, pl, results, tl
-from ...stats.stability import DISSOLVED, RECOVERED
+from ...stats.stability import DISSOLVED, NO_PROOF, RECOVERED, beside_copy
 from ..analysis import Analysis, Claim, Summary
-from ..blocks import Block, Column, Table, figure, listing, percent, plural, two_places
+from ..blocks import Block, Column, Table, count, figure, listing, percent, plural, two_places
 from ..study import Study
 
 QUICK_SAMPLES = 1000
@@ -13,7 +13,8 @@ QUICK_RESAMPLES = 10
 METHODS: dict[type[results.Record], str] = {
     results.Stability: (
         "For stability, MONET was rerun with the same options on random subsets, and each module was matched "
-        "to the rerun's module with the highest Jaccard index."
+        "to the rerun's module with the highest Jaccard index. A copy without groups is made by a random "
+        "rotation of the samples that have the same omics, which keeps the covariances."
     ),
     results.CrossValidation: (
         "In cross-validation, MONET was rerun without each fold, which was then classified. Agreement is the "
@@ -47,32 +48,30 @@ def _claims(study: Study) -> Iterator[Claim]:
     if study.has(results.Stability):
         yield _claim(study)
     elif study.monet is not None and study.colors:
-        yield "Stability was not measured.", "Reruns on subsets would show which modules hold."
+        yield "Stability was not measured.", "Reruns on subsets would show which modules return."
 
 
 def _claim(study: Study) -> Claim:
-    jaccard = get.stability(study.data, study.groupby).set_index("group")["jaccard"]
-    params = study.read(results.Stability).params
-    stable, weak = jaccard.index[jaccard >= RECOVERED], jaccard.index[jaccard <= DISSOLVED]
-    middling = jaccard.index.drop([*stable, *weak])
-    verdicts = {
-        "came back": stable,
-        "came back only in part": middling,
-        "did not hold, so treat with caution": weak,
-    }
-    parts = [f"{listing(modules)} {verdict}" for verdict, modules in verdicts.items() if len(modules)]
-    overlap = " to ".join(dict.fromkeys(map(_jaccard, [jaccard.min(), jaccard.max()])))
+    table, params = get.stability(study.data, study.groupby), study.read(results.Stability).params
+    n_back, weak = (table["jaccard"] >= RECOVERED).sum(), table["group"][table["jaccard"] <= DISSOLVED]
+    null = table.reindex(columns=["null_jaccard"])["null_jaccard"].dropna()
+    beside = f", and {(null >= RECOVERED).sum()} of {len(null)} in a copy without groups" * bool(len(null))
     return (
-        f"{len(stable)} of {plural(len(jaccard), 'module')} {'is' if len(stable) == 1 else 'are'} stable.",
-        f"In {plural(params['n_resamples'], 'rerun')} on {percent(params['fraction'])} of the "
-        f"{study.member}s, {'; '.join(parts)}. The mean overlap (Jaccard index) is {overlap}.",
+        f"{n_back} of {plural(len(table), 'module')} came back in reruns{beside}.",
+        f"MONET had {plural(params['n_resamples'], 'rerun')} on {percent(params['fraction'])} of the "
+        f"{study.member}s."
+        + f" {listing(weak)} did not hold, so treat with caution." * bool(len(weak))
+        + f" {beside_copy(table)} {NO_PROOF}",
     )
 
 
 def _summary(study: Study) -> Iterator[Summary]:
     if study.has(results.Stability):
-        jaccard = get.stability(study.data, study.groupby).set_index("group")["jaccard"]
-        yield Summary("Stability", jaccard, _jaccard, "Stability runs from 0 to 1.")
+        table = get.stability(study.data, study.groupby).set_index("group")
+        note = "Stability runs from 0 to 1, and can be high without any groups."
+        for heading, name in {"Stability": "jaccard", "Without groups": "null_jaccard"}.items():
+            if name in table and table[name].count():
+                yield Summary(heading, table[name], _jaccard, note)
 
 
 def _blocks(study: Study) -> Iterator[Block]:
@@ -80,7 +79,8 @@ def _blocks(study: Study) -> Iterator[Block]:
     if study.has(results.Stability):
         yield figure(
             "MONET rerun on random subsets. The Jaccard index is a module's overlap with its best match in a "
-            f"rerun; a mean of {RECOVERED} (dashed) or more counts as stable.",
+            f"rerun; a mean of {RECOVERED} (dashed) or more counts as coming back. The copy's modules are "
+            "matched with the real ones by rank in size.",
             pl.stability,
             *of,
             key=results.Stability.key_for(study.groupby),
@@ -88,11 +88,18 @@ def _blocks(study: Study) -> Iterator[Block]:
         columns = [
             Column("Module", "group"),
             Column("Mean Jaccard", "jaccard", _jaccard),
+            Column("Without groups", "null_jaccard", _jaccard),
             Column("Lowest", "jaccard_min", _jaccard),
             Column("Recovered", "recovered", percent),
             Column("Dissolved", "dissolved", percent),
+            Column("Best AUC", "auc", two_places),
+            Column("Without groups", "null_auc", two_places),
+            Column("Markers", "markers", count),
+            Column("Without groups", "null_markers", count),
         ]
-        yield Table("Stability of each module", columns, get.stability(*of), study.colors, folded=True)
+        table = get.stability(*of).dropna(axis=1, how="all")
+        columns = [column for column in columns if column.name in table]
+        yield Table("Each module beside a copy without groups", columns, table, study.colors)
     captions: dict[type[results.Record], str] = {
         results.CrossValidation: "Agreement with the modules when each fold is left out (the paper's "
         "stability) and then classified (its RFC); and the same with the truth, if that is known.",
