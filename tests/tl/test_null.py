@@ -96,6 +96,17 @@ def test_the_tree_shows_the_verdicts(groups):
     assert [text.get_text() for text in legend.get_texts()] == ["3 distinct"]
 
 
+def test_results_from_before_the_copy_still_give_their_figures(groups):
+    old = groups.copy()
+    stability, levels = old.uns["monet_stability"], old.uns["monet_levels"]
+    stability["groups"] = stability["groups"].loc[:, :"dissolved"]
+    levels["table"] = levels["table"].loc[:, :"stability"]
+    del levels["chosen"], old.uns["monet"]["modules"]["verdict"]
+    assert len(mm.pl.stability(old, show=False)) == 2
+    assert mm.pl.level_evidence(old, show=False)[1].get_title() == "Median separation"
+    assert mm.pl.levels(old, show=False).get_legend() is None
+
+
 def test_pac_counts_the_pairs_that_are_only_sometimes_together():
     labels = np.random.default_rng(0).integers(-1, 2, (4, 15))
     draws = [
