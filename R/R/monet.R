@@ -39,6 +39,12 @@
 #' @param sampleKey The column of donors, which later tests count, and resamples
 #'   and folds keep whole. Later analyses inherit this and the three options
 #'   before it, and so does `restrictTo`.
+#' @param spatialKey Find regions of tissue from these coordinates: the name of
+#'   a `reducedDim`, two or three columns of `colData`, or `"spatial"` for those
+#'   of a SpatialExperiment. See [plotSpatial()].
+#' @param sectionKey The column of sections, within which neighbours are sought;
+#'   `FALSE` if there is only one. By default a SpatialExperiment's `sample_id`.
+#' @param nNeighbors The size of a neighbourhood. By default the data decide.
 #' @param offset What is subtracted from every edge: the paper's C. Higher gives
 #'   tighter modules on fewer omics. Each weighting has its own default.
 #' @param experiments The experiments to use. By default all; MONET leaves out
@@ -90,9 +96,13 @@ runMONET <- function(
         x, weighting = "adaptive", nModules = NULL, resolution = 1,
         minSize = NULL, nRestarts = 15, init = NULL, restrictTo = NULL,
         batchKey = NULL, covariates = NULL, protect = NULL, sampleKey = NULL,
+        spatialKey = NULL, sectionKey = NULL, nNeighbors = NULL,
         offset = NULL, experiments = NULL, dimred = NULL, assay = NULL,
         preprocessing = NULL, omicWeights = NULL, axis = "samples",
         keyAdded = "monet", seed = 0, nJobs = NULL, replicates = NULL) {
+    if (length(spatialKey) && is.null(sectionKey) && .isSpatial(x)) {
+        sectionKey <- "sample_id"
+    }
     .compute("runMONET", environment())
 }
 .makeGeneric("runMONET")

@@ -62,6 +62,8 @@
     embeddings <- list()
     if (is(experiment, "SingleCellExperiment")) {
         embeddings <- as.list(reducedDims(experiment, withDimnames = FALSE))
+        embeddings$spatial <- .coordinates(experiment) %||%
+            embeddings[["spatial"]]
     }
     list(
         assays = lapply(found, .lend),

@@ -21,6 +21,9 @@ runMONET(
   covariates = NULL,
   protect = NULL,
   sampleKey = NULL,
+  spatialKey = NULL,
+  sectionKey = NULL,
+  nNeighbors = NULL,
   offset = NULL,
   experiments = NULL,
   dimred = NULL,
@@ -77,6 +80,15 @@ keep, such as a condition with plates of its own.}
 and folds keep whole. Later analyses inherit this and the three options
 before it, and so does \code{restrictTo}.}
 
+\item{spatialKey}{Find regions of tissue from these coordinates: the name of
+a \code{reducedDim}, two or three columns of \code{colData}, or \code{"spatial"} for those
+of a SpatialExperiment. See \code{\link[=plotSpatial]{plotSpatial()}}.}
+
+\item{sectionKey}{The column of sections, within which neighbours are sought;
+\code{FALSE} if there is only one. By default a SpatialExperiment's \code{sample_id}.}
+
+\item{nNeighbors}{The size of a neighbourhood. By default the data decide.}
+
 \item{offset}{What is subtracted from every edge: the paper's C. Higher gives
 tighter modules on fewer omics. Each weighting has its own default.}
 
@@ -129,8 +141,10 @@ SingleCellExperiment that is also a \code{reducedDim}.
 }
 \description{
 Finds modules of samples, each on its own subset of the omics. Any sample
-may lack any omic, and one that fits no module is lonely. TCGA's normal
-tissue and controls are known by their barcodes, and left out.
+may lack any omic, and one that fits no module is lonely. \code{\link[=getModules]{getModules()}} says
+of each module whether it is distinct, a slice of a continuum, a mixture or
+technical. TCGA's normal tissue and controls are known by their barcodes, and
+left out.
 }
 \details{
 An option that concerns an experiment takes one value for all, or values

@@ -59,7 +59,7 @@ def _as_option(value: Any, parameter: inspect.Parameter) -> Any:
         value = value[0]
     if name == "key_added" and isinstance(value, int | float):  # R completes `k = 3` to it
         raise ValueError(f"keyAdded takes a name, not {value:g}. The number of modules is nModules.")
-    if name == "sample_key" and isinstance(value, bool | np.bool_):
+    if name in ("sample_key", "section_key") and isinstance(value, bool | np.bool_):
         return bool(value)
     value = _plain(value, as_text=str in kinds and kinds.isdisjoint({int, float, bool, Any}))
     if isinstance(value, str) and Sequence in kinds and str not in get_args(parameter.annotation):

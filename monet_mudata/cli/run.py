@@ -48,6 +48,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--protect", action=PerOmic, convert=_names, metavar="[OMIC=]COLUMN,...", help="differences to keep"
     )
 
+    group = parser.add_argument_group("regions of tissue")
+    group.add_argument("--spatial-key", nargs="+", metavar="NAME", help="an obsm key, or columns such as x y")
+    group.add_argument(
+        "--section-key",
+        type=lambda name: name != "none" and name,
+        metavar="COLUMN",
+        help="the sections, or none",
+    )
+    group.add_argument("--n-neighbors", type=int, metavar="N", help="default: the data decide")
+
     group = parser.add_argument_group("modules")
     group.add_argument(
         "--weighting", choices=["adaptive", "consensus", "gmm", "precomputed"], help="default: adaptive"
@@ -91,7 +101,7 @@ def execute(args: argparse.Namespace) -> None:
     mdata = read_inputs(args)
     _check_report(args, mdata)
     omics = given(args, "mods", "layer", "use_rep", "preprocessing", "omic_weights")
-    omics |= given(args, "batch_key", "protect", "sample_key")
+    omics |= given(args, "batch_key", "protect", "sample_key", "spatial_key", "section_key", "n_neighbors")
     omics["covariates"] = args.regress_out  # --covariates are the report's
     search = given(args, "weighting", "n_modules", "resolution", "offset", "min_size", "n_restarts", "init")
     if args.restrict_to and args.restrict_to[0] == args.key_added:

@@ -1,7 +1,7 @@
-"""The one way from omics to coordinates: prepare, then correct. Fitted once, and applied to any samples."""
+"""The one way from omics to coordinates: prepare, correct, and on a tissue smooth. It is fitted once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,11 @@ from ..omics.prepare import prepare
 from ..omics.projection import Coordinates, Projection
 from ..omics.space import View
 from ..omics.stored import read_projection, write_projection
+from ..omics.tissue import Tissue
 from .fitting import fit_corrections
 from .mixing import Uncorrected
 from .model import Correction
+from .smoothing import Smoothing, tissue_of
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Chain:
     projections: dict[str, Projection]
     corrections: dict[str, Correction]  # only of the omics that have batches or covariates
     uncorrected: dict[str, Uncorrected] = field(default_factory=dict)  # from the fit, and never stored
+    smoothing: Smoothing | None = None
 
     @classmethod
     def fit(
@@ -61,6 +64,11 @@ class Chain:
         }
         return cls(projections, fit_corrections(views, terms, stretches, len(nodes)), before), views
 
+    def smoothed(self, views: list[View], tissue: Tissue, size: int | None) -> tuple["Chain", list[View]]:
+        """With the last step fitted, for neighbourhoods of this `size` or the best one."""
+        smoothing = Smoothing.fit(views, tissue, size)
+        return replace(self, smoothing=smoothing), smoothing.apply(views, tissue)
+
     def transform(
         self, cohort: Cohort, n_jobs: int | None, projected: Mapping[str, Coordinates] | None = None
     ) -> list[View]:
@@ -79,17 +87,23 @@ class Chain:
                 self.corrections[name].apply(values, omic.terms[rows])
             return View(name, cohort.positions[name][rows], values, residuals)
 
-        return run_tasks(view_of, sorted(self.projections), n_jobs=n_jobs, local=True)
+        views = run_tasks(view_of, sorted(self.projections), n_jobs=n_jobs, local=True)
+        if self.smoothing is None:
+            return views
+        if (tissue := tissue_of(cohort, np.arange(len(cohort.samples)), n_jobs)) is None:
+            raise ValueError("The modules are regions of tissue, so new samples need coordinates.")
+        return self.smoothing.apply(views, tissue)
 
     def write(self) -> dict[str, Any]:
         return {
             "projections": {name: write_projection(each) for name, each in self.projections.items()},
             "corrections": {name: each.write() for name, each in self.corrections.items()},
-        }
+        } | ({"smoothing": self.smoothing._asdict()} if self.smoothing else {})
 
     @classmethod
     def read(cls, stored: Mapping[str, Any]) -> "Chain":
         return cls(
             {name: read_projection(each) for name, each in stored["projections"].items()},
             {name: Correction.read(each) for name, each in stored["corrections"].items()},
+            smoothing=Smoothing(**stored["smoothing"]) if "smoothing" in stored else None,
         )

@@ -28,3 +28,5 @@ from ._monti import feature_genes as feature_genes
 from ._monti import monti_confusion as monti_confusion
 from ._monti import monti_factors as monti_factors
 from ._monti import monti_scores as monti_scores
+from ._spatial import borders as borders
+from ._spatial import composition as composition

@@ -15,6 +15,7 @@ from ..omics.scaling import MOST_FEATURES
 from .design import Design
 from .embeddings import as_computed, default_embedding, read_embedding
 from .names import looks_like
+from .places import Layout
 from .reading import PRECOMPUTED_WEIGHTS, Axis, Data, PerOmicName, entry, modalities, over_samples, read_omic
 from .unscaled import FEATURES_JUDGED, ROWS_JUDGED, unscaled_layer
 
@@ -32,9 +33,11 @@ class MonetInput:
     feature_recipes: dict[str, str] = field(default_factory=dict)  # applied before transposing
     within: np.ndarray | None = None  # in a restricted run, the samples that keep their omics
     design: Design = field(default_factory=Design)
+    layout: Layout = field(default_factory=Layout)
 
-    def with_design(self, data: Data, design: Design) -> "MonetInput":
-        return replace(self, cohort=design.applied(data, self.cohort), design=design)
+    def with_design(self, data: Data, design: Design, layout: Layout) -> "MonetInput":
+        cohort = layout.applied(data, design.applied(data, self.cohort))
+        return replace(self, cohort=cohort, design=design, layout=layout)
 
 
 def read_monet_input(

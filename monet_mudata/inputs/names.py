@@ -30,6 +30,7 @@ PATTERNS: dict[str, str] = {
     r"|n (counts?|genes|features?|umis?|reads|fragments)( .*)?)|sum|detected|lib(rary)? ?size",
     "quality": r".*(purity|cellularity|stroma|ambient|contamination|isch[ae]+mi"
     r"|\b(rin|rqn|dv ?200|pmi|frip)\b).*",
+    "section": rf"(tissue )?(section|slice|fov|roi|image|core){_IDENTIFIER}",
     "sex": rf"(({_DONORS}) )?(sex|gender)",
     # As Harmony, scvi-tools, batchelor and Seurat's converters leave them.
     "integrated": rf"(x )?((pca|lsi) )?({_METHODS})( (dr|cca|rpca|mnn|pca|lsi))?",

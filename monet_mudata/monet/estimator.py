@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,11 +14,13 @@ from .._runtime.parallel import one_blas_thread
 from .._runtime.seeds import Seed, as_seed
 from ..correction.chain import Chain
 from ..correction.mixing import measure_mixing
+from ..correction.smoothing import tissue_of
 from ..omics.cohort import Cohort, cohort_from_matrices
 from ..omics.matrix import name_order
 from ..omics.space import View
 from ..weighting.adaptive import Adaptive
 from ..weighting.dense import require_room_for_pairs
+from ..weighting.regions import Regions
 from ..weighting.scheme import Scheme, Settings
 from .inputs import views_for
 from .model import describe_model, place, require_placeable
@@ -69,6 +72,7 @@ class Monet(ClusterMixin, BaseEstimator):
         resolution: float = 1.0,
         min_size: int | None = None,
         n_restarts: int = 15,
+        n_neighbors: int | None = None,
         offset: float | None = None,
         omic_weights: float | Mapping[str, float] | None = None,
         preprocessing: str | Mapping[str, str | None] | None = None,
@@ -80,6 +84,7 @@ class Monet(ClusterMixin, BaseEstimator):
         self.resolution = resolution
         self.min_size = min_size
         self.n_restarts = n_restarts
+        self.n_neighbors = n_neighbors
         self.offset = offset
         self.omic_weights = omic_weights
         self.preprocessing = preprocessing
@@ -111,11 +116,12 @@ class Monet(ClusterMixin, BaseEstimator):
         self.model_ = describe_model(self.weighting, chain, found.placement) | found.model
         self.evidence_, self.mixing_ = (
             found.evidence,
-            measure_mixing(chain.uncorrected, views, self.labels_[order]),
+            measure_mixing(chain.uncorrected, [view.own or view for view in views], self.labels_[order]),
         )
         self.aucs_ = (
             {} if found.evidence is None else dict(zip(sorted(columns), found.evidence.aucs, strict=True))
         )
+        self.n_neighbors_ = settings.tissue.size if settings.tissue else None
         self.clusters_ = scheme.clusters[nodes] if isinstance(scheme, Adaptive) else None
         if self.n_modules not in (None, len(found.modules)):
             warnings.warn(self._why_not_as_many(found.n_dropped), stacklevel=3)
@@ -149,7 +155,8 @@ class Monet(ClusterMixin, BaseEstimator):
         return self._scheme(views, settings, as_seed(self.rng)), order
 
     def _scheme(self, views: list[View], settings: Settings, seed: int) -> Scheme:
-        return scheme_named(self.weighting)(views, settings, np.random.default_rng([seed, 0]))
+        scheme = Regions if settings.tissue else scheme_named(self.weighting)
+        return scheme(views, settings, np.random.default_rng([seed, 0]))
 
     def prepare(
         self, cohort: Cohort, init: np.ndarray | None = None
@@ -164,6 +171,9 @@ class Monet(ClusterMixin, BaseEstimator):
             require_room_for_pairs(len(cohort.samples), len(cohort.omics))
         nodes = np.argsort(order)
         chain, views = views_for(cohort, nodes, self.weighting, self.preprocessing, self.n_jobs)
+        if tissue := tissue_of(cohort, nodes, self.n_jobs):
+            chain, views = chain.smoothed(views, tissue, self.n_neighbors and int(self.n_neighbors))
+            settings = replace(settings, tissue=tissue._replace(size=chain.smoothing.size))  # type: ignore[union-attr]
         return views, settings, order, chain
 
     def _why_not_as_many(self, n_dropped: int) -> str:

@@ -46,6 +46,7 @@ def place(model: Mapping[str, Any], views: list[View], n: int, n_jobs: int | Non
     if "embedding" in model:
         placement = replace(placement, embedding=embed(model["embedding"], space, np.arange(n)))
     if "assessor" in model:
+        space = Space.of([view.own for view in views if view.own], n) if views[0].own else space
         assessor, outside = Assessor.read(model["assessor"], omics), np.full(n, LONELY)
         placement = replace(
             placement, evidence=assessor.assess_samples(space, placement.labels, outside, n_jobs)

@@ -8,9 +8,12 @@ import pandas as pd
 
 from .._runtime.sampling import draw_evenly
 from ..groups.discriminant import fit_calibrated
+from ..omics.space import Space
+from ..omics.tissue import Tissue
 from ..search.state import LONELY, State, renumbered, sums_to_modules
 from ..weighting.adaptive import Adaptive
 from ..weighting.landmarks import MOST_LANDMARKS
+from ..weighting.regions import Regions
 from ..weighting.scheme import Scheme
 from .embedding import embed, fit_embedding
 from .evidence import MOST_COUNTED, Assessor, ModuleEvidence, SampleEvidence
@@ -73,14 +76,30 @@ def _assess(
     # Lonely samples count with their nearest module: those between two would leave a false gap.
     own[scheme.landmarks] = placement.nearest[samples[scheme.landmarks]]
     fitted = np.flatnonzero(own != LONELY)
-    space, sizes = scheme.space[fitted], np.bincount(labels[labels != LONELY])
+    # On a tissue an omic is judged by samples' own values, since neighbours' means share their noise.
+    whole = scheme.own if isinstance(scheme, Regions) else scheme.space
+    space, sizes = whole[fitted], np.bincount(labels[labels != LONELY])
     assessor = Assessor(fit_calibrated(space, own[fitted], count, scheme.used), sizes / sizes.sum())
-    assessor = assessor.with_fitted_shares(scheme.space, labels, own)
+    assessor = assessor.with_fitted_shares(whole, labels, own)
     some = slice(None, None, 1 + len(fitted) // (2 * MOST_COUNTED))
     assessor = assessor.with_fitted_overlaps(space[some], own[fitted[some]])
-    of_samples = assessor.assess_samples(scheme.space, labels, own, scheme.settings.n_jobs)
+    of_samples = assessor.assess_samples(whole, labels, own, scheme.settings.n_jobs)
+    of_modules = assessor.assess_modules(space, own[fitted])
+    if isinstance(scheme, Regions):
+        of_modules = with_gaps_of_regions(of_modules, scheme.space, scheme.tissue, labels, scheme.used)
+        of_samples = of_samples._replace(probability=np.where(labels == LONELY, np.nan, scheme.probability))
     in_order = SampleEvidence(*(values[nodes] for values in of_samples))
-    return assessor, assessor.assess_modules(space, own[fitted]), in_order
+    return assessor, of_modules, in_order
+
+
+def with_gaps_of_regions(
+    own: ModuleEvidence, space: Space, tissue: Tissue, labels: np.ndarray, used: np.ndarray
+) -> ModuleEvidence:
+    """Single samples of two regions may well overlap. A gap lies between their neighbourhoods, in `space`."""
+    apart, count = tissue.apart(np.flatnonzero(labels != LONELY)), len(own.gaps)
+    apart = apart[draw_evenly(labels[apart], 2 * MOST_COUNTED)]
+    assessor = Assessor(fit_calibrated(space[apart], labels[apart], count, used), np.ones(count))
+    return assessor.assess_modules(space[apart], labels[apart])._replace(aucs=own.aucs)
 
 
 def _branches(branches: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:

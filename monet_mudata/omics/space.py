@@ -26,6 +26,7 @@ class View(NamedTuple):
     residuals: np.ndarray
     is_correlated: bool = True
     reliability: float = 1.0
+    own: "View | None" = None  # on a tissue, where `values` are the neighbourhoods': the samples' own
 
     def locate(self, samples: np.ndarray, n_samples: int) -> tuple[np.ndarray, np.ndarray]:
         """Which of these positions it has, and their rows."""

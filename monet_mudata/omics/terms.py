@@ -17,6 +17,7 @@ class Terms:
     batches: Mapping[str, pd.Categorical] = field(default_factory=dict)
     covariates: Mapping[str, np.ndarray] = field(default_factory=dict)
     protected: Mapping[str, Column] = field(default_factory=dict)
+    places: np.ndarray | None = None  # on a tissue: the section, then the coordinates
 
     @property
     def removed(self) -> dict[str, Column]:
@@ -32,7 +33,8 @@ class Terms:
 
     def __getitem__(self, rows: np.ndarray) -> "Terms":
         roles = self.batches, self.covariates, self.protected
-        return Terms(*({name: values[rows] for name, values in role.items()} for role in roles))
+        batches, covariates, protected = ({name: each[rows] for name, each in role.items()} for role in roles)
+        return Terms(batches, covariates, protected, None if self.places is None else self.places[rows])
 
 
 def design_matrix(columns: Mapping[str, Column], n_rows: int) -> np.ndarray:

@@ -19,6 +19,7 @@ from ._monti_evaluation import monti_screen as monti_screen
 from ._monti_evaluation import monti_search as monti_search
 from ._panel import panel as panel
 from ._separation import separation as separation
+from ._spatial import spatial as spatial
 from ._stability import stability as stability
 from ._survival import survival as survival
 from ._volcano import volcano as volcano

@@ -13,6 +13,7 @@ from ..correction.model import Correction
 from ..inputs.columns import as_labels
 from ..inputs.design import Design
 from ..inputs.embeddings import read_embedding
+from ..inputs.places import Layout
 from ..inputs.reading import (
     RAW,
     SINGLE_OMIC,
@@ -69,8 +70,9 @@ def read_query(
             omics[name] = read_embedding(query, name, offered[name], layers[name], rep)
             _require_same_width(omics[name], rep, method.expects(name)[0])
     cohort = over_samples(query, omics)
+    layout = Layout.from_params(reference.tissue or {}).present_in(query)
     if not isinstance(method, Modules):
-        return cohort
+        return layout.applied(query, cohort)
     corrections = {name: Correction.read(each) for name, each in method.model["corrections"].items()}
     design = Design(
         {name: list(each.batches) for name, each in corrections.items()},
@@ -79,7 +81,7 @@ def read_query(
     for name in sorted(corrections.keys() & omics.keys()):
         if lacking := [each for each in corrections[name].slopes if each not in design.covariates[name]]:
             logger.warning(f"{name}: the query has no {examples(lacking)}, whose effect thus remains.")
-    return design.applied(query, cohort)
+    return layout.applied(query, design.applied(query, cohort))
 
 
 def _offered(query: Data, reference: Reference) -> dict[str, AnnData]:

@@ -13,6 +13,7 @@ from .._runtime.messages import examples, logger
 from ..groups.factor_model import FEWEST_MEMBERS
 from ..inputs.embeddings import read_embedding
 from ..inputs.names import looks_like, words
+from ..inputs.places import Layout
 from ..inputs.reading import RAW, Data, PerOmicName, has_features, modalities, over_samples, read_omic
 from ..inputs.unscaled import before_scaling, is_z_scored, read_unscaled
 from ..mapping.classifier import Classifier
@@ -39,7 +40,7 @@ from ..weighting.scheme import SAMPLES, UNLINKED_SAMPLES
 
 MOST_LABELS = 1000
 LARGEST_RISK = 20
-STORED_AS_THEY_ARE = ("key", "groups", "labels", "groupby", "coverage", "risks", "identifiers")
+STORED_AS_THEY_ARE = ("key", "groups", "labels", "groupby", "coverage", "risks", "identifiers", "tissue")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +54,7 @@ class Reference:
     coverage: pd.DataFrame | None = None  # of MONET's modules
     merged: Mapping[str, str]  # see `Grouping.merged`
     risks: np.ndarray | None = None  # per group: its hazard ratio, if survival was tested
+    tissue: Mapping[str, Any] | None = None  # of regions: their `Layout` and "n_neighbors", as in `params`
     classifier: Classifier  # of no omic, if the reference's values are gone
     identifiers: Mapping[str, pd.DataFrame] = field(
         default_factory=dict
@@ -147,10 +149,16 @@ def reference_of(
 ) -> Reference:
     """Of the result under `key`. `use_rep` is the query's."""
     members = result.grouping.members if labels is None else learnable_labels(data, labels)
-    sources, merged, coverage, groupby = result.sources, {}, None, None
+    sources, merged, coverage, groupby, tissue = result.sources, {}, None, None, None
     if isinstance(result, MonetResult):
         method, sources = _modules(data, result, use_rep)
         groups, column = slots.text(result.coverage.index), key
+        if (tissue := Layout.from_params(result.params).to_params() or None) and labels is None:
+            tissue["n_neighbors"] = result.params["n_neighbors"]
+        elif tissue:  # other labels are called sample by sample, with no place among the neighbourhoods
+            tissue = None
+            if isinstance(method, Modules):
+                method = replace(method, model={k: v for k, v in method.model.items() if k != "embedding"})
         if labels is None:
             merged, coverage = (
                 result.grouping.merged,
@@ -169,6 +177,7 @@ def reference_of(
         labels=labels,
         groupby=groupby,
         coverage=coverage,
+        tissue=tissue,
         merged=merged,
         risks=_risks(data, column, groups, merged),
         classifier=Classifier({}, np.zeros(len(groups), np.float32)),

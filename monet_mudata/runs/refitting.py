@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..correction.chain import Chain
 from ..inputs.monet_input import MonetInput, read_monet_input
+from ..inputs.places import Layout
 from ..inputs.reading import Axis, Data
 from ..monet.estimator import Monet
 from ..monet.options import CUSTOM
@@ -54,7 +55,7 @@ def restore_input(data: Data, key: str) -> tuple[Monet, MonetInput]:
     )
     options: dict[str, Any] = {name: params[name] for name in Monet().get_params() if name in params}
     options["preprocessing"] = source.preprocessing
-    return Monet(**options), source.with_design(data, result.design)
+    return Monet(**options), source.with_design(data, result.design, Layout.from_params(params))
 
 
 def edge_weights(data: Data, key: str, samples: Sequence[str]) -> dict[str, np.ndarray]:
@@ -62,7 +63,7 @@ def edge_weights(data: Data, key: str, samples: Sequence[str]) -> dict[str, np.n
     estimator, cohort = restore(data, key)
     model, omics = (result := load(data, key, MonetResult)).model, sorted(cohort.omics)
     if estimator.weighting == "adaptive" and model is not None and model["scheme"]:
-        cohort = cohort.subset(cohort.samples.isin(samples))
+        cohort = cohort if "smoothing" in model else cohort.subset(cohort.samples.isin(samples))
         own = _fitted_clusters(data, key, cohort.samples)
         chain = Chain.read(with_names(data, model, result.batches))
         graph = graph_by_model(model["scheme"], chain.transform(cohort, None), own, None)

@@ -11,11 +11,13 @@ from .._runtime.docs import documented
 from .._runtime.messages import examples, logger
 from .._runtime.options import one_of
 from .._runtime.parallel import one_blas_thread
+from ..inputs.places import Layout
 from ..inputs.reading import Data, PerOmicName
 from ..mapping.classifier import BETWEEN, KNOWN, NOT_MEASURED, REASONS, Verdict
 from ..mapping.messages import adaptation_table, describe_adaptation, likely_cause
 from ..mapping.methods import Placed
 from ..mapping.query import map_query
+from ..mapping.regions import call_regions
 from ..mapping.replication import marker_replication
 from ..omics.cohort import Cohort
 from ..panel.assay import Assay
@@ -162,7 +164,11 @@ def _classify(
         n_jobs=n_jobs,
     )
     placed = method.place(cohort, mapped, reference.labels is None, n_jobs)
-    verdict, columns, arrays = _slots(key, reference, mapped.settled(placed.probabilities), placed)
+    verdict = mapped.settled(placed.probabilities)
+    if reference.tissue and reference.classifier.omics:
+        size, log_priors = int(reference.tissue["n_neighbors"]), reference.classifier.log_priors
+        verdict = call_regions(verdict, log_priors, cohort, size, n_jobs)
+    verdict, columns, arrays = _slots(key, reference, verdict, placed)
     if placed.embedding is not None:
         slot = _embedding_slot(query, key, reference.key) if reference.labels else slots.embedding(key)
         arrays[slot] = placed.embedding
@@ -187,6 +193,7 @@ def _classify(
             "adapt": False if adapt == "never" else adapt,
             "reference_key": reference.key,
             "reference_method": reference.method_name,
+            **Layout.from_params(reference.tissue or {}).present_in(query).to_params(),
         },
     )
     results.write(query, key, record, columns=columns, arrays=arrays)

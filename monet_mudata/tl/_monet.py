@@ -23,6 +23,7 @@ from ..inputs.design import Columns, Design, full_name, require_batches
 from ..inputs.donors import SampleKey
 from ..inputs.embeddings import note_embeddings, projection_into
 from ..inputs.monet_input import MonetInput, read_monet_input
+from ..inputs.places import Layout, SectionKey
 from ..inputs.reading import Axis, Data, PerOmicName, has_column, modalities
 from ..inputs.restriction import RestrictTo, nested_labels, read_restriction
 from ..monet.estimator import Monet, Weighting
@@ -34,6 +35,7 @@ from ..results.groupings import read_groups
 from ..results.inputs import Source, inputs_table
 from ..results.monet import REP_PROJECTIONS, SAMPLES, describe_verdicts, placement_slots
 from ..runs.design import inherited_design
+from ..runs.layout import stored_layout
 from ._verdicts import judge
 
 
@@ -52,6 +54,9 @@ def monet(
     covariates: Columns = None,
     protect: Columns = None,
     sample_key: SampleKey = None,
+    spatial_key: str | Sequence[str] | None = None,
+    section_key: SectionKey = None,
+    n_neighbors: int | None = None,
     offset: float | None = None,
     mods: str | Sequence[str] | None = None,
     use_rep: PerOmicName = None,
@@ -107,6 +112,13 @@ def monet(
         Columns whose differences the correction must keep, such as a condition with plates of its own.
     sample_key
         The column of donors, which later tests count, and resamples and folds keep whole.
+    spatial_key
+        Find regions of tissue from these coordinates: a key of ``obsm`` (the MuData's or an omic's), or two
+        or three columns of ``obs``. `restrict_to` inherits this and `section_key`: pass ``[]`` for none.
+    section_key
+        The column of sections, within which neighbours are sought. ``False`` says that there is only one.
+    n_neighbors
+        The size of a neighbourhood. By default that from 8 to 128 which best predicts a sample's values.
     offset
         What is subtracted from every edge: the paper's C. Higher gives tighter modules on fewer omics.
         By default 0.35 (adaptive), 0.2 (consensus), a quantile (gmm) or nothing.
@@ -175,7 +187,14 @@ def monet(
         raise ValueError(
             "`protect` keeps differences from a correction, so it needs `batch_key` or `covariates`."
         )
-    source = source.with_design(data, design)
+    layout = (stored_layout(data, restriction[0]) if restriction else Layout()).overridden(
+        spatial_key, section_key
+    )
+    if (section_key and not layout.coordinates) or (layout.coordinates and axis != "obs"):
+        raise ValueError(
+            "Regions are of samples (axis='obs'), and need coordinates: name them with `spatial_key`."
+        )
+    source = source.with_design(data, design, layout)
     require_batches(source.cohort, batch_key, covariates)
     if design.removed() and batch_key is None and covariates is None:
         logger.info(f"Removing {examples(design.removed(), 10)}, as the run that is divided did.")
@@ -191,6 +210,7 @@ def monet(
         resolution=resolution,
         min_size=min_size,
         n_restarts=n_restarts,
+        n_neighbors=n_neighbors,
         offset=offset,
         omic_weights=omic_weights,
         preprocessing=source.preprocessing,
@@ -226,7 +246,8 @@ def store_run(
             data, source.cohort, source.design, estimator.preprocessing_, measured, placement.labels
         )
     if params["weighting"] == "adaptive":
-        placement, verdicts = judge(estimator, source.cohort, confounders, axis == "obs")
+        may_be_doublets = axis == "obs" and not source.layout.coordinates
+        placement, verdicts = judge(estimator, source.cohort, confounders, may_be_doublets)
         modules = modules.assign(verdict=slots.text(each.verdict for each in verdicts))
         reasons = slots.text(each.reason for each in verdicts) if verdicts else None
     record = MonetResult(
@@ -298,6 +319,8 @@ def _params(estimator: Monet, source: MonetInput, axis: Axis) -> dict[str, Any]:
         "min_size": estimator.min_size_,
         "n_restarts": estimator.n_restarts,
         **source.design.to_params(),
+        **source.layout.to_params(),
+        "n_neighbors": estimator.n_neighbors_,
         "offset": estimator.offset,
         "omic_weights": dict(weights) if isinstance(weights, Mapping) else weights,
         "preprocessing": estimator.preprocessing_ | source.feature_recipes,
@@ -323,6 +346,10 @@ def _log_result(estimator: Monet, record: MonetResult, unit: str) -> None:
         removed = Design.from_params(params).removed(name)
         treatment += f", without the effect of {examples(removed, 10)}" if removed else ""
         logger.info("%s: %s %s; %s%s.", name, f"{count:,}", unit, treatment, verdict)
+    if estimator.n_neighbors_:
+        logger.info(
+            f"Each sample stands for its neighbourhood of up to {estimator.n_neighbors_} in the tissue."
+        )
     n = params["n_samples"]
     n_lonely = n - np.count_nonzero(estimator.labels_ >= 0)
     if len(placement.omics) > 1:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..omics.space import View
+from ..omics.tissue import Tissue
 from ..search.graph import Graph
 from ..search.state import State
 
@@ -27,6 +28,7 @@ class Settings:
     of_features: bool  # whether features take the place of samples
     start: np.ndarray | None  # labels to begin with, in the graph's order
     n_jobs: int | None
+    tissue: Tissue | None = None
 
 
 class Scheme(ABC):

@@ -11,6 +11,7 @@ from . import (
     markers,
     monti,
     panel,
+    spatial,
     stability,
     survival,
 )
@@ -19,6 +20,7 @@ ANALYSES = [
     module.ANALYSIS
     for module in (
         groups,
+        spatial,
         mapping,
         evidence,
         levels,
