@@ -12,7 +12,7 @@ from processes import Command, Finished, run
 HERE = Path(__file__).resolve().parent
 GROWTH = 10
 # Samples in the small input, by default and with --tiny.
-SIZES = {"trial": (60, 40), "cohort": (200, 40), "cells": (3_000, 300)}
+SIZES = {"trial": (60, 40), "cohort": (200, 40), "cells": (3_000, 300), "tissue": (5_000, 600)}
 
 
 @dataclass(frozen=True)

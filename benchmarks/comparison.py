@@ -6,7 +6,7 @@ from importlib.metadata import distributions, version
 from pathlib import Path
 
 from bench import Bench, Input, Outcome, python_worker
-from methods import DECOMPOSITIONS, METHODS, RANK, RESOLUTION
+from methods import DECOMPOSITIONS, METHODS, RANK, REGIONS, RESOLUTION
 from printing import mebibytes, print_heading, print_notes, print_row, seconds
 
 CLUSTERING = (
@@ -31,8 +31,15 @@ def report(
     for title, inputs in _files(bench, folder) if folder else _examples(bench):
         # Tiny cells stand in for many.
         size = 5_000 if bench.is_tiny and title == "cells" else inputs[0].n_complete
-        fit = [name for name in peers if name not in DECOMPOSITIONS and size in METHODS[name].samples]
+        fit = [
+            name for name in peers if name not in DECOMPOSITIONS + REGIONS and size in METHODS[name].samples
+        ]
         _compare(bench, title, inputs, ["monet", *fit], *limit_and_labels)
+    if "pybanksy" in peers and not folder:
+        print_heading(
+            "Regions beside BANKSY", "One simulated section of single cells.", [*COSTS, "ARI", "Groups"]
+        )
+        _compare(bench, "tissue", bench.series("tissue"), REGIONS, *limit_and_labels)
     if "tensorly" in peers and not folder:
         print_heading("Decomposition beside tensorly", DECOMPOSITION, [*COSTS, "Error"])
         _compare(bench, "cohort", bench.series("cohort"), DECOMPOSITIONS, *limit_and_labels)

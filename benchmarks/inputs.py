@@ -47,6 +47,17 @@ def cohort(n: int, rng: np.random.Generator) -> MuData:
     return mdata
 
 
+def tissue(n: int, rng: np.random.Generator) -> MuData:
+    """One section of four bands, each of which favours its own cell types."""
+    mdata = mm.datasets.simulated_cells(n, n_genes=300, depth=300, rng=n)
+    band = np.where(rng.random(n) < 0.5, mdata.obs["cell_type"].cat.codes % 4, rng.integers(4, size=n))
+    edges = np.r_[0, np.bincount(band).cumsum()] / n
+    mdata = MuData({"rna": mdata["rna"]})
+    mdata.obs["truth"] = pd.Categorical(band.astype(str))
+    mdata.obsm["spatial"] = np.c_[rng.uniform(edges[band], edges[band + 1]), rng.random(n)]
+    return mdata
+
+
 def write_side_files(mdata: MuData, folder: Path, rng: np.random.Generator) -> None:
     for name, file in TABLES.items():
         mdata[name].to_df().T.to_csv(folder / file, sep="\t")
@@ -73,6 +84,8 @@ def make(kind: str, n: int) -> Path:
     elif kind == "digits":
         mdata = mm.datasets.digits()[::5].copy()
         mdata.obs["truth"] = mdata.obs["digit"]
+    elif kind == "tissue":
+        mdata = tissue(n, np.random.default_rng(n))
     elif kind == "cells":
         mdata = mm.datasets.simulated_cells(n, n_genes=1_000, depth=800, rng=n)
         mdata.obs["truth"] = mdata.obs["cell_type"]

@@ -80,6 +80,29 @@ def scanpy(mdata: MuData) -> np.ndarray:
     return _leiden(joined)
 
 
+def regions(mdata: MuData) -> pd.Series:
+    mm.tl.monet(mdata, spatial_key="spatial", key_added="benchmarked")
+    return mdata.obs["benchmarked"]
+
+
+def banksy(mdata: MuData) -> np.ndarray:
+    """Its settings for domains, and the same Leiden as the other peers, which is quicker than its own."""
+    import scanpy as sc
+    from anndata import AnnData
+    from banksy.embed_banksy import generate_banksy_matrix
+    from banksy.initialize_banksy import initialize_banksy
+
+    cells = AnnData(_dense(mdata["rna"].X), obsm={"spatial": mdata.obsm["spatial"]})
+    cells.obs[["x", "y"]] = cells.obsm["spatial"]
+    sc.pp.normalize_total(cells)
+    no_plots = dict.fromkeys(("plt_edge_hist", "plt_nbr_weights", "plt_theta"), False)
+    weights = initialize_banksy(cells, ("x", "y", "spatial"), max_m=1, **no_plots)
+    joined = generate_banksy_matrix(cells, weights, [0.8], max_m=1, verbose=False)[1]
+    sc.pp.pca(joined, n_comps=20)
+    sc.pp.neighbors(joined, n_neighbors=50, use_rep="X_pca")
+    return _leiden(joined)
+
+
 def nonnegative_cp(mdata: MuData) -> Any:
     return mm.nonnegative_cp(tensor(mdata), RANK)
 
@@ -174,8 +197,11 @@ METHODS = {
     "imml": Method(f"iMML's MONET, {IMML_RESTARTS} restarts", imml, _start_imml, ("imml",), FEW),
     "muon": Method("muon's WNN + Leiden", muon, _compiling(muon), ("muon", "igraph"), MANY),
     "scanpy": Method("scanpy's Leiden", scanpy, _compiling(scanpy), ("scanpy", "igraph"), MANY),
+    "regions": Method("monet_mudata", regions, regions),
+    "pybanksy": Method("BANKSY", banksy, _compiling(banksy), ("pybanksy", "igraph")),
     "nonnegative_cp": Method("monet_mudata", nonnegative_cp, nonnegative_cp),
     "tensorly": Method("tensorly", tensorly, lambda mdata: tensorly(mdata, 1), ("tensorly",)),
 }
 PEERS = [name for name, method in METHODS.items() if method.packages]
 DECOMPOSITIONS = ("nonnegative_cp", "tensorly")
+REGIONS = ("regions", "pybanksy")

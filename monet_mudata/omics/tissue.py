@@ -68,7 +68,7 @@ class Tissue(NamedTuple):
         return found
 
     def apart(self, samples: np.ndarray) -> np.ndarray:
-        """Each that is outside the neighbourhoods of those kept before: their means are nearly independent."""
+        """Each that is outside the neighbourhoods of those kept before. Their means hardly correlate."""
         return samples[_thin(self.links.indptr, self.links.indices, self.size, samples)]
 
 
