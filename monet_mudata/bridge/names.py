@@ -35,6 +35,7 @@ FUNCTIONS = {
     "getLevelEvidence": "get.level_evidence",
     "getScores": "get.scores",
     "getOmicCalls": "get.omic_calls",
+    "getSwaps": "get.swaps",
     "getCorrected": "get.corrected",
     "getConfounding": "get.confounding",
     "getSeparation": "get.separation",

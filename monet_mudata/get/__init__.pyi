@@ -30,3 +30,4 @@ from ._monti import monti_factors as monti_factors
 from ._monti import monti_scores as monti_scores
 from ._spatial import borders as borders
 from ._spatial import composition as composition
+from ._swaps import swaps as swaps

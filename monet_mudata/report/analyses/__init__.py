@@ -14,6 +14,7 @@ from . import (
     spatial,
     stability,
     survival,
+    swaps,
 )
 
 ANALYSES = [
@@ -23,6 +24,7 @@ ANALYSES = [
         spatial,
         mapping,
         evidence,
+        swaps,
         levels,
         stability,
         survival,
