@@ -73,6 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--levels", action="store_true", help="also find coarser and finer modules")
     group.add_argument("--level", metavar="NAME", help="and show this level, such as L5, stored as KEY_NAME")
+    group.add_argument("--swaps", action="store_true", help="list profiles that seem to be another sample's")
     group.add_argument("--axis", choices=["obs", "var"], default="obs", help="var gives modules of features")
     group.add_argument("--key", dest="key_added", default="monet", metavar="KEY", help="default: monet")
 
@@ -119,6 +120,9 @@ def execute(args: argparse.Namespace) -> None:
         table = table.join(mm.get.levels(mdata, args.key_added))
     write_outputs(mdata, args, table)
     print_modules(mdata, key)
+    if args.swaps:
+        swaps = mm.get.swaps(mdata, key)
+        print(f"\n{swaps.to_string(index=False, na_rep='')}" if len(swaps) else "\nNo profile seems swapped.")
     if args.report:
         options = given(args, "time", "event", "event_value", "covariates", "interaction", "clinical")
         options |= given(args, "sample_key", "condition", "rng", "n_jobs", "overwrite")

@@ -60,17 +60,10 @@ def check_options(options: Mapping[str, Any], cohort: Cohort, start: np.ndarray 
                 f"{n:,} samples cannot fill n_modules={n_modules} modules of at least "
                 f"min_size={min_size}. Lower one of the two."
             )
-    is_spatial = any(omic.terms.places is not None for omic in cohort.omics.values())
-    if is_spatial and scheme is not Adaptive:
+    if scheme is not Adaptive and any(omic.terms.places is not None for omic in cohort.omics.values()):
         raise ValueError("`spatial_key` goes with weighting='adaptive'.")
-    if (
-        options["n_neighbors"] is not None
-        and whole_number(options["n_neighbors"], "n_neighbors")
-        and not is_spatial
-    ):
-        raise ValueError(
-            "`n_neighbors` is the size of a neighbourhood in the tissue, so it needs `spatial_key`."
-        )
+    if options["n_neighbors"] is not None:
+        whole_number(options["n_neighbors"], "n_neighbors")
     if offset is not None:
         bounds = (0, 1) if scheme is Adaptive else (-np.inf, np.inf)
         offset = number_in(offset, "offset", *bounds, above=True, below=True)

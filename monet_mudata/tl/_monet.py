@@ -190,7 +190,7 @@ def monet(
     layout = (stored_layout(data, restriction[0]) if restriction else Layout()).overridden(
         spatial_key, section_key
     )
-    if (section_key and not layout.coordinates) or (layout.coordinates and axis != "obs"):
+    if axis != "obs" if layout.coordinates else section_key or n_neighbors is not None:
         raise ValueError(
             "Regions are of samples (axis='obs'), and need coordinates: name them with `spatial_key`."
         )
