@@ -27,6 +27,7 @@ from ..weighting.scheme import Settings
 from .dendrogram import cut_tree
 from .embedding import embed, fit_embedding
 from .evidence import Assessor
+from .summary import with_gaps_of_regions
 
 MOST_LEVELS = 8
 MOST_COARSER = 3
@@ -72,6 +73,7 @@ class Hierarchy:
     weights: np.ndarray  # by omic; 0 for one that the run ignored
     settings: Settings
     rng: np.random.Generator
+    own: Space | None = None  # on a tissue, where `space` holds neighbourhoods
 
     def find(self, labels: np.ndarray, branches: Sequence[str], n_resamples: int) -> Found:
         count, grouped = labels.max() + 1, np.flatnonzero(labels != LONELY)
@@ -97,9 +99,11 @@ class Hierarchy:
         counts = [cut.max() + 1 for cut in cuts]
         reruns = _resample(clustering, counts, n_resamples)
         levels, own = self._judge(landmarks, cuts, reruns), _measure(clustering, cuts, reruns, counts)
-        space = space[self.rng.permutation(len(space))[:MOST_COPIED]]
-        copy = self._clustering(Rotation.of(space.measured, self.rng).copy(space))
-        null = _measure(copy, _find(copy, counts)[1], _resample(copy, counts, n_resamples), counts)
+        null = pd.DataFrame(columns=MEASURES, dtype=float)
+        if not self.settings.tissue:  # independent samples are no null for neighbourhoods that overlap
+            space = space[self.rng.permutation(len(space))[:MOST_COPIED]]
+            copy = self._clustering(Rotation.of(space.measured, self.rng).copy(space))
+            null = _measure(copy, _find(copy, counts)[1], _resample(copy, counts, n_resamples), counts)
         finest, chosen = np.where(labels == LONELY, LONELY, found[-1]), [each.n_modules for each in reruns]
         return Found(finest, levels, own.join(null.add_prefix("null_")), np.array(chosen))
 
@@ -133,13 +137,17 @@ class Hierarchy:
     def _judge(
         self, landmarks: np.ndarray, cuts: Sequence[np.ndarray], reruns: Sequence[Rerun]
     ) -> list[Level]:
-        space = self.space[landmarks]
+        space, used = (self.own or self.space)[landmarks], np.flatnonzero(self.weights)
 
         def judge(at: int) -> Level:
             cut, count = cuts[at], cuts[at].max() + 1
             pairs = [(cut[drawn], again[at]) for drawn, _, again in reruns]
-            models = fit_calibrated(space, cut, count, np.flatnonzero(self.weights))
+            models = fit_calibrated(space, cut, count, used)
             evidence = Assessor(models, np.bincount(cut) / len(cut)).assess_modules(space, cut)
+            if tissue := self.settings.tissue:
+                labels = np.full(len(self.space), LONELY)
+                labels[landmarks] = cut
+                evidence = with_gaps_of_regions(evidence, self.space, tissue, labels, used)
             parents = _parents(cut, cuts[at - 1]) if at else np.zeros(count, int)
             siblings = (parents[:, None] == parents) & ~np.eye(count, dtype=bool) & ~np.isnan(evidence.aucs)
             jaccards = np.array([match_modules(*pair, count)[0] for pair in pairs])

@@ -146,7 +146,7 @@ def level_evidence(data: Data, groupby: str = "monet", *, ax: Panels = None, **l
     for panel, measure in zip(panels, (name for name in MEASURES if name in table), strict=False):
         panel.plot(table[measure].to_numpy(), "o-", color=INK, markersize=4, clip_on=False, label="The data")
         if (null := table.get(f"null_{measure}")) is not None:
-            panel.plot(null.to_numpy(), "x--", color=NULL, markersize=4, label=NULL_NAME)
+            panel.plot(null.to_numpy(), "x--", color=NULL, markersize=4, label=NULL_NAME * bool(null.count()))
             if measure in BARS:
                 column, label = BARS[measure]
                 panel.bar(range(len(table)), table[column], 0.6, color=NOT_MEASURED, label=label)

@@ -68,7 +68,8 @@ def levels(
             omics, ignored = [view.name for view in views], list(params.get("ignored", ()))
             trust = [view.reliability * (view.name not in ignored) for view in views]
             space, weights = Space.of(views, len(labels)), settings.omic_weights * trust
-            hierarchy = Hierarchy(space, weights, settings, np.random.default_rng(seed))
+            own = Space.of([view.own or view for view in views], len(labels)) if settings.tissue else None
+            hierarchy = Hierarchy(space, weights, settings, np.random.default_rng(seed), own)
             del views, space
             branches = run.modules.reindex(groups.categories, columns=["branch"])["branch"].astype(object)
             finest, found, measures, chosen = hierarchy.find(

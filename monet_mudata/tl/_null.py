@@ -40,7 +40,7 @@ def beside_null(
     drawn = name_order(cohort.samples)[:MOST_COPIED]
     min_size = max(round(run.params["min_size"] * len(drawn) / len(labels)), min(run.params["min_size"], 5))
     min_size = min(min_size, int(params["fraction"] * (len(drawn) - 1)) // count)
-    if count < 2 or min_size < 2 or estimator.weighting == "precomputed":
+    if count < 2 or min_size < 2 or estimator.weighting == "precomputed" or estimator.n_neighbors:
         return pd.DataFrame(index=range(count))
     weights = per_omic(estimator.omic_weights, cohort.omics, "omic_weights", 1.0)
     recipes = per_omic(estimator.preprocessing, cohort.omics, "preprocessing", None)

@@ -14,7 +14,7 @@ METHODS = (
     "Modules were divided into their own communities in the neighbour network. These were joined two at a "
     "time by their links, and the modules by their links and centres; the levels are cuts through that tree. "
     "For their stability, the modules and all levels were found again on random subsets of the samples, with "
-    "the same components, links and numbers of modules. So were those of a copy without groups, made by a "
+    "the same components, links and numbers of modules. A copy without groups is made by a "
     "random rotation of the samples that have the same omics."
 )
 MEASURES = {"stability": "stability", "pac": "PAC", "silhouette": "silhouette"}
@@ -52,7 +52,7 @@ def _blocks(study: Study) -> Iterator[Block]:
     for name, words in MEASURES.items():
         columns.append(Column(words[0].upper() + words[1:], name, two_places))
         columns.append(Column("Without groups", f"null_{name}", two_places))
-    table = get.level_evidence(*of)
+    table = get.level_evidence(*of).dropna(axis=1, how="all")
     yield Table("The evidence for each level", [each for each in columns if each.name in table], table)
     caption = "How often two samples were clustered together, averaged over the finest level's modules."
     yield figure(caption, pl.consensus, *of)
