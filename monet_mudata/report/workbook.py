@@ -14,6 +14,7 @@ from .._runtime.messages import examples, logger
 from ..inputs.reading import Data, modalities
 from ..results import slots
 from ..stats.numerals import ALPHA
+from .analyses.swaps import quick_swaps
 from .options import options_table
 
 ROWS_A_SHEET = 1_000_000
@@ -99,18 +100,20 @@ def _sheets(data: Data, key: str, result: results.Record, max_q: float | None) -
     up_to = "" if max_q is None else f", at q ≤ {max_q:g}"
     match result:
         case results.MonetResult():
-            yield "Modules", "Each module's size, omics and p-value", get.modules(**own)
+            yield "Modules", "Each module's verdict and its reason, size and omics", get.modules(**own)
             if result.aucs is not None:
                 yield "Separation", "How well each omic alone parts the modules", get.separation(**own)
             if result.confounding is not None:
                 yield "Confounding", "Whether modules follow technical columns", get.confounding(**own)
+            if len(swaps := quick_swaps(data, key)):
+                yield "Swaps", "Profiles that seem to be another sample's", swaps
         case results.Classification() if result.adaptation is not None:
             yield "Unknowns", "Why each sample without a call has none", get.unknowns(**own)
             yield "Replication", "Whether the reference's markers hold here", get.replication(**own)
             yield "Adaptation", "The shifts removed, and the features left out", result.adaptation
         case results.Levels():
             of = data, result.groupby
-            yield "Levels", "The evidence for each level", get.level_evidence(*of)
+            yield "Levels", "Each level's evidence; null_ is a copy without groups", get.level_evidence(*of)
             yield "Level modules", "Each level's modules", get.level_evidence(*of, per_module=True)
             yield "Level members", "Each sample's module in each level", get.levels(*of)
         case results.Clinical():
@@ -139,7 +142,11 @@ def _sheets(data: Data, key: str, result: results.Record, max_q: float | None) -
         case results.Enrichment():
             yield "Gene sets", f"Gene sets that stand out{up_to}", get.enrichment(**own, max_q=max_q)
         case results.Stability():
-            yield "Stability", "How well each module returned in resamples", get.stability(**own)
+            yield (
+                "Stability",
+                "Stability, AUC and markers; null_ is a copy without groups",
+                get.stability(**own),
+            )
         case results.CrossValidation():
             yield "Cross-validation", "Agreement with each fold left out", get.cross_validation(**own)
         case results.OmicDropping():
@@ -152,7 +159,7 @@ def _sheets(data: Data, key: str, result: results.Record, max_q: float | None) -
         case results.MontiEvaluation():
             yield "MONTI scores", f"The scores of {result.METHOD}", get.monti_scores(**own)
     if isinstance(result, results.MontiCV):
-        yield "MONTI confusion", "True groups by held-out calls", get.monti_confusion(**own)
+        yield "MONTI confusion", "Given groups by cross-validated calls", get.monti_confusion(**own)
 
 
 def _per_sample(data: Data, key: str, result: results.Record) -> Iterator[Sheet]:

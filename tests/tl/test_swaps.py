@@ -39,7 +39,7 @@ def run(frames, batch=None):
 
 
 def found(mdata):
-    table = _swaps.swaps(mdata).fillna({"partner": ""})
+    table = mm.get.swaps(mdata).fillna({"partner": ""})
     return {tuple(name.removeprefix("patient") for name in row) for row in table.iloc[:, :3].to_numpy()}
 
 
@@ -63,7 +63,7 @@ def test_partly_measured_patients_have_partners_and_of_two_omics_neither_is_blam
         ("60", "rna", "0"),
         ("61", "rna", "119"),
     }
-    assert set(_swaps.swaps(mdata).query("is_ambiguous")["sample"]) == {"patient0"}
+    assert set(mm.get.swaps(mdata).query("is_ambiguous")["sample"]) == {"patient0"}
 
 
 def test_plates_that_differ_by_omic_hide_no_swap():
@@ -99,7 +99,17 @@ def test_each_pair_is_scored_by_a_fit_without_both(monkeypatch):
 def test_one_omic_and_too_many_samples_are_refused(monkeypatch):
     mdata = run(omics(1))
     with pytest.raises(ValueError, match="samples with two omics"):
-        _swaps.swaps(mdata)
+        mm.get.swaps(mdata)
     monkeypatch.setattr(_swaps, "MOST_SAMPLES", 100)
     with pytest.raises(ValueError, match="at most 100 samples, not 120"):
-        _swaps.swaps(mdata)
+        mm.get.swaps(mdata)
+
+
+def test_the_report_counts_them_and_only_the_workbook_names_them(tmp_path):
+    frames = omics()
+    exchange(frames["rna"], [100, 102], [102, 100])
+    mm.write_report(run(frames), tmp_path / "page.html", workbook=tmp_path / "book.xlsx", n_resamples=0)
+    page = (tmp_path / "page.html").read_text()
+    assert "2 samples may have another" in page
+    assert "patient10" not in page
+    assert set(pd.read_excel(tmp_path / "book.xlsx", "Swaps")["partner"]) == {"patient100", "patient102"}
