@@ -54,7 +54,7 @@ def noise_edge(block: Block, centre: np.ndarray, variance: np.ndarray, rng: np.r
         values *= by_column(block, np.sqrt(n * variance / np.maximum(carried, 1e-30)).astype(np.float32))
     flipped = with_values(block, values)
     if min(n, p) < 3:
-        return float(np.sqrt(n * variance.sum()))
+        return float(1.001 * np.sqrt(n * variance.sum()))  # clear of what one feature has, and its rounding
     gram = LinearOperator((n, n), lambda v: flipped @ (flipped.T @ v), dtype=np.float32)
     start = rng.standard_normal(n, dtype=np.float32)
     largest = eigsh(gram, k=1, tol=1e-2, v0=start, return_eigenvectors=False)[0]

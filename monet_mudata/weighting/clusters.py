@@ -9,6 +9,7 @@ import numpy as np
 from .._runtime.seeds import draw_seeds
 from ..groups.discriminant import fit_each, members_of, most_likely
 from ..groups.gaps import GAP_LEVEL, gap_p_values
+from ..groups.neighbours import closest
 from ..groups.splits import FLAT, HALVED_GAUSSIAN, Splits, measure_splits
 from ..omics.space import Space, squared_lengths
 from .communities import closeness, find_communities, renumber
@@ -30,6 +31,7 @@ MOST_RUNS_A_RESTART = 8
 
 # A cluster is lost in another if that is this many times its size, and takes most of its members.
 HOST_SIZE = 10
+N_NEIGHBOURS = 10  # with the sample itself
 FAR = 3  # times a cluster's median squared distance from its centre
 
 Criterion = Callable[[Splits], np.ndarray]
@@ -89,6 +91,16 @@ def _far_members(space: Space) -> np.ndarray:
             distances = squared_lengths(points[has] - points[has].mean(axis=0))
             is_far[has] |= distances > FAR * np.median(distances)
     return is_far
+
+
+def _holds_together(space: Space, is_member: np.ndarray) -> bool:
+    """Whether, in some omic, most of the members' nearest neighbours are members. Scattered outliers fail."""
+    for points, has in zip(space.points, space.measured.T, strict=True):
+        if (count := np.count_nonzero(has & is_member)) > 1:
+            neighbours = closest(points[has & is_member], points[has], min(count, N_NEIGHBOURS))[:, 1:]
+            if is_member[has][neighbours].mean() > 0.5:
+                return True
+    return False
 
 
 @dataclass(frozen=True)
@@ -159,8 +171,13 @@ class Clustering:
         )
         communities = self._communities(networks.joint, 1, -(-self.n_restarts // 5))
         # Links can miss a small type, whose members are then among the far ones.
-        labels = self._likeliest(renumber(np.where(_far_members(self.space), 0, communities + 1)))
-        return self._join(self._join(labels, holds), holds, needs_gap=True)  # the cheaper test first
+        is_far = _far_members(self.space)
+        labels = self._likeliest(renumber(np.where(is_far, 0, communities + 1)))
+        labels = self._join(self._join(labels, holds), holds, needs_gap=True)  # the cheaper test first
+        for part in np.flatnonzero(np.bincount(labels, is_far) > np.bincount(labels) / 2):
+            if not _holds_together(self.space, labels == part):
+                labels[labels == part] = np.bincount(labels).argmax()
+        return renumber(labels)
 
     def _communities(self, network: Network, resolution: float, n_runs: int) -> np.ndarray:
         return find_communities(
