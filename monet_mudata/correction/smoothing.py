@@ -29,16 +29,25 @@ class Smoothing(NamedTuple):
             return sum(np.square(own - around).sum() for own, around in pairs)
 
         tissue = tissue._replace(size=size or min(SIZES, key=error))
-        filters = {view.name: fit_filter(tissue, *omic) for view, omic in zip(views, omics, strict=True)}
+        filters = {
+            view.name: fit_filter(*with_neighbours(tissue, *omic))
+            for view, omic in zip(views, omics, strict=True)
+        }
         return cls(tissue.size, filters)
 
     def apply(self, views: Sequence[View], tissue: Tissue) -> list[View]:
-        found, tissue = [], tissue._replace(size=self.size)
-        for view in views:
-            space = Space.of([view], len(tissue.order))
-            values = (
-                tissue.means(space.points[0], space.measured[:, 0])[view.positions] @ self.filters[view.name]
-            )
+        # Growing the neighbourhoods costs most, so all omics share one pass, each with a column of ones.
+        ends, n = np.cumsum([view.values.shape[1] + 1 for view in views]), len(tissue.order)
+        spans = [
+            slice(end - view.values.shape[1] - 1, end - 1) for view, end in zip(views, ends, strict=True)
+        ]
+        joined, found = np.zeros((n, ends[-1]), np.float32), []
+        for view, span in zip(views, spans, strict=True):
+            joined[view.positions, span], joined[view.positions, span.stop] = view.values, 1
+        joined = tissue._replace(size=self.size).means(joined, np.ones(n, bool))
+        for view, span in zip(views, spans, strict=True):
+            values = joined[view.positions, span] @ self.filters[view.name]
+            values /= joined[view.positions, span.stop, None]
             # A mean is no outlier, however narrow its region: all lie equally far off the components.
             found.append(View(view.name, view.positions, values, np.ones_like(view.residuals), own=view))
         return found
@@ -64,6 +73,7 @@ def with_neighbours(
     return points[drawn] - centre, tissue.means(points, has, drawn, own_weight=0) - centre
 
 
-def fit_filter(tissue: Tissue, points: np.ndarray, has: np.ndarray) -> np.ndarray:
-    own, around = with_neighbours(tissue, points, has)
-    return np.linalg.lstsq(around, own, rcond=1e-4)[0].astype(np.float32)
+def fit_filter(own: np.ndarray, around: np.ndarray) -> np.ndarray:
+    """Ridge regression. The penalty, a sample's squared length, keeps a small tissue's filter tame."""
+    penalty = (np.square(own).sum() / max(len(own), 1) + 1e-9) * np.eye(own.shape[1])
+    return np.linalg.solve(around.T @ around + penalty, around.T @ own).astype(np.float32)

@@ -85,16 +85,17 @@ def _grow(
     first, last, end, weight = 0, 1, 1, 1.0
     seen[members[0]] = True
     while first < last and weight > 0:
-        weights[first:last] = weight
-        for member in members[first : last if last <= size else first]:
-            for other in links[starts[member] : starts[member + 1]]:
-                if not seen[other]:
-                    members[end], seen[other] = other, True
-                    end += 1
+        for rank in range(first, last):
+            weights[rank], member = weight, members[rank]
+            for at in range(starts[member], starts[member + 1] if last <= size else 0):
+                other = np.uint32(links[at])
+                members[end] = other  # kept only if it is new, which spares a branch
+                end += not seen[other]
+                seen[other] = True
         # A ring has the weight of its middle rank, so that the order of the rows does not matter.
         first, last, weight = last, end, 1.0 if last == 1 else 1 - (last + end - 2) / 2 / size
-    for member in members[:end]:
-        seen[member] = False
+    for rank in range(end):
+        seen[members[rank]] = False
     return first
 
 
@@ -111,24 +112,27 @@ def _average(
     found: np.ndarray,
 ) -> None:
     n = len(has)
-    members, weights, seen = np.empty(n, np.int32), np.empty(n, np.float32), np.zeros(n, np.bool_)
+    members, weights, seen = np.empty(n + 1, np.uint32), np.empty(n, np.float32), np.zeros(n, np.bool_)
+    sums = np.empty(values.shape[1], np.float32)
     for at in range(len(samples)):
-        members[0], total, sums = samples[at], 0.0, found[rows[at]]
+        members[0], total = samples[at], 0.0
+        sums.fill(0)
         count = _grow(starts, links, size, members, weights, seen)
         weights[0] = own_weight
         for rank in range(count):
             if has[members[rank]]:
-                weight, row = weights[rank], values[members[rank]]
+                weight, member = weights[rank], members[rank]
                 total += weight
-                for column in range(len(row)):
-                    sums[column] += weight * row[column]
-        sums /= max(total, 1e-9)
+                for column in range(len(sums)):
+                    sums[column] += weight * values[member, column]
+        for column in range(len(sums)):
+            found[rows[at], column] = sums[column] / max(total, 1e-9)
 
 
 @kernel
 def _thin(starts: np.ndarray, links: np.ndarray, size: int, samples: np.ndarray) -> np.ndarray:
     n = len(starts) - 1
-    members, weights, seen = np.empty(n, np.int32), np.empty(n, np.float32), np.zeros(n, np.bool_)
+    members, weights, seen = np.empty(n + 1, np.uint32), np.empty(n, np.float32), np.zeros(n, np.bool_)
     is_taken, is_kept = np.zeros(n, np.bool_), np.zeros(len(samples), np.bool_)
     for at, sample in enumerate(samples):
         if not is_taken[sample]:

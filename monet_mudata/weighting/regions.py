@@ -7,6 +7,7 @@ whatever is found must show in samples' own values too.
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
@@ -64,6 +65,10 @@ class Regions(Adaptive):
         patterns, counts = np.unique(space.measured[drawn], axis=0, return_counts=True)
         omics = self.used[patterns[(counts * patterns.sum(axis=1) ** 2).argmax()]]
         complete = drawn[self.space.measured[drawn][:, omics].all(axis=1)]
+        # The mean of a small fragment is mostly noise, and would be a cluster of its own.
+        pieces = connected_components(self.tissue.links, directed=False)[1]
+        sizes = np.bincount(pieces)[pieces[complete]]
+        complete = complete[sizes >= min(self.tissue.size, np.median(sizes))]
         points = self._joined([self.space.points[omic][complete] for omic in omics], omics)
         count = settings.n_modules or self._count(points, complete, omics)
         count = count if settings.resolution == 1 else _scaled(count, settings.resolution)
@@ -93,7 +98,10 @@ class Regions(Adaptive):
         is_held, around = np.arange(len(self.own)) % HELD_OUT == 0, []
         for omic in omics:
             values, has = self.own.points[omic], self.own.measured[:, omic] & ~is_held
-            around.append(self.tissue.means(values, has, samples) @ fit_filter(self.tissue, values, has))
+            around.append(
+                self.tissue.means(values, has, samples)
+                @ fit_filter(*with_neighbours(self.tissue, values, has))
+            )
         means, held = self._joined(around, omics), is_held[samples]
         own = self._joined([self.own.points[omic][samples[held]] for omic in omics], omics)
         return _count_needed(means[held], own, self._kmeans(means, max(found.max() + 1, 2)).cluster_centers_)

@@ -95,6 +95,13 @@ def test_noise_and_scattered_cell_types_are_no_regions(seed):
     assert mdata.obs["monet"].isna().all()
 
 
+def test_a_small_tissue_with_a_stray_cell():
+    mdata = bands(150, strength=2)
+    mdata.obsm["spatial"][0] += 5
+    mm.tl.monet(mdata, **SPATIAL)
+    assert agreement(mdata) > 0.8
+
+
 def test_a_gradient_has_no_distinct_region():
     mdata = bands(strength=0, sections=["one"])
     mdata["a"].X += 2 * mdata.obsm["spatial"][:, :1]
