@@ -37,9 +37,8 @@ class Tissue(NamedTuple):
             distances, found = tree.query(tree.data[tree.indices], min(N_NEAREST + 1, len(rows)))
             radii = distances[np.argsort(tree.indices), -1]
             # At an edge or a hole the radius is stretched, so it is capped by that of the samples around.
-            radii = np.minimum(distances[:, -1], np.median(radii[found], axis=1)).clip(
-                0, LONGEST * np.median(radii)
-            )
+            around = np.sort(radii[found], axis=1)[:, found.shape[1] * 5 // 8]  # a corner has three stretched
+            radii = np.minimum(distances[:, -1], around).clip(0, LONGEST * np.median(radii))
             is_linked = (distances <= WITHIN * radii[:, None]) & (found != tree.indices[:, None])
             nearest[rows[tree.indices], : found.shape[1]] = np.where(is_linked, rows[found], -1)
             ranks[rows[tree.indices]] = np.arange(len(rows))
