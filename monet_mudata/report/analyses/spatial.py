@@ -10,10 +10,10 @@ from ..study import Study
 
 MOST_SECTIONS = 12
 METHODS = (
-    "Each omic's components were averaged over a sample's neighbourhood in its section, and clustered by "
-    "a Gaussian mixture; borders were refined under a Potts prior. Gaps were tested among neighbourhoods that hardly "
-    "overlap, and each omic's AUC is that of single samples' own values. Neighbouring samples are not "
-    "independent, so the p-values of markers within a section only rank them."
+    "Each omic's components were averaged over a sample's neighbourhood in its section, and clustered by a "
+    "Gaussian mixture; borders were refined under a Potts prior. Gaps were tested among neighbourhoods that"
+    " hardly overlap, and each omic's AUC is that of single samples' own values. Neighbouring samples are "
+    "not independent, so the p-values of markers within a section only rank them."
 )
 
 
