@@ -108,9 +108,8 @@ def clusters() -> Figure:
     clustering = Clustering.of(scheme.space, scheme.weights, scheme.settings, 1, rng)
     whole = np.zeros(len(plane), int)
     communities = find_communities(clustering.networks.mixed, whole, RESOLUTION, clustering.n_runs, rng, 1)
-    pieces = find_communities(clustering.networks.joint, communities, 1, clustering.n_runs, rng, 1)
-    steps = {"communities": communities, "pieces": pieces, "clusters": clustering.find(communities)}
-    figure, axes = panels(1, 3, 2.7)
+    steps = {"communities": communities, "clusters": clustering.find(communities)}
+    figure, axes = panels(1, 2, 2.7)
     for ax, (name, labels) in zip(axes, steps.items(), strict=True):
         scatter(ax, plane[order], labels, f"{labels.max() + 1} {name}")
     return figure

@@ -69,13 +69,16 @@ def test_multiome_counts():
 
 def test_a_study_of_donors_gives_the_types_and_both_effects_of_the_disease():
     mdata = mm.datasets.simulated_donors()
-    assert agreement(mdata, mdata.obs["cell_type"], batch_key="run") > 0.98
+    mm.tl.monet(mdata, batch_key="run")
+    commonest = pd.crosstab(mdata.obs["monet"], mdata.obs["cell_type"]).idxmax(axis=1).astype(str)
+    # The disease parts type 1, so the types are the tree's first branches.
+    branches = mm.get.modules(mdata)["branch"].str.split(".").str[0]
+    assert adjusted_rand_score(mdata.obs["monet"].map(branches), mdata.obs["cell_type"]) > 0.98
+    mm.tl.rename_modules(mdata, commonest.to_dict())
     mm.tl.abundance(mdata, sample_key="donor", condition="condition")
-    grown = mm.get.abundance(mdata).query("q_value < 0.01")["group"]
-    commonest = pd.crosstab(mdata.obs["monet"], mdata.obs["cell_type"]).idxmax(axis=1)
-    assert commonest[grown].tolist() == ["type5"]
+    assert mm.get.abundance(mdata).query("q_value < 0.01")["group"].tolist() == ["type5"]
 
-    cells = mdata[mdata.obs["monet"].map(commonest) == "type1"].copy()
+    cells = mdata[mdata.obs["monet"] == "type1"].copy()
     mm.tl.markers(cells, "condition", sample_key="donor", batch_key="run")
     found = mm.get.markers(cells, "condition", groups="disease", max_q=0.05)["feature"]
     assert len(set(found) ^ set(mdata["rna"].var.query("responds").index)) <= 3

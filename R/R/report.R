@@ -58,6 +58,6 @@ writeReport <- function(
 #' @export
 writeWorkbook <- function(x, path, maxQ = 0.05, overwrite = FALSE) {
     path <- path.expand(path)
-    .read("writeWorkbook", environment())
+    .read("writeWorkbook", environment(), reads = "fitted")
     invisible(path)
 }

@@ -11,10 +11,11 @@ from ..omics.cohort import Cohort, per_omic
 from ..omics.matching import shared_omics
 from ..omics.prepare import prepare
 from ..omics.projection import Coordinates, Projection
+from ..omics.reduction import LEAST_SIGNAL
 from ..omics.space import View
 from ..omics.stored import read_projection, write_projection
 from ..omics.tissue import Tissue
-from .fitting import fit_corrections
+from .fitting import MOST_FITTED, fit_corrections
 from .mixing import Uncorrected
 from .model import Correction
 from .smoothing import Smoothing, tissue_of
@@ -62,7 +63,16 @@ class Chain:
             for view, own in zip(views, terms, strict=True)
             if own.batches and view.values.size
         }
-        return cls(projections, fit_corrections(views, terms, stretches, len(nodes)), before), views
+        is_corrected = any(own.removed for own in terms)
+        variances = [_variance(*each) for each in zip(views, stretches, strict=True)] if is_corrected else []
+        corrections = fit_corrections(views, terms, stretches, len(nodes))
+        for at, view in enumerate(views):
+            if view.name in corrections and view.reliability > LEAST_SIGNAL:
+                # The effects counted as signal, so an omic would gain weight by having them.
+                kept = _variance(view, stretches[at]) / corrections[view.name].scale ** 2 / variances[at]
+                reliability = max(1 - (1 - view.reliability) / max(kept, 1e-6), LEAST_SIGNAL)
+                views[at] = view._replace(reliability=min(reliability, view.reliability))
+        return cls(projections, corrections, before), views
 
     def smoothed(self, views: list[View], tissue: Tissue, size: int | None) -> tuple["Chain", list[View]]:
         """With the last step fitted, for neighbourhoods of this `size` or the best one."""
@@ -107,3 +117,9 @@ class Chain:
             {name: Correction.read(each) for name, each in stored["corrections"].items()},
             smoothing=Smoothing(**stored["smoothing"]) if "smoothing" in stored else None,
         )
+
+
+def _variance(view: View, stretch: np.ndarray) -> float:
+    """Of the components as they were before they were stretched, from evenly spaced samples."""
+    values = view.values[:: max(len(view.values) // MOST_FITTED, 1)]
+    return float((values.var(axis=0) / stretch**2).sum()) + 1e-30 if values.size else 1.0

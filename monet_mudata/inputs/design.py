@@ -176,7 +176,9 @@ def _is_amount(covariate: pd.Series) -> bool:
     if (distinct % 1).any():
         return True
     if looks_like(str(covariate.name), "batch", "donor"):
-        logger.info(f"By its name, the numbers in {covariate.name!r} are taken for batches, not for amounts.")
+        logger.info(
+            f"By its name, the numbers in {covariate.name!r} are taken for batches, as in `batch_key`."
+        )
         return False
     if len(distinct) <= MOST_NUMBERED_CATEGORIES:
         logger.info(

@@ -63,9 +63,12 @@ def monti_cv(
     [outcome] = study.run(folds)
     confusions = folds.confusion(outcome.calls)
     summary = scores.summary(confusions)
+    is_found = groupby in slots.owners(data, "obs")
     logger.info(
-        f"Held-out calls of {confusions.sum():,} samples: weighted F1 {summary['weighted_f1']:.3f} "
+        f"Cross-validated calls of {confusions.sum():,} samples: weighted F1 {summary['weighted_f1']:.3f} "
         f"(chance {scores.chance(confusions):.3f}), macro F1 {summary['macro_f1']:.3f}."
+        + " The groups were found in these samples, so this does not show that they are real."
+        * is_found
     )
     return study.finish(
         scores.fold_scores(confusions, folds.groups),

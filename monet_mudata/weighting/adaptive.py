@@ -14,7 +14,7 @@ from ..omics.space import Space, View
 from ..search.climb import Climb
 from ..search.graph import Graph, factored_graph
 from ..search.state import State, sums_to_modules
-from .clusters import Clustering, Criterion, find_chimeras, has_dip, is_clear_gap, is_real
+from .clusters import Clustering, Criterion, find_chimeras, has_dip, is_real
 from .landmarks import add_rare_clusters, draw_landmarks
 from .omic_choice import choose_omics
 from .profiles import profile_graph
@@ -101,8 +101,8 @@ class Adaptive(Scheme):
         # Unrelated features can be skewed in any way, so among them only a dip shows groups.
         holds = is_real if is_correlated else has_dip
         # Faint parts must not take the place of a module that was asked for.
-        inner = is_clear_gap if self.settings.n_modules else has_dip
-        labels, self.branches[landmarks] = clustering.tree(start, holds, inner)
+        is_coarse = self.settings.n_modules is not None
+        labels, self.branches[landmarks] = clustering.tree(start, holds, is_coarse)
         # Someone who asks for more modules wants even a continuum cut, though never mere noise.
         if not (self._is_count_given and (labels.any() or is_correlated)):
             return labels

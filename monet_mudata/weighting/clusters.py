@@ -139,9 +139,11 @@ class Clustering:
         return self.tree(start, holds)[0]
 
     def tree(
-        self, start: np.ndarray | None, holds: Criterion, inner: Criterion = has_dip
+        self, start: np.ndarray | None, holds: Criterion, is_coarse: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """Labels from 0, and each sample's branch: "2.1" for the first part of the second community."""
+        # Among a few hundred samples, a narrow dip inside a cluster comes and goes with the seed.
+        inner = is_clear_gap if is_coarse or len(self.space) < NODES_A_RESTART else has_dip
         if start is None:
             start = self._communities(self.networks.mixed, RESOLUTION, self.n_runs)
         top = self._join(renumber(start), holds)
@@ -149,7 +151,7 @@ class Clustering:
         labels = np.unique(branches, return_inverse=True)[1]
         if labels.max() > top.max():
             # A type may have been shared between communities, and so have a part in each.
-            labels = self._join(self._likeliest(labels), holds)
+            labels = self._join(labels, holds)
         return labels, branches
 
     def _branches(self, labels: np.ndarray, holds: Criterion) -> np.ndarray:

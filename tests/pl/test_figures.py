@@ -39,8 +39,10 @@ def close_figures():
 @pytest.fixture(scope="module")
 def mdata():
     mdata = planted_cohort(names=ODD_NAMES)
+    for omic in ("rna", "protein"):
+        mdata[omic].X[-1] = 12 * np.random.default_rng(0).normal(size=mdata[omic].n_vars)
     mm.tl.monet(mdata, mods=["rna", "protein"], n_restarts=2)
-    mdata.obs.loc["s89", "monet"] = np.nan
+    assert mdata.obs["monet"].isna().any()
     for groupby in ("monet", "group"):
         mm.tl.survival(mdata, groupby, time="time", event="event", n_permutations=200)
         mm.tl.markers(mdata, groupby)
@@ -70,6 +72,8 @@ def test_users_text_is_drawn_as_it_is(mdata, name):
 @pytest.mark.parametrize("name", FIGURES)
 def test_no_modules(mdata, name):
     empty = mdata.copy()
+    if name in ("coverage", "scores", "graph"):  # these draw the run, and refuse an edited column
+        mm.tl.monet(empty, mods="mutations")
     empty.obs["monet"] = pd.Categorical([None] * empty.n_obs)
     page = svg(getattr(mm.pl, name)(empty, show=False))
     assert re.search("lonely" if name == "embedding" else "No modules|fewer than two groups", page)

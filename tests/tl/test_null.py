@@ -129,7 +129,7 @@ def test_nothing_said_of_a_cloud_passes_for_proof_of_groups(cloud, tmp_path, cap
         logging.getLogger("monet_mudata").removeHandler(caplog.handler)
     page = html.unescape(re.sub(r'src="[^"]*"', "", (tmp_path / "page.html").read_text()))
     findings = page[: page.index("<table")]
-    assert not re.search(r"\bstable|held-out|correctly", findings + caplog.text)
+    assert not re.search(r"\bstable|held-out|correctly", findings + caplog.text, re.I)
     assert "in a copy without groups" in findings
     assert "Cuts through one cloud have markers too" in findings
     assert "cannot show that its groups are real" in findings
