@@ -73,7 +73,7 @@ def test_a_study_of_donors_gives_the_types_and_both_effects_of_the_disease():
     commonest = pd.crosstab(mdata.obs["monet"], mdata.obs["cell_type"]).idxmax(axis=1).astype(str)
     # The disease parts type 1, so the types are the tree's first branches.
     branches = mm.get.modules(mdata)["branch"].str.split(".").str[0]
-    assert adjusted_rand_score(mdata.obs["monet"].map(branches), mdata.obs["cell_type"]) > 0.98
+    assert ari(mdata.obs["monet"].map(branches), mdata.obs["cell_type"]) > 0.98
     mm.tl.rename_modules(mdata, commonest.to_dict())
     mm.tl.abundance(mdata, sample_key="donor", condition="condition")
     assert mm.get.abundance(mdata).query("q_value < 0.01")["group"].tolist() == ["type5"]

@@ -106,7 +106,7 @@ class Adaptive(Scheme):
         # Someone who asks for more modules wants even a continuum cut, though never mere noise.
         if not (self._is_count_given and (labels.any() or is_correlated)):
             return labels
-        count = self.settings.n_modules or _scaled(labels.max() + 1, self.settings.resolution)
+        count = self.settings.n_modules or scaled_count(labels.max() + 1, self.settings.resolution)
         return clustering.recount(labels, count)
 
     def _with_rare_types(self, clusters: np.ndarray, n_landmarks: int) -> np.ndarray:
@@ -202,7 +202,7 @@ def _without_guesses(clusters: np.ndarray, is_complete: np.ndarray) -> np.ndarra
     return np.where(is_complete | (counts[clusters + 1] < ENOUGH_COMPLETE), clusters, NO_CLUSTER)
 
 
-def _scaled(count: int, resolution: float) -> int:
+def scaled_count(count: int, resolution: float) -> int:
     """The number of clusters times the resolution, rounded away from that number, and no less than two."""
     scaled = round(count * resolution, 6)
     return math.ceil(scaled) if resolution > 1 else max(math.floor(scaled), min(count, 2))

@@ -96,7 +96,7 @@ def _far_members(space: Space) -> np.ndarray:
 def _holds_together(space: Space, is_member: np.ndarray) -> bool:
     """Whether, in some omic, most of the members' nearest neighbours are members. Scattered outliers fail."""
     for points, has in zip(space.points, space.measured.T, strict=True):
-        if (count := np.count_nonzero(has & is_member)) > 1:
+        if (count := int(np.count_nonzero(has & is_member))) > 1:
             neighbours = closest(points[has & is_member], points[has], min(count, N_NEIGHBOURS))[:, 1:]
             if is_member[has][neighbours].mean() > 0.5:
                 return True
@@ -148,6 +148,8 @@ class Clustering:
             start = self._communities(self.networks.mixed, RESOLUTION, self.n_runs)
         top = self._join(renumber(start), holds)
         branches = self._branches(top, lambda splits: holds(splits) & inner(splits))
+        if top.any():  # otherwise the tail of one skewed cloud would make two modules of it
+            branches += self._outlying_parts(np.unique(branches, return_inverse=True)[1])
         labels = np.unique(branches, return_inverse=True)[1]
         if labels.max() > top.max():
             # A type may have been shared between communities, and so have a part in each.
@@ -180,6 +182,21 @@ class Clustering:
             if not _holds_together(self.space, labels == part):
                 labels[labels == part] = np.bincount(labels).argmax()
         return renumber(labels)
+
+    def _outlying_parts(self, labels: np.ndarray) -> np.ndarray:
+        """Endings of branches. Outliers that hold together are a small type, even without a gap."""
+        space, endings = self.space, np.full(len(labels), "", dtype=object)
+        models = fit_each(space, labels, labels.max() + 1)
+        omics = zip(models, space.points, space.residuals.T, space.measured.T, strict=True)
+        is_typical = np.any([has & (model.typicality(x, off) > 0) for model, x, off, has in omics], axis=0)
+        for cluster in np.flatnonzero(np.bincount(labels, ~is_typical) >= self.min_size):
+            inside = labels == cluster
+            inner, is_outlier = replace(self, space=space[inside]), ~is_typical[inside]
+            parts = inner._likeliest(inner._likeliest(is_outlier.astype(int)))
+            is_second = parts == 1
+            if 2 * is_outlier[is_second].sum() > is_second.sum() and _holds_together(inner.space, is_second):
+                endings[inside] = np.where(is_second, ".2", ".1").astype(object)
+        return endings
 
     def _communities(self, network: Network, resolution: float, n_runs: int) -> np.ndarray:
         return find_communities(

@@ -17,7 +17,7 @@ from ..groups.discriminant import NO_CLUSTER, SHRINKAGE, fit_each, most_likely, 
 from ..groups.potts import refine
 from ..omics.space import Space, View
 from ..search.state import LONELY, State, state_of
-from .adaptive import Adaptive, _scaled
+from .adaptive import Adaptive, scaled_count
 from .communities import find_communities, renumber
 from .landmarks import MOST_LANDMARKS
 from .network import LIFT, neighbour_networks
@@ -71,7 +71,7 @@ class Regions(Adaptive):
         complete = complete[sizes >= min(self.tissue.size, np.median(sizes))]
         points = self._joined([self.space.points[omic][complete] for omic in omics], omics)
         count = settings.n_modules or self._count(points, complete, omics)
-        count = count if settings.resolution == 1 else _scaled(count, settings.resolution)
+        count = count if settings.resolution == 1 else scaled_count(count, settings.resolution)
         if count > 1:
             clusters[complete] = _as_mixture(
                 points, renumber(self._kmeans(points, count).labels_), settings.min_size
