@@ -148,12 +148,15 @@ class Clustering:
             start = self._communities(self.networks.mixed, RESOLUTION, self.n_runs)
         top = self._join(renumber(start), holds)
         branches = self._branches(top, lambda splits: holds(splits) & inner(splits))
-        if top.any():  # otherwise the tail of one skewed cloud would make two modules of it
-            branches += self._outlying_parts(np.unique(branches, return_inverse=True)[1])
         labels = np.unique(branches, return_inverse=True)[1]
         if labels.max() > top.max():
             # A type may have been shared between communities, and so have a part in each.
             labels = self._join(labels, holds)
+        if top.any():  # otherwise the tail of one skewed cloud would make two modules of it
+            is_part = self._outlying_types(labels)
+            divided = np.isin(labels, labels[is_part])
+            branches[divided] += np.where(is_part[divided], ".2", ".1").astype(object)
+            labels = renumber(2 * labels + is_part)
         return labels, branches
 
     def _branches(self, labels: np.ndarray, holds: Criterion) -> np.ndarray:
@@ -183,20 +186,23 @@ class Clustering:
                 labels[labels == part] = np.bincount(labels).argmax()
         return renumber(labels)
 
-    def _outlying_parts(self, labels: np.ndarray) -> np.ndarray:
-        """Endings of branches. Outliers that hold together are a small type, even without a gap."""
-        space, endings = self.space, np.full(len(labels), "", dtype=object)
-        models = fit_each(space, labels, labels.max() + 1)
-        omics = zip(models, space.points, space.residuals.T, space.measured.T, strict=True)
+    def _outlying_types(self, labels: np.ndarray) -> np.ndarray:
+        """A cluster's outliers that hold together are a small type, even without a gap."""
+        space, count, found = self.space, labels.max() + 1, np.zeros(len(labels), bool)
+        omics = zip(
+            fit_each(space, labels, count), space.points, space.residuals.T, space.measured.T, strict=True
+        )
         is_typical = np.any([has & (model.typicality(x, off) > 0) for model, x, off, has in omics], axis=0)
         for cluster in np.flatnonzero(np.bincount(labels, ~is_typical) >= self.min_size):
             inside = labels == cluster
-            inner, is_outlier = replace(self, space=space[inside]), ~is_typical[inside]
-            parts = inner._likeliest(inner._likeliest(is_outlier.astype(int)))
-            is_second = parts == 1
-            if 2 * is_outlier[is_second].sum() > is_second.sum() and _holds_together(inner.space, is_second):
-                endings[inside] = np.where(is_second, ".2", ".1").astype(object)
-        return endings
+            is_part = inside & ~is_typical
+            # Outliers in no common direction fall back, and members that lie with them follow.
+            for _ in range(2):
+                tried = np.where(is_part, count, labels)
+                is_part = inside & (most_likely(fit_each(space, tried, count + 1), space, tried) == count)
+            if np.sum(is_part & ~is_typical) >= max(is_part.sum() / 2, self.min_size):
+                found |= is_part & _holds_together(space, is_part)
+        return found
 
     def _communities(self, network: Network, resolution: float, n_runs: int) -> np.ndarray:
         return find_communities(
