@@ -22,12 +22,16 @@ def gap_p_values(space: Space, labels: np.ndarray, splits: Splits) -> np.ndarray
     """Groups x groups, from their `splits` in this space. NaN where those are."""
     deviations = splits.excess_over(FLAT)
     sizes = np.bincount(labels)
+    # A sample that lacks the omic which parts two groups lies between them, and is no sign of a continuum.
+    n_omics, most = space.measured.sum(axis=1), np.zeros(len(sizes), int)
+    np.maximum.at(most, labels, n_omics)
+    is_richest = n_omics == most[labels]
     nearest = np.argsort(splits.separation, axis=1)[:, :N_NEAREST]
     for one, other in {tuple(sorted((group, each))) for group, own in enumerate(nearest) for each in own}:
         if deviations[one, other] > 0 and min(sizes[[one, other]]) >= SHORTEST_BENT * max(
             sizes[[one, other]]
         ):
-            inside = (labels == one) | (labels == other)
+            inside = is_richest & ((labels == one) | (labels == other))
             beyond_bend = _beyond_bend(space[inside], labels[inside] == other)
             deviations[one, other] = deviations[other, one] = np.fmin(deviations[one, other], beyond_bend)
     return special.ndtr(-deviations)

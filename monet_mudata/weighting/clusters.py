@@ -151,7 +151,7 @@ class Clustering:
         labels = np.unique(branches, return_inverse=True)[1]
         if labels.max() > top.max():
             # A type may have been shared between communities, and so have a part in each.
-            labels = self._join(labels, holds)
+            labels = self._join(self._likeliest(labels), holds)
         if top.any():  # otherwise the tail of one skewed cloud would make two modules of it
             is_part = self._outlying_types(labels)
             divided = np.isin(labels, labels[is_part])

@@ -128,9 +128,7 @@ def test_slices_are_called_so_in_the_log_and_the_report(tmp_path, capsys):
     sliced = mm.tl.monet(as_mudata(**omics), copy=True)
     assert "M1, M2 may be slices of a continuum" in capsys.readouterr().err
     mm.write_report(sliced, tmp_path / "report.html", n_resamples=0)
-    assert "The modules may be slices of a continuum" in (tmp_path / "report.html").read_text(
-        encoding="utf-8"
-    )
+    assert "M1, M2 may be slices of a continuum" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_papers_weightings_have_no_evidence_and_say_so():

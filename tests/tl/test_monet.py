@@ -123,10 +123,10 @@ def test_no_modules_is_a_result_that_says_so(tmp_path, capsys):
 
 def test_the_closing_line(capsys):
     mm.tl.monet(partial())
-    assert (
-        capsys.readouterr().err.splitlines()[-1]
-        == "3 modules (3 on rna + protein); 0 of 120 samples are lonely."
-    )
+    assert capsys.readouterr().err.splitlines()[-2:] == [
+        "3 modules (3 on rna + protein); 0 of 120 samples are lonely.",
+        "M1, M2, M3 are distinct. A gap parts each from every other type.",
+    ]
 
 
 def test_scanpy_and_muon_colour_by_the_result():
