@@ -64,13 +64,15 @@ class Chain:
             if own.batches and view.values.size
         }
         is_corrected = any(own.removed for own in terms)
-        variances = [_variance(*each) for each in zip(views, stretches, strict=True)] if is_corrected else []
+        variances = [_variances(*each) for each in zip(views, stretches, strict=True)] if is_corrected else []
         corrections = fit_corrections(views, terms, stretches, len(nodes))
         for at, view in enumerate(views):
             if view.name in corrections and view.reliability > LEAST_SIGNAL:
                 # The effects counted as signal, so an omic would gain weight by having them.
-                kept = _variance(view, stretches[at]) / corrections[view.name].scale ** 2 / variances[at]
-                reliability = max(1 - (1 - view.reliability) / max(kept, 1e-6), LEAST_SIGNAL)
+                after = _variances(view, stretches[at]) / corrections[view.name].scale ** 2
+                # A component that was all effect takes its noise with it.
+                noise = (1 - view.reliability) * np.mean(after / variances[at]) * variances[at].sum()
+                reliability = max(1 - float(noise / after.sum()), LEAST_SIGNAL)
                 views[at] = view._replace(reliability=min(reliability, view.reliability))
         return cls(projections, corrections, before), views
 
@@ -119,7 +121,7 @@ class Chain:
         )
 
 
-def _variance(view: View, stretch: np.ndarray) -> float:
+def _variances(view: View, stretch: np.ndarray) -> np.ndarray:
     """Of the components as they were before they were stretched, from evenly spaced samples."""
     values = view.values[:: max(len(view.values) // MOST_FITTED, 1)]
-    return float((values.var(axis=0) / stretch**2).sum()) + 1e-30 if values.size else 1.0
+    return values.var(axis=0, dtype=float) / stretch**2 + 1e-30 if values.size else np.ones(1)

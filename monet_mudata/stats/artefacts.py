@@ -32,8 +32,12 @@ def is_outlying(value: float, values: pd.Series) -> bool:
 
 
 def are_parted_by_batch(is_second: np.ndarray, batches: pd.Categorical) -> bool:
-    """Whether next to no batch holds both groups, so that their difference may be wholly the batches'."""
+    """Whether next to no batch holds both groups, so that the second may be wholly its batches' doing.
+
+    It is not if it spans far more batches than the first.
+    """
     counts = (
         pd.crosstab(np.asarray(batches), is_second).reindex(columns=[False, True], fill_value=0).to_numpy()
     )
-    return bool(counts.any(axis=0).all() and (counts / counts.sum(axis=0)).min(axis=1).sum() < 0.05)
+    first, second = np.count_nonzero(counts, axis=0)
+    return bool(0 < second <= 2 * first and (counts / counts.sum(axis=0)).min(axis=1).sum() < 0.05)

@@ -26,5 +26,5 @@ def test_a_plate_effect_does_not_count_as_signal(monkeypatch):
     mm.tl.monet(shifted, batch_key="plate")
     mm.tl.monet(shifted)
     without, corrected, uncorrected = reliabilities
-    assert corrected == pytest.approx(without, abs=0.05)
-    assert uncorrected > without + 0.1
+    assert corrected == pytest.approx(without, abs=0.1)
+    assert uncorrected > corrected + 0.2

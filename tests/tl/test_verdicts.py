@@ -6,6 +6,7 @@ import pytest
 from planted_groups import ari, as_mudata, blobs
 
 import monet_mudata as mm
+from monet_mudata.stats.artefacts import are_parted_by_batch
 from monet_mudata.stats.confounding import confounding
 
 
@@ -135,3 +136,10 @@ def test_the_report_leads_with_the_verdicts_and_confirms_nothing(tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert page.index("may be slices of a continuum") < page.index("Every module rests on")
     assert "confirm" not in page
+
+
+def test_a_group_of_many_batches_is_not_blamed_for_one_of_a_single_batch():
+    batches = pd.Categorical(np.r_[np.arange(100) % 10, np.full(12, 10)])
+    is_single = np.arange(112) >= 100
+    assert are_parted_by_batch(is_single, batches)
+    assert not are_parted_by_batch(~is_single, batches)
