@@ -11,15 +11,15 @@ bands <- function(n = 1200) {
     )
 }
 
-expect_bands <- function(x) {
+expectBands <- function(x) {
     counts <- table(x$monet, x$band)
-    expect_equal(nrow(counts), 2)
-    expect_gt(sum(apply(counts, 1, max)) / ncol(x), 0.95)
+    testthat::expect_equal(nrow(counts), 2)
+    testthat::expect_gt(sum(apply(counts, 1, max)) / ncol(x), 0.95)
 }
 
 test_that("regions are found from a reducedDim, drawn and described", {
     x <- runMONET(bands(), spatialKey = "places", sectionKey = "sample_id")
-    expect_bands(x)
+    expectBands(x)
     expect_equal(getBorders(x)$sections, c(2, 2))
     expect_equal(sum(getComposition(x, "sample_id")$count), ncol(x))
     drawn <- plotSpatial(x, "gene1", asTable = TRUE)
@@ -39,6 +39,6 @@ test_that("a SpatialExperiment gives its coordinates and sections", {
     SingleCellExperiment::reducedDims(x) <- list()
     SingleCellExperiment::int_colData(x)$spatialCoords <- places
     x <- runMONET(new("SpatialExperiment", x), spatialKey = "spatial")
-    expect_bands(x)
+    expectBands(x)
     expect_equal(metadata(x)$monet$params$section_key, "sample_id")
 })
