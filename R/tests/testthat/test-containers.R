@@ -138,7 +138,8 @@ test_that("a SingleCellExperiment brings its altExps and reducedDims", {
     )
 
     SingleCellExperiment::reducedDim(cells, "PCA") <- pca$x
-    expect_error(classifySamples(cells, runMONET(cells)), "use_rep is dimred")
+    called <- classifySamples(cells, runMONET(cells))
+    expect_gt(nlevels(droplevels(called$monet)), 1)
 })
 
 test_that("unusual columns of colData do no harm", {
