@@ -5,16 +5,20 @@ import time
 import uuid
 from contextlib import contextmanager, nullcontext
 
+import anndata as ad
 import awkward_cohorts
 import joblib
+import mudata as md
 import numpy as np
 import pandas as pd
 import pytest
+import zarr
 
 import monet_mudata as mm
-from monet_mudata._runtime import parallel
+from monet_mudata._runtime import deferred, parallel
 from monet_mudata._runtime.parallel import run_tasks
 from monet_mudata.cli import main
+from monet_mudata.omics import matrix
 
 distributed = pytest.importorskip("distributed")
 
@@ -123,6 +127,56 @@ def test_resamples_folds_and_ranks_equal_a_local_run(client):
             pd.testing.assert_frame_equal(found, local, check_exact=True)
             counts.append(count_tasks(client))
     assert (np.diff(counts) > 2).all()
+
+
+@pytest.fixture
+def cells(monkeypatch):
+    """Counts in several blocks, beside antibodies that only some of the cells have."""
+    monkeypatch.setattr(matrix, "BLOCK_VALUES", 2**16)
+    mdata = mm.datasets.simulated_cells(1500, n_genes=300)
+    rna, protein = mdata.mod.values()
+    mdata = md.MuData({"rna": rna, "protein": protein[100:].copy()})
+    mdata.obs["batch"] = np.random.default_rng(0).choice(["a", "b"], mdata.n_obs)
+    return mdata
+
+
+def read_lazily(mdata, path):
+    mdata["rna"].write_zarr(path)
+    lazy = mdata.copy()
+    lazy["rna"].X = ad.experimental.read_elem_lazy(zarr.open(path, mode="r")["X"], chunks=(350, -1))
+    return lazy
+
+
+def test_a_store_read_lazily_gives_the_results_of_memory(client, cells, tmp_path):
+    def analyses(mdata):
+        mm.tl.monet(mdata)
+        yield pd.DataFrame(mdata.obsm["monet_scores"]).assign(monet=mdata.obs["monet"].to_numpy())
+        for batch_key in (None, "batch"):
+            mm.tl.markers(mdata, batch_key=batch_key)
+            yield mm.get.markers(mdata).sort_values(["group", "omic", "feature"], ignore_index=True)
+        mm.tl.classify(mdata, reference, key_added="called")
+        yield mdata.obs.filter(like="called")
+
+    lazy, reference = read_lazily(cells, tmp_path / "rna.zarr"), mm.tl.monet(cells, copy=True)
+    for found, local in zip(analyses(lazy), analyses(cells), strict=True):
+        pd.testing.assert_frame_equal(found, local, atol=1e-4)
+
+
+def test_blocks_follow_the_chunks_and_are_converted_and_reduced_on_the_workers(client, cells, tmp_path):
+    rna = read_lazily(cells, tmp_path / "rna.zarr")["rna"]
+    omic = matrix.Omic("rna", rna.X, rna.obs_names, rna.var_names)
+    omic = omic.computed(lambda block, _: block.sign() * os.getpid(), omic.features, is_sparse=True)
+    work = [deferred.Deferred(lambda block: (os.getpid(), block.max()), each) for _, each in omic.blocks()]
+    processes = np.array(list(deferred.results(work)))
+    assert [span.stop for span, _ in omic.blocks()] == [350, 700, 1050, 1500]
+    assert set(processes.ravel()) <= set(client.run(os.getpid).values())
+
+
+def test_a_bad_value_on_a_worker_is_named(client, cells, tmp_path):
+    cells["rna"].X = cells["rna"].X.astype(np.float32)
+    cells["rna"].X[1234, cells["rna"].X[1234].indices[0]] = np.inf
+    with pytest.raises(ValueError, match=f"sample {cells.obs_names[1234]!r} is infinite"):
+        mm.tl.monet(read_lazily(cells, tmp_path / "rna.zarr"))
 
 
 def test_a_killed_worker_changes_nothing(client, cohort, tmp_path):

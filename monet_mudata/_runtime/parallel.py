@@ -43,7 +43,7 @@ def run_tasks(
     """
     outer: _Share | None = getattr(_running, "share", None)
     backend, configured_jobs = get_active_backend()
-    n_threads = _count_threads(configured_jobs if n_jobs is None else n_jobs)
+    n_threads = count_threads(configured_jobs if n_jobs is None else n_jobs)
     if outer is not None:
         n_threads, label = min(n_threads, outer.n_threads), None
     elif isinstance(backend, SequentialBackend):
@@ -134,14 +134,14 @@ def _on_dask(job: _Job, backend: Any) -> Generator[Any, None, None]:
     del packed
     futures = backend.client.map(_run_elsewhere, [sent] * len(job.items), range(len(job.items)), **options)
     try:
-        yield from (_awaited(future, backend.client) for future in futures)
+        yield from (awaited(future, backend.client) for future in futures)
     except KilledWorker as error:
         raise MemoryError("One task ended several Dask workers in turn. Give each more memory.") from error
     finally:
         backend.client.cancel([sent, *futures])
 
 
-def _awaited(future: Any, client: Any) -> Any:
+def awaited(future: Any, client: Any) -> Any:
     """Dask itself would wait for ever, and in silence, on a cluster without workers."""
     waited = 0.0
     while not future.done():
@@ -165,10 +165,15 @@ def _run_elsewhere(job: _Job, index: int) -> Any:
         return job.run(index, _Share())
 
 
+def run_alone(function: Callable[..., Result], *inputs: Any) -> Result:
+    """On one thread, as a worker's task should be."""
+    return _run_elsewhere(_Job(lambda _: function(*inputs), [None], ()), 0)
+
+
 _count_cores = cache(joblib.cpu_count)
 
 
-def _count_threads(n_jobs: int | None) -> int:
+def count_threads(n_jobs: int | None) -> int:
     """As in joblib, -1 is every core and -2 all but one."""
     if n_jobs is None:
         return _count_cores()

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from .._runtime.deferred import Deferred, results
 from ..omics.matrix import Block, Omic, by_column, by_row, dense, is_thin, stored_values, take_gaps, totals
 from ..omics.normalise import DEPTH_REMOVED, Normalisation, normalisation_of
 from ..omics.scales import PREVIEW_SAMPLES
@@ -23,7 +24,6 @@ class _Scale:
     """Counts and intensities are divided by their effects, which keeps their zeros; so are the logs of thin
     counts, beneath the log. Other values are shifted."""
 
-    omic: Omic
     normalisation: Normalisation
     is_logged_counts: bool
 
@@ -31,18 +31,18 @@ class _Scale:
     def is_divided(self) -> bool:
         return self.normalisation.scale.is_linear or self.is_logged_counts
 
-    def linear(self, rows: np.ndarray | slice) -> Block:
+    def linear(self, block: Block) -> Block:
         """On the scale on which the effects act."""
-        block = self.normalisation.gap_rules.apply(self.omic.rows(rows))[0]
+        block = self.normalisation.gap_rules.apply(block)[0]
         if self.is_logged_counts:
             np.expm1(stored_values(block), out=stored_values(block))
         return block if self.is_divided else dense(block)
 
-    def corrected(self, rows: np.ndarray, terms: np.ndarray, effects: np.ndarray) -> Block:
+    def corrected(self, block: Block, terms: np.ndarray, effects: np.ndarray) -> Block:
         """`effects` are terms x features, and relative to the feature's mean where values are divided."""
-        block, step = self.linear(rows), max(CHUNK_VALUES // effects.shape[1], 1)
-        for start in range(0, len(rows), step):
-            moves = terms[rows[start : start + step]] @ effects
+        block, step = self.linear(block), max(CHUNK_VALUES // effects.shape[1], 1)
+        for start in range(0, len(terms), step):
+            moves = terms[start : start + step] @ effects
             if isinstance(block, np.ndarray):
                 values = block[start : start + step]
             else:
@@ -63,12 +63,16 @@ def without_effects(omic: Omic, groups: np.ndarray) -> Omic:
     if not omic.terms.removed or (normalisation := normalisation_of(omic)).scale.kind == "binary":
         return omic
     is_log = not normalisation.scale.is_linear and normalisation.scale.can_be_logged
-    scale = _Scale(omic, normalisation, is_log and is_thin(omic.drawn(PREVIEW_SAMPLES)))
+    scale = _Scale(normalisation, is_log and is_thin(omic.drawn(PREVIEW_SAMPLES)))
     terms = design_matrix(omic.terms.removed, len(groups))
-    effects = _effects(scale, _contrasts(terms, groups, design_matrix(omic.terms.protected, len(groups))))
+    effects = _effects(
+        omic, scale, _contrasts(terms, groups, design_matrix(omic.terms.protected, len(groups)))
+    )
     stays_sparse = omic.is_sparse and scale.is_divided and not normalisation.gap_rules.zeros_are_missing
     return omic.computed(
-        lambda rows: scale.corrected(rows, terms, effects), omic.features, is_sparse=stays_sparse
+        lambda block, rows: scale.corrected(block, terms[rows], effects),
+        omic.features,
+        is_sparse=stays_sparse,
     )
 
 
@@ -81,18 +85,21 @@ def _contrasts(terms: np.ndarray, groups: np.ndarray, protected: np.ndarray) -> 
     return terms - protected @ np.linalg.lstsq(protected, terms, rcond=1e-4)[0]
 
 
-def _effects(scale: _Scale, contrasts: np.ndarray) -> np.ndarray:
-    products, sums, counts = np.zeros((contrasts.shape[1], len(scale.omic.features))), 0.0, 0.0
-    for span in scale.omic.spans():
-        block = scale.linear(span)
+def _effects(omic: Omic, scale: _Scale, contrasts: np.ndarray) -> np.ndarray:
+    def summed(own: np.ndarray, block: Block) -> np.ndarray:
+        block = scale.linear(block)
         gaps, values = take_gaps(block), stored_values(block)
         if scale.normalisation.recipe in DEPTH_REMOVED:
             values /= by_row(block, np.maximum(totals(block, 1), 1e-9).astype(np.float32))
         observed, total = block.shape[0] - (0 if gaps is None else totals(gaps, 0)), totals(block, 0)
         if gaps is not None:
             values += stored_values(gaps) * by_column(block, total / np.maximum(observed, 1))
-        products += (block.T @ contrasts[span]).T
-        sums, counts = sums + total, counts + observed
+        return np.vstack([(block.T @ own).T, total, np.broadcast_to(observed, total.shape)])
+
+    found = sum(
+        results([Deferred(summed, contrasts[span], block) for span, block in omic.blocks()]), np.zeros(())
+    )
+    products, (sums, counts) = found[:-2], found[-2:]
     # The ridge leaves alone what only a sample or two tell from the groups.
     effects = np.linalg.solve(contrasts.T.astype(float) @ contrasts + np.eye(len(products)) / 4, products)
     if scale.is_divided:

@@ -107,9 +107,7 @@ class Subtypes(Method):
         level = self.levels[omic.name]
         features, genes = level.pairs.T
         present = np.unique(genes[pd.Index(level.features).isin(omic.features.astype(str))[features]])
-        return omic.computed(
-            lambda rows: level.read(omic, rows)[:, present], pd.Index(present.astype(str)), is_sparse=False
-        )
+        return level.genes_of(omic).only(present)
 
     def projection(self, omic: Omic) -> Projection:
         genes, normalisation = self.features(omic), Normalisation(self.levels[omic.name].scale, "zscore")

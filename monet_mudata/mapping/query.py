@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from .._runtime.deferred import Deferred, results
 from .._runtime.parallel import run_tasks
 from .._runtime.sampling import draw_evenly
 from ..groups.factor_model import FEWEST_MEMBERS
@@ -13,7 +15,7 @@ from ..omics.cohort import Cohort
 from ..omics.matching import in_reference_order, match_features
 from ..omics.matrix import Omic, name_order, without
 from ..omics.notes import name_wild_samples
-from ..omics.projection import Coordinates, Projection, Standardised
+from ..omics.projection import Coordinates, Projection
 from .adaptation import Adaptation, Raw, adapt_to, standardised
 from .agreement import shows_groups
 from .classifier import KNOWN, NEW, NOT_MEASURED, Classifier, Evidence, Part, Verdict, likeliest_two
@@ -131,26 +133,6 @@ def map_query(
     verdict = Verdict.of_nothing(n, len(classifier.log_priors))
     outputs = {name: _Output(omic, projections[name], onward) for name, omic in cohort.omics.items()}
 
-    def judge(task: tuple[np.ndarray, Adaptation]) -> None:
-        samples, adaptation = task
-        evidence, is_outlier = {}, np.zeros(len(samples), bool)
-        for name, (at, block, columns) in reader.read(samples).items():
-            projection, columns = adaptation.projections[name], adaptation.columns.get(name, columns)
-            part = projection.standardise(in_reference_order(block, columns))
-            at = at[part.rows]
-            outputs[name].add(reader.rows[name][samples[at]], projection, part, columns)
-            if model := adaptation.classifier.omics.get(name):
-                is_odd = part.is_wild | (name in adaptation.unlike)
-                usual, new_means = without(part.block, is_odd), adaptation.new_means.get(name)
-                evidence[name] = Evidence(
-                    at[~is_odd], model.groups.distances(usual, projection.centre, new_means)
-                )
-                is_outlier[at[is_odd]] = True
-        found = adaptation.classifier.judge(evidence, len(samples), adaptation.allowances)
-        found.reasons[is_outlier & (found.reasons == NOT_MEASURED)] = NEW
-        for whole, own in zip(verdict, found, strict=True):
-            whole[samples] = own
-
     def adapted(number: int) -> Batch:
         drawn = reader.draw(samples := batches[number])
         if adapt == "never":
@@ -167,29 +149,59 @@ def map_query(
         for b in found
         for start in range(0, len(b.samples), step)
     ]
-    run_tasks(judge, tasks, n_jobs=n_jobs, label="Placing samples", local=True)
+    work = [reader.deferred(samples, partial(_judge, len(samples), own, onward)) for samples, own in tasks]
+    judged = results(work, n_jobs=n_jobs, label="Placing samples")
+    for (samples, _), (own_verdict, placed) in zip(tasks, judged, strict=True):
+        for whole, own in zip(verdict, own_verdict, strict=True):
+            whole[samples] = own
+        for name, (at, *rest) in placed.items():
+            outputs[name].add(reader.rows[name][samples[at]], *rest)
     for name, output in outputs.items():
         name_wild_samples(cohort.omics[name], np.flatnonzero(output.is_outlier))
     coordinates = {name: output.coordinates() for name, output in outputs.items() if onward is not None}
     return Mapped(verdict.among(n_groups), coordinates, found, verdict.nearest >= n_groups, reader.read)
 
 
+def _judge(
+    n_samples: int, adaptation: Adaptation, onward: Mapping[str, Projection] | None, raws: dict[str, Raw]
+) -> tuple[Verdict, dict[str, tuple[np.ndarray, ...]]]:
+    """Also, by omic: the measured samples, the outliers among them, and any coordinates and residuals."""
+    placed: dict[str, tuple[np.ndarray, ...]] = {}
+    evidence, is_outlier = {}, np.zeros(n_samples, bool)
+    for name, (at, block, columns) in raws.items():
+        projection, columns = adaptation.projections[name], adaptation.columns.get(name, columns)
+        part = projection.standardise(in_reference_order(block, columns))
+        at = at[part.rows]
+        placed[name] = (at, part.is_wild)
+        if onward is not None:
+            found = projection.project(part, columns)
+            placed[name] += (
+                onward[name].project(onward[name].standardise(found[0])) if name in onward else found
+            )
+        if model := adaptation.classifier.omics.get(name):
+            is_odd = part.is_wild | (name in adaptation.unlike)
+            usual, new_means = without(part.block, is_odd), adaptation.new_means.get(name)
+            evidence[name] = Evidence(
+                at[~is_odd], model.groups.distances(usual, projection.centre, new_means)
+            )
+            is_outlier[at[is_odd]] = True
+    verdict = adaptation.classifier.judge(evidence, n_samples, adaptation.allowances)
+    verdict.reasons[is_outlier & (verdict.reasons == NOT_MEASURED)] = NEW
+    return verdict, placed
+
+
 class _Output:
     """By an omic's own rows."""
 
     def __init__(self, omic: Omic, projection: Projection, onward: Mapping[str, Projection] | None) -> None:
-        self.is_wanted, self.onward = onward is not None, (onward or {}).get(omic.name)
-        n, width = len(omic.samples), (self.onward or projection).n_dimensions * self.is_wanted
+        n, width = len(omic.samples), 0 if onward is None else onward.get(omic.name, projection).n_dimensions
         self.is_measured, self.is_outlier = np.zeros((2, n), bool)
         self.values, self.residuals = np.zeros((n, width), np.float32), np.zeros(n, np.float32)
 
-    def add(self, rows: np.ndarray, projection: Projection, part: Standardised, columns: np.ndarray) -> None:
-        self.is_measured[rows], self.is_outlier[rows] = True, part.is_wild
-        if self.is_wanted:
-            values, residuals = projection.project(part, columns)
-            if self.onward is not None:
-                values, residuals = self.onward.project(self.onward.standardise(values))
-            self.values[rows], self.residuals[rows] = values, residuals
+    def add(self, rows: np.ndarray, is_outlier: np.ndarray, *coordinates: np.ndarray) -> None:
+        self.is_measured[rows], self.is_outlier[rows] = True, is_outlier
+        if coordinates:
+            self.values[rows], self.residuals[rows] = coordinates
 
     def coordinates(self) -> Coordinates:
         kept = slice(None) if self.is_measured.all() else self.is_measured
@@ -219,9 +231,14 @@ class _Reader:
 
     def read(self, samples: np.ndarray) -> dict[str, Raw]:
         """Of the omics that any of them has. Rows are in the order of `samples`."""
-        found = {}
+        return self.deferred(samples, dict).result()
+
+    def deferred(self, samples: np.ndarray, task: Callable[[dict[str, Raw]], object]) -> Deferred:
+        """The `task` of what `read` would return."""
+        raws = {}
         for name, omic in self.omics.items():
             rows = self.rows[name][samples]
             if len(at := np.flatnonzero(rows >= 0)):
-                found[name] = Raw(at, omic.rows(rows[at]), self.columns[name])
-        return found
+                raws[name] = Deferred(partial(Raw, at, columns=self.columns[name]), omic.deferred(rows[at]))
+        names = list(raws)
+        return Deferred(lambda *read: task(dict(zip(names, read, strict=True))), *raws.values())

@@ -11,7 +11,6 @@ import scipy.sparse as sp
 from .._runtime.compiled import kernel
 from ..omics.gaps import GapRules
 from ..omics.matrix import (
-    BLOCK_VALUES,
     Block,
     Omic,
     dense,
@@ -71,14 +70,18 @@ class GeneLevel:
 
     def transform(self, omic: Omic, rows: np.ndarray) -> np.ndarray:
         """The samples at `rows` x `genes`, in 0..1 with NaN for what is missing."""
-        values = self.read(omic, rows)
+        values = dense(self.genes_of(omic).rows(rows))
         return self.scaled(
             self.ranked(values if self.shift is None else values * self.shift[0] + self.shift[1])
         )
 
-    def read(self, omic: Omic, rows: np.ndarray) -> np.ndarray:
-        """The same up to the log."""
-        return self.averaged(self.gap_rules.apply(read_features(omic, rows, self.features))[0])
+    def genes_of(self, omic: Omic) -> Omic:
+        """The same up to the log. Genes are named by their places."""
+        return with_features(omic, self.features).computed(
+            lambda block, _: self.averaged(self.gap_rules.apply(block)[0]),
+            pd.RangeIndex(len(self.genes)).astype(str),
+            is_sparse=False,
+        )
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         values -= self.low
@@ -125,7 +128,7 @@ def fit_gene_level(
     features, feature_at = np.unique(pairs["feature"].to_numpy(dtype=object), return_inverse=True)
     own_genes, gene_at = np.unique(positions(genes, pairs["gene"]), return_inverse=True)
     order = name_order(omic.samples[rows])
-    block = read_features(omic, rows[order], features)
+    block = with_features(omic, features).rows(rows[order])
     judged, block, is_stray = fit_normalisation(omic.name, pd.Index(features), block, None)
     log = judged.scale.is_linear and judged.recipe in LOGGED if recipe.log is None else recipe.log
     if log and not judged.scale.can_be_logged:
@@ -191,20 +194,20 @@ def positions(index: pd.Index, names: Any) -> np.ndarray:
         return index.get_indexer(names)
 
 
-def read_features(omic: Omic, rows: np.ndarray, features: np.ndarray) -> Block:
-    """The samples at `rows` x the named features. A repeated name is averaged, and an absent one is NaN."""
+def with_features(omic: Omic, features: np.ndarray) -> Omic:
+    """The omic of the named features. A repeated name is averaged, and an absent one is NaN."""
     target = pd.Index(features).get_indexer(omic.features.astype(str))
     source = np.flatnonzero(target >= 0)
     counts = np.bincount(target[source], minlength=len(features))
     weights = (1 / counts[target[source]]).astype(np.float32)
     pick = sp.csr_matrix((weights, (source, target[source])), shape=(len(target), len(features)))
-    step = max(1, BLOCK_VALUES // len(target))
-    parts = [omic.rows(part) @ pick for part in np.split(rows, range(step, len(rows), step))]
-    block = sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.vstack(parts)
-    if not counts.all():
-        block = dense(block)
-        block[:, counts == 0] = np.nan
-    return block if isinstance(block, np.ndarray) else block.sorted_indices()
+
+    def picked(block: Block, _: np.ndarray) -> Block:
+        if counts.all():
+            return block @ pick
+        return np.where(counts == 0, np.nan, dense(block @ pick))
+
+    return omic.computed(picked, pd.Index(features), is_sparse=omic.is_sparse and bool(counts.all()))
 
 
 def _varies(values: np.ndarray) -> np.ndarray:

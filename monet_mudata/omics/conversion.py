@@ -18,12 +18,12 @@ def unscaled(omic: Omic, means: np.ndarray, deviations: np.ndarray) -> Omic:
     """Z-scores as the values that they were made from."""
     means, deviations = means.astype(np.float32), deviations.astype(np.float32)
 
-    def rows(positions: np.ndarray) -> Block:
-        values = dense(omic.rows(positions)) * deviations + means
+    def convert(block: Block, _: np.ndarray) -> Block:
+        values = dense(block) * deviations + means
         values[np.abs(values) < 1e-5 * np.abs(means)] = 0  # what rounding left of a zero
         return values
 
-    return omic.computed(rows, omic.features, is_sparse=False)
+    return omic.computed(convert, omic.features, is_sparse=False)
 
 
 def with_clr_of(omic: Omic, reference: Projection) -> Omic | None:
@@ -41,13 +41,13 @@ def with_clr_of(omic: Omic, reference: Projection) -> Omic | None:
         if np.isclose(wanted, own, rtol=1e-3)[columns[columns >= 0]].mean() > 0.5:  # transformed together
             return None
 
-    def rows(positions: np.ndarray) -> Block:
-        values = stored_values(block := as_counts(omic.rows(positions), own))
+    def convert(block: Block, _: np.ndarray) -> Block:
+        values = stored_values(block := as_counts(block, own))
         if reference.clr_divisors.size:
             np.log1p(values / by_column(block, wanted), out=values)
         return block
 
-    return omic.computed(rows, omic.features, is_sparse=omic.is_sparse)
+    return omic.computed(convert, omic.features, is_sparse=omic.is_sparse)
 
 
 def _log_base(logged: Block) -> float:
@@ -74,14 +74,14 @@ def logged_like(omic: Omic, reference: Scale) -> Omic:
     found = judge_scale(preview(linear(judged.copy()), omic.features)).high
     factor = np.float32(1 if reference.is_signed or found <= 0 else high / found)
 
-    def rows(positions: np.ndarray) -> Block:
-        values = stored_values(block := linear(omic.rows(positions)))
+    def convert(block: Block, _: np.ndarray) -> Block:
+        values = stored_values(block := linear(block))
         values *= factor
         if not reference.is_linear:
             np.log1p(values, out=values)
         return block
 
-    return omic.computed(rows, omic.features, is_sparse=omic.is_sparse)
+    return omic.computed(convert, omic.features, is_sparse=omic.is_sparse)
 
 
 def _without_depth(omic: Omic, judged: Block) -> Callable[[Block], Block]:

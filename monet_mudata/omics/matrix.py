@@ -1,17 +1,22 @@
 """One omic's matrix, read in blocks of rows whatever its storage."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from .._runtime.deferred import Deferred, is_dask
 from .._runtime.messages import examples
 from .terms import Terms
 
 Block: TypeAlias = np.ndarray | sp.csr_matrix
+# Takes a private block and its rows in the omic. It may run on a worker, so it must not refer to the omic.
+Conversion: TypeAlias = Callable[[Block, np.ndarray], Block]
 
 BLOCK_VALUES = 2**24
 
@@ -20,7 +25,7 @@ BLOCK_VALUES = 2**24
 class Omic:
     """A samples x features matrix with its names. NaN is a missing value.
 
-    `values` is the user's own dense, sparse or file-backed matrix, and is never written to.
+    `values` is the user's own dense, sparse, file-backed or Dask matrix, and is never written to.
     """
 
     name: str
@@ -62,11 +67,9 @@ class Omic:
         text = np.argwhere((numbers.isna() & table.notna()).to_numpy())
         if len(text):
             row, column = text[0]
-            raise ValueError(f"{self._place(row, column)} is the text {table.iat[row, column]!r}.")
+            place = _place(self.name, self.samples[row], self.features[column])
+            raise ValueError(f"{place} is the text {table.iat[row, column]!r}.")
         return numbers.to_numpy(dtype=np.float32, na_value=np.nan)
-
-    def _place(self, row: int, column: int) -> str:
-        return f"In omic {self.name!r}, feature {self.features[column]!r} of sample {self.samples[row]!r}"
 
     @property
     def is_sparse(self) -> bool:
@@ -76,63 +79,59 @@ class Omic:
     @property
     def step(self) -> int:
         """How many rows are few enough to hold as a block."""
-        return max(1, BLOCK_VALUES * (4 if self.is_sparse else 1) // max(self.values.shape[1], 512))
+        own = max(1, BLOCK_VALUES * (4 if self.is_sparse else 1) // max(self.values.shape[1], 512))
+        return min(own, self.values.source.step) if isinstance(self.values, Computed) else own
 
-    def spans(self) -> list[slice]:
-        """Consecutive ranges of at most `step` rows."""
+    @cached_property
+    def _edges(self) -> np.ndarray:
+        """Of the blocks. They follow Dask's chunks, which can thus stay on their workers."""
         n_samples, step = self.values.shape[0], self.step
-        return [slice(start, min(start + step, n_samples)) for start in range(0, n_samples, step)]
+        if isinstance(self.values, Computed):
+            ends = self.values.source._edges[1:]
+        else:
+            ends = np.cumsum(self.values.chunks[0]) if is_dask(self.values) else np.array([n_samples])
+        edges = [0]
+        for start, stop in pairwise([0, *ends]):
+            if stop - edges[-1] > step:
+                edges += range(start + step * (start == edges[-1]), stop, step)
+        return np.array([*edges, n_samples])
 
-    def rows(self, positions: np.ndarray | slice) -> Block:
+    def blocks(self, rows: np.ndarray | None = None) -> list[tuple[slice, Deferred]]:
+        """The blocks of all rows or of some ascending ones, not yet read, each with its place among them."""
+        rows = np.arange(len(self.samples)) if rows is None else rows
+        ends = np.unique(np.searchsorted(rows, self._edges))
+        return [(slice(start, stop), self._block(rows[start:stop])) for start, stop in pairwise(ends)]
+
+    def deferred(self, positions: np.ndarray) -> Deferred:
+        """What `rows` would return."""
+        ascending = np.argsort(positions) if (np.diff(positions) < 0).any() else slice(None)
+        parts = [block for _, block in self.blocks(positions[ascending])]
+        if not parts:
+            return Deferred(lambda block: block[:0], self._block(np.arange(1)))
+        return Deferred(partial(_stacked, ascending), *parts)
+
+    def rows(self, positions: np.ndarray) -> Block:
         """A private float32 copy of some rows, in the order given: CSR if the matrix is sparse."""
-        if isinstance(positions, slice):
-            return self._read(positions)
-        if (np.diff(positions) < 0).any():
-            ascending = np.argsort(positions)
-            return self.rows(positions[ascending])[np.argsort(ascending)]
-        ends = np.searchsorted(positions, range(self.step, len(self.samples), self.step))
-        parts = [self._gather(part) for part in np.split(positions, ends) if len(part)]
-        if len(parts) < 2:
-            return parts[0] if parts else self._read(slice(0, 1))[:0]
-        return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.vstack(parts)
+        return self.deferred(positions).result()
 
-    def _gather(self, positions: np.ndarray) -> Block:
-        """Ascending rows of one span. A file gives a run of rows far sooner than many single ones."""
-        span = slice(positions[0], positions[-1] + 1)
-        share = len(positions) / (span.stop - span.start)
-        if share == 1:
-            return self._read(span)
-        is_loaded = isinstance(self.values, np.ndarray | Computed) or sp.issparse(self.values)
-        return (
-            self._read(positions) if is_loaded or share < 0.01 else self._read(span)[positions - span.start]
-        )
-
-    def _read(self, where: np.ndarray | slice) -> Block:
-        is_run = sp.issparse(self.values) and isinstance(where, slice)
-        rows = _csr_rows(self.values, where) if is_run else self.values[where]
-        if hasattr(rows, "compute"):  # a Dask array, whose chunks may be sparse or masked
-            rows = rows.compute()
-        with np.errstate(over="ignore"):
-            if sp.issparse(rows):
-                rows = rows.tocsr()
-                parts = (rows.data.astype(np.float32), rows.indices.copy(), rows.indptr.copy())
-                block = sp.csr_matrix(parts, shape=rows.shape)
-                block.sum_duplicates()
-            else:
-                block = np.array(rows, dtype=np.float32, order="C")
-                if np.ma.is_masked(rows):
-                    block[np.ma.getmaskarray(rows)] = np.nan
-        if np.isinf(stored_values(block)).any():
-            found = sp.coo_matrix(abs(block) == np.inf)
-            row = np.arange(len(self.samples))[where][found.row[0]]
-            raise ValueError(
-                f"{self._place(row, found.col[0])} is infinite or too large. "
-                "The log of zero is a common cause: use log(x + 1), or NaN for a missing value."
-            )
-        return block
-
-    def blocks(self) -> Iterator[tuple[slice, Block]]:
-        return ((span, self.rows(span)) for span in self.spans())
+    def _block(self, rows: np.ndarray) -> Deferred:
+        values, span = self.values, slice(rows[0], rows[-1] + 1)
+        is_run, kept = bool((np.diff(rows) == 1).all()), None
+        if isinstance(values, Computed):
+            convert = values.convert
+            stored = Deferred(lambda block: convert(block, rows), values.source.deferred(rows))
+        elif is_dask(values):
+            stored, kept = values[span], None if is_run else rows - span.start
+        elif is_run or isinstance(values, np.ndarray) or sp.issparse(values):
+            stored = Deferred(partial(_stored_rows, values, span if is_run else rows))
+        elif 100 * len(rows) >= span.stop - span.start:
+            # A file gives a run of rows far sooner than many single ones.
+            stored, kept = Deferred(partial(_stored_rows, values, span)), rows - span.start
+        else:
+            distinct, kept = np.unique(rows, return_inverse=True)
+            stored = Deferred(partial(_stored_rows, values, distinct))
+        samples = self.samples[span if is_run else rows]
+        return Deferred(partial(_as_block, self.name, samples, self.features, kept), stored)
 
     def drawn(self, most: int) -> Block:
         """The first rows in `name_order`, which no order of the file changes."""
@@ -145,29 +144,67 @@ class Omic:
             return replace(self, values=rows[:, positions], samples=samples, features=samples)
         return replace(self, values=rows, samples=samples, terms=self.terms[positions])
 
-    def computed(self, rows: Callable[[np.ndarray], Block], features: pd.Index, *, is_sparse: bool) -> "Omic":
-        """The same samples with other values. `rows` makes the block of some ascending positions."""
-        values = Computed(rows, (len(self.samples), len(features)), is_sparse)
-        return replace(self, values=values, features=features)
+    def computed(self, convert: Conversion, features: pd.Index, *, is_sparse: bool) -> "Omic":
+        """The same samples with other values, made from these as they are read."""
+        return replace(self, values=Computed(self, convert, len(features), is_sparse), features=features)
+
+    def only(self, columns: np.ndarray) -> "Omic":
+        """The omic of the features at these positions."""
+        return self.computed(
+            lambda block, _: take_columns(block, columns), self.features[columns], is_sparse=self.is_sparse
+        )
 
 
 class Computed:
-    """As much of a matrix as an `Omic` needs, for values that are made from another's as they are read."""
+    """As much of a matrix as an `Omic` needs."""
 
     dtype = np.dtype(np.float32)
 
-    def __init__(self, rows: Callable[[np.ndarray], Block], shape: tuple[int, int], is_sparse: bool) -> None:
-        self.rows, self.shape = rows, shape
+    def __init__(self, source: Omic, convert: Conversion, n_features: int, is_sparse: bool) -> None:
+        self.source, self.convert, self.shape = source, convert, (len(source.samples), n_features)
         if is_sparse:
             self.format = "csr"
 
-    def __getitem__(self, rows: slice | np.ndarray) -> Block:
-        return self.rows(np.arange(*rows.indices(self.shape[0])) if isinstance(rows, slice) else rows)
+
+def _place(omic: str, sample: object, feature: object) -> str:
+    return f"In omic {omic!r}, feature {feature!r} of sample {sample!r}"
 
 
-def _csr_rows(values: sp.csr_matrix, span: Any) -> sp.csr_matrix:
-    """A view; SciPy's slicing copies twice, and its constructor copies a small part of a large array."""
-    start, stop, _ = span.indices(values.shape[0])
+def _as_block(omic: str, samples: pd.Index, features: pd.Index, kept: np.ndarray | None, rows: Any) -> Block:
+    """A private float32 copy of the `kept` rows, or of all. Masked values become NaN."""
+    rows = rows.tocsr() if sp.issparse(rows) else rows
+    rows = rows if kept is None else rows[kept]
+    with np.errstate(over="ignore"):
+        if sp.issparse(rows):
+            parts = (rows.data.astype(np.float32), rows.indices.copy(), rows.indptr.copy())
+            block = sp.csr_matrix(parts, shape=rows.shape)
+            block.sum_duplicates()
+        else:
+            block = np.array(rows, dtype=np.float32, order="C")
+            if np.ma.is_masked(rows):
+                block[np.ma.getmaskarray(rows)] = np.nan
+    if np.isinf(stored_values(block)).any():
+        found = sp.coo_matrix(abs(block) == np.inf)
+        raise ValueError(
+            f"{_place(omic, samples[found.row[0]], features[found.col[0]])} is infinite or too large. "
+            "The log of zero is a common cause: use log(x + 1), or NaN for a missing value."
+        )
+    return block
+
+
+def _stacked(ascending: np.ndarray | slice, *parts: Block) -> Block:
+    """One block of parts that were read in `ascending` order, in the order that was asked for."""
+    block = parts[0]
+    if len(parts) > 1:
+        block = sp.vstack(parts, format="csr") if any(map(sp.issparse, parts)) else np.vstack(parts)
+    return block if isinstance(ascending, slice) else block[np.argsort(ascending)]
+
+
+def _stored_rows(values: Any, where: np.ndarray | slice) -> Any:
+    if not (sp.issparse(values) and isinstance(where, slice)):
+        return values[where]
+    # A view: SciPy's slicing copies twice, and its constructor copies a small part of a large array.
+    start, stop = where.start, where.stop
     first, last = values.indptr[[start, stop]]
     view = sp.csr_matrix((stop - start, values.shape[1]), dtype=values.dtype)
     view.data, view.indices = values.data[first:last], values.indices[first:last]

@@ -147,12 +147,12 @@ class Normalisation:
 
     def of(self, omic: Omic) -> Omic:
         """The omic whose rows are normalised as they are read."""
-
-        def rows(positions: np.ndarray) -> Block:
-            return self.rescale(self.gap_rules.apply(omic.rows(positions))[0])
-
         stays_sparse = self.recipe != "panel" and not self.gap_rules.zeros_are_missing
-        return omic.computed(rows, omic.features, is_sparse=omic.is_sparse and stays_sparse)
+        return omic.computed(
+            lambda block, _: self.rescale(self.gap_rules.apply(block)[0]),
+            omic.features,
+            is_sparse=omic.is_sparse and stays_sparse,
+        )
 
     def rescale(self, block: Block) -> Block:
         """The steps after the gap rules, on a private block and in place where it can be. Gaps stay NaN."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.messages import progress
+from .._runtime.deferred import Deferred, results
 from .clr import as_counts
 from .imputation import fill_gaps
 from .matching import LEAST_SHARE_PRESENT, in_reference_order, match_query
@@ -64,11 +64,13 @@ class Projection:
         """Coordinates of every measured sample. The features of a new omic are matched by name."""
         kept, scale = self.scaling.kept, self.normalisation.scale
         columns = match_query(omic, self.features, kept, scale) if is_new else None
-        parts = []
-        for span in progress(omic.spans(), f"Preparing {omic.name}"):
-            block = omic.rows(span)
+
+        def coordinates(first: int, block: Block) -> tuple[np.ndarray, ...]:
             part = self.standardise(block if columns is None else in_reference_order(block, columns))
-            parts.append((span.start + part.rows, *self.project(part, columns), part.is_wild))
+            return first + part.rows, *self.project(part, columns), part.is_wild
+
+        work = [Deferred(coordinates, span.start, block) for span, block in omic.blocks()]
+        parts = results(work, label=f"Preparing {omic.name}")
         rows, values, residuals, is_wild = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         name_wild_samples(omic, rows[is_wild])
         return Coordinates(rows, values, residuals)

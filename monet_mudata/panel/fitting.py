@@ -9,7 +9,6 @@ from .._runtime.parallel import run_tasks
 from ..mapping.classifier import KNOWN, Classifier
 from ..mapping.query import fit_classifier, map_query
 from ..omics.cohort import Cohort
-from ..omics.matrix import Omic, take_columns
 from ..omics.normalise import DEPTH_REMOVED, FEWEST_COUNTED
 from ..omics.prepare import prepare
 from ..omics.projection import Projection
@@ -26,7 +25,7 @@ def fit_panels(
     columns, targets = np.concatenate([each.scaling.kept for each in whole.values()]), np.eye(n_groups)[codes]
     for chosen in choose_features(values, targets, sizes):
         picked = {name: columns[chosen[omics[chosen] == name]] for name in whole if name in omics[chosen]}
-        assay = cohort.with_omics({name: only(cohort.omics[name], at) for name, at in picked.items()})
+        assay = cohort.with_omics({name: cohort.omics[name].only(at) for name, at in picked.items()})
         # An assay has no other features to take its depth from.
         recipes = {
             name: "log"
@@ -40,12 +39,6 @@ def fit_panels(
         )
         method = Assay(projections, dict(zip(projections, weights, strict=True)), intercepts[0])
         yield method, fit_classifier(assay, projections, codes, n_groups)
-
-
-def only(omic: Omic, columns: np.ndarray) -> Omic:
-    return omic.computed(
-        lambda rows: take_columns(omic.rows(rows), columns), omic.features[columns], is_sparse=omic.is_sparse
-    )
 
 
 def _standardised(
@@ -81,7 +74,7 @@ def cross_validate(
         fitted = fit_panels(cohort.subset(~is_held), codes[~is_held], units[~is_held], n_groups, sizes)
         for row, (assay, classifier) in zip(calls, fitted, strict=True):
             omics = {
-                name: only(omic, omic.features.get_indexer(assay.projections[name].features))
+                name: omic.only(omic.features.get_indexer(assay.projections[name].features))
                 for name, omic in held.omics.items()
                 if name in assay.projections
             }

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 import scipy.sparse as sp
 
+from .._runtime.deferred import Deferred
 from .._runtime.sampling import draw_evenly
 from ..omics.matrix import Omic, name_order
 
@@ -19,11 +20,16 @@ def group_aucs(omic: Omic, rows: np.ndarray, codes: np.ndarray, is_rest: np.ndar
     by_name = name_order(omic.samples[rows])
     drawn = np.sort(by_name[draw_evenly(codes[by_name], most)])
     sizes, n_drawn = (np.bincount(each, minlength=len(is_rest)) for each in (codes, codes[drawn]))
-    parts = np.split(rows[drawn], range(omic.step, len(drawn), omic.step))
-    matrix = sp.vstack([sp.csr_matrix(omic.rows(part)) for part in parts]).tocsc()
+    weights = is_rest * sizes / np.maximum(n_drawn, 1)
+    blocks = [Deferred(sp.csr_matrix, block) for _, block in omic.blocks(rows[drawn])]
+    return Deferred(_all_aucs, codes[drawn], weights, *blocks).result()
+
+
+def _all_aucs(groups: np.ndarray, weights: np.ndarray, *blocks: sp.csr_matrix) -> np.ndarray:
+    matrix = sp.vstack(blocks).tocsc()
     matrix.eliminate_zeros()
-    starts, weights = range(0, matrix.shape[1], FEATURES_AT_ONCE), is_rest * sizes / np.maximum(n_drawn, 1)
-    return np.vstack([_aucs(matrix[:, at : at + FEATURES_AT_ONCE], codes[drawn], weights) for at in starts]).T
+    starts = range(0, matrix.shape[1], FEATURES_AT_ONCE)
+    return np.vstack([_aucs(matrix[:, at : at + FEATURES_AT_ONCE], groups, weights) for at in starts]).T
 
 
 def _aucs(matrix: sp.csc_matrix, groups: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,16 +1,18 @@
 """The linear model of each feature, with limma's moderated t-test, from one pass over the matrix."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from scipy import special
 
+from .._runtime.deferred import Deferred, results
 from ..omics.matrix import Block, dense, has_gaps, stored_values, with_values
 from .design import Contrast, Layout, partial_out
 from .moderation import moderate
-from .sums import Sums, group_sums
+from .sums import Blocks, Sums, added, block_sums, group_sums, weighted_members
 
 Estimates = dict[str, np.ndarray]  # by name, a value a feature; `higher` and `lower` are one-sided p-values
 
@@ -18,7 +20,7 @@ FEWEST_VALUES = 2
 
 
 def linear_tests(
-    blocks: Iterable[tuple[slice, Block]],
+    blocks: Blocks,
     layout: Layout,
     contrasts: list[Contrast],
     weights: np.ndarray | None = None,
@@ -34,7 +36,8 @@ def linear_tests(
         sums = group_sums(blocks, layout.codes, n_groups, weights)
     else:
         design = _Products(sp.hstack([layout.columns(n_groups), layout.nuisance()], format="csr"), weights)
-        sums = group_sums(design.watch(blocks), layout.codes, n_groups, weights)
+        members = weighted_members(layout.codes, n_groups, weights)
+        sums = added(design.gather(blocks, members), members)
         spreads, links, explained, ranks = design.adjusted(n_groups)
     tests, is_binary = [], sums.is_binary and not layout.is_trend
     for group, rest in contrasts:
@@ -65,7 +68,7 @@ def linear_tests(
     return tests
 
 
-def linear_test(blocks: Iterable[tuple[slice, Block]], layout: Layout, *weighting: np.ndarray) -> Estimates:
+def linear_test(blocks: Blocks, layout: Layout, *weighting: np.ndarray) -> Estimates:
     """Of a trend, or of 1 against 0."""
     return linear_tests(
         blocks, layout, [Contrast(0, []) if layout.is_trend else Contrast(1, [0])], *weighting
@@ -111,14 +114,19 @@ class _Products:
         self.weighted = design if weights is None else design.multiply(weights[:, None]).tocsr()
         self.products: np.ndarray = np.zeros(())
 
-    def watch(self, blocks: Iterable[tuple[slice, Block]]) -> Iterator[tuple[slice, Block]]:
-        for span, block in blocks:
-            marks = with_values(block, np.isnan(stored_values(block))) if has_gaps(block) else None
-            self.gaps.append(
-                sp.csr_matrix(block.shape, dtype=bool) if marks is None else sp.csr_matrix(marks) > 0
-            )
-            yield span, block
-            self.products = self.products + dense(self.weighted[span].T.tocsr() @ block)  # the gaps are now 0
+    def gather(self, blocks: Blocks, members: sp.csr_matrix) -> Iterator[list[Block]]:
+        """Yields the `block_sums` of the same pass."""
+
+        def summed(members: sp.csr_matrix, design: sp.csr_matrix, block: Block) -> tuple[Any, ...]:
+            marks = with_values(block, np.isnan(stored_values(block))) if has_gaps(block) else block.shape
+            gaps, sums = sp.csr_matrix(marks, dtype=bool) > 0, block_sums(members, block)
+            return gaps, sums, dense(design.T.tocsr() @ block)  # the gaps are now 0
+
+        work = [Deferred(summed, members[span], self.weighted[span], block) for span, block in blocks]
+        for gaps, sums, products in results(work):
+            self.gaps.append(gaps)
+            self.products = self.products + products
+            yield sums
 
     def adjusted(self, n_tested: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Given the other columns: each tested column's sum of squares and its product with each feature;

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
-from ..omics.matrix import Block, stored_values, take_gaps, with_values
+from .._runtime.deferred import Deferred, results
+from ..omics.matrix import Block, stored_values, take_gaps, totals, with_values
 from .design import indicators
+
+Blocks: TypeAlias = Iterable[tuple[slice | np.ndarray, Block | Deferred]]  # each with its rows
 
 
 @dataclass(frozen=True)
@@ -46,21 +49,34 @@ class Sums:
         return np.array_equal(self.total, self.nonzero) and np.array_equal(self.squares, self.nonzero)
 
 
-def group_sums(
-    blocks: Iterable[tuple[slice, Block]], codes: np.ndarray, n_groups: int, weights: np.ndarray | None = None
-) -> Sums:
+def group_sums(blocks: Blocks, codes: np.ndarray, n_groups: int, weights: np.ndarray | None = None) -> Sums:
     """Groups x features sums. Rows with code -1, and NaN, count nowhere. The blocks' NaN become zero."""
-    sums, weights = np.empty(0), np.ones(len(codes)) if weights is None else weights
-    for span, block in blocks:
-        sums = sums if sums.size else np.zeros((4, n_groups, block.shape[1]))
-        members = indicators(codes[span], n_groups).multiply(weights[span, None]).T.tocsr()
-        gaps, values = take_gaps(block), stored_values(block)
-        summands = (values, np.square(values, dtype=float), values != 0)
-        for part, summand in zip(sums, (gaps, *(with_values(block, each) for each in summands)), strict=True):
-            if sp.issparse(summand):  # a block touches few of many donors' sums
-                added = (members @ summand).tocoo()
-                part[added.row, added.col] += added.data
-            elif summand is not None:
-                part += members @ summand
-    sums[0] = np.bincount(codes.astype(int) + 1, weights, n_groups + 1)[1:, None] - sums[0]
+    members = weighted_members(codes, n_groups, weights)
+    return added(results([Deferred(block_sums, members[span], block) for span, block in blocks]), members)
+
+
+def weighted_members(codes: np.ndarray, n_groups: int, weights: np.ndarray | None) -> sp.csr_matrix:
+    members = indicators(codes, n_groups)
+    return members if weights is None else members.multiply(weights[:, None]).tocsr()
+
+
+def block_sums(members: sp.csr_matrix, block: Block) -> list[Block]:
+    """The groups' gaps, totals, squares and values other than zero. The block's NaN become zero."""
+    gaps, values, by_group = take_gaps(block), stored_values(block), members.T.tocsr()
+    summands = [with_values(block, each) for each in (values, np.square(values, dtype=float), values != 0)]
+    return [by_group @ each for each in (sp.csr_matrix(block.shape) if gaps is None else gaps, *summands)]
+
+
+def added(parts: Iterable[list[Block]], members: sp.csr_matrix) -> Sums:
+    """Of the `block_sums` of all the `members`."""
+    sums: np.ndarray = np.empty(0)
+    for part in parts:
+        sums = sums if sums.size else np.zeros((4, *part[0].shape))
+        for at, own in enumerate(part):
+            if sp.issparse(own):  # a block touches few of many donors' sums
+                entries = sp.coo_matrix(own)
+                sums[at, entries.row, entries.col] += entries.data
+            else:
+                sums[at] += own
+    sums[0] = totals(members, 0)[:, None] - sums[0]
     return Sums(*sums)

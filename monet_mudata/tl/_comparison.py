@@ -1,11 +1,10 @@
 """What markers, abundance and gene sets share: the study's design, as the rows and terms of their tests."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from ..inputs.columns import as_labels, as_numbers
 from ..inputs.design import Columns, omic_column
 from ..inputs.donors import SampleKey, is_finer, read_donors
 from ..inputs.reading import Data, has_column, modalities
-from ..omics.matrix import Block, Omic
+from ..omics.matrix import Omic
 from ..results.slots import text
 from ..runs.design import donor_finder, inherited_design
 from ..stats.design import Contrast, Layout, NothingToTest, as_term, has_terms
@@ -128,7 +127,7 @@ class Comparison:
             if len(contrasts) > 1 and not (self.reference and layout.terms):
                 with suppress(NothingToTest):
                     tests = linear_tests(
-                        blocks_of(omic, rows), self._noted(layout[rows].estimable(), layout), contrasts
+                        omic.blocks(rows), self._noted(layout[rows].estimable(), layout), contrasts
                     )
                     found = {
                         each.group: test
@@ -150,7 +149,7 @@ class Comparison:
             contrast.rest and np.bincount(sides.tested).min() < FEWEST_VALUES
         ):
             raise NothingToTest(f"That takes {FEWEST_VALUES} values on each side.")
-        return linear_test(blocks_of(omic, rows[used]), self._noted(sides.estimable(), layout))
+        return linear_test(omic.blocks(rows[used]), self._noted(sides.estimable(), layout))
 
     def _between_donors(
         self, omic: Omic, layout: Layout, rows: np.ndarray, are_counts: bool
@@ -158,7 +157,7 @@ class Comparison:
         codes, units, sizes = merge_rows(layout)
         what = f"Summing {omic.name!r} over {len(sizes):,} sets of rows"
         require_memory(BYTES_A_SUM * len(sizes) * len(omic.features), what, "Test fewer groups or features.")
-        sums = group_sums(blocks_of(omic, rows), codes, len(sizes))
+        sums = group_sums(omic.blocks(rows), codes, len(sizes))
         self._seen.update(() if units.donors is None else units.donors)
 
         def test(contrast: Contrast) -> Estimates:
@@ -213,9 +212,3 @@ class Comparison:
 
 def _has_any(test: Estimates) -> bool:
     return not np.isnan(test["statistic"]).all()
-
-
-def blocks_of(omic: Omic, rows: np.ndarray) -> Iterator[tuple[slice, Block]]:
-    """Ascending rows, a span of the omic at a time."""
-    for start, stop in pairwise(np.unique(np.searchsorted(rows, [0, *(span.stop for span in omic.spans())]))):
-        yield slice(start, stop), omic.rows(rows[start:stop])

@@ -33,7 +33,7 @@ from ..stats.numerals import ALPHA
 from ..stats.permutation import benjamini_hochberg
 from ..stats.pseudobulk import merge_rows
 from ..stats.sums import group_sums
-from ._comparison import Comparison, blocks_of
+from ._comparison import Comparison
 
 MOST_UNITS = 500  # rows or donors' means, from which the genes' correlations are taken
 
@@ -186,7 +186,7 @@ def _units(
         donors = np.argsort(name_order(omic.samples[rows])) if layout.donors is None else layout.donors[rows]
         codes, units, _ = merge_rows(replace(layout[rows], donors=donors))
         drawn, units = codes < MOST_UNITS, units[np.arange(min(len(units.tested), MOST_UNITS))]
-        sums = group_sums(blocks_of(omic, rows[drawn]), codes[drawn], len(units.tested))
+        sums = group_sums(omic.blocks(rows[drawn]), codes[drawn], len(units.tested))
         units = units if "paired" in str(params.get("pairing")).split() else replace(units, donors=None)
         design = sp.hstack([units.columns(units.codes.max() + 1), units.nuisance()]).toarray()
         yield str(stratum), own, sums.total / np.where(sums.count > 0, sums.count, np.nan), design

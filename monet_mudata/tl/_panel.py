@@ -21,7 +21,7 @@ from ..omics.cohort import Cohort, per_omic
 from ..omics.identifiers import respelt
 from ..omics.matrix import name_order
 from ..panel.assay import Assay
-from ..panel.fitting import cross_validate, fit_panels, only
+from ..panel.fitting import cross_validate, fit_panels
 from ..results import slots
 from ..results.inputs import Source, inputs_table
 from ..runs.design import donor_finder
@@ -142,7 +142,7 @@ def _candidates(
         if names is not None:
             is_offered &= respelt(var_of(adata, layers[name]), names, name).isin(names)
         if is_offered.any():
-            omics[name] = only(omic, np.flatnonzero(is_offered))
+            omics[name] = omic.only(np.flatnonzero(is_offered))
     if not omics:
         raise ValueError("None of the candidates is a feature, with a name of its own, of these omics.")
     return over_samples(data, omics)

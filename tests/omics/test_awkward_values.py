@@ -1,6 +1,7 @@
 """Values as users have them give the coordinates, or at least the groups, of the same values when clean."""
 
 import anndata as ad
+import h5py
 import mudata as md
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import monet_mudata as mm
 from monet_mudata.omics.cohort import cohort_from_matrices
 from monet_mudata.omics.imputation import fill_gaps
+from monet_mudata.omics.matrix import Omic, dense
 from monet_mudata.omics.prepare import prepare
 
 N = 180
@@ -240,6 +242,16 @@ def test_a_clr_on_either_axis_is_free_of_depth(axis):
     assert np.corrcoef(standardised(clr).ravel(), standardised(raw).ravel())[0, 1] > (0.9 if axis else 0.9999)
     estimator = mm.Monet().fit({"adt": clr})
     assert ari(estimator.labels_, estimator.predict({"adt": clr})) > 0.95
+
+
+@pytest.mark.parametrize("rows", [[0, 0, 2], [5, 3, 4], [999, 1, 1], []])
+def test_rows_come_as_asked_from_any_storage(rows, tmp_path):
+    values, rows = np.arange(3000.0).reshape(1000, 3), np.array(rows, int)
+    lazy = pytest.importorskip("dask.array").from_array(values, chunks=(2, 2))
+    with h5py.File(tmp_path / "values.h5", "w") as file:
+        for stored in (values, sp.csr_matrix(values), lazy, file.create_dataset("x", data=values)):
+            omic = Omic.embedding("x", stored, pd.RangeIndex(1000))
+            np.testing.assert_array_equal(dense(omic.rows(rows)), values[rows])
 
 
 @pytest.mark.parametrize("storage", [np.asarray, sp.csr_matrix, sp.csc_matrix])
