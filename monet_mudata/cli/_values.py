@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from inspect import signature
 from typing import Any
 
 
@@ -44,3 +45,11 @@ def add_groups_to_call(group: Any) -> None:
 def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     """Those of the options that the user set, so that the library's defaults stand for the rest."""
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+
+def options_for(function: Callable[..., Any], args: argparse.Namespace) -> dict[str, Any]:
+    """`given`, of every option that the function has under the same name."""
+    options = (
+        name for name, each in signature(function).parameters.items() if each.default is not each.empty
+    )
+    return given(args, *(name for name in options if name in args))

@@ -6,7 +6,7 @@ import monet_mudata as mm
 
 from ._computing import add_computing
 from ._files import add_inputs, add_outputs, check_outputs, read_inputs, write_outputs
-from ._values import add_groups_to_call, given
+from ._values import add_groups_to_call, options_for
 
 HELP = "Give new samples the modules, MONTI subtypes or labels of an earlier result."
 
@@ -38,8 +38,6 @@ def execute(args: argparse.Namespace) -> None:
     check_outputs(args, also_read=[args.reference])
     reference, features = read_reference(args.reference)
     query = read_inputs(args, features)
-    mm.tl.classify(
-        query, reference, **given(args, "key", "labels", "key_added", "batch_key", "adapt", "n_jobs")
-    )
+    mm.tl.classify(query, reference, **options_for(mm.tl.classify, args))
     key = next(key for key in reversed(slots.entries(query)) if slots.method_of(query, key) == "classify")
     write_outputs(query, args, mm.get.assignments(query, key) if args.table else None)

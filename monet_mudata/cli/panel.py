@@ -6,7 +6,7 @@ import monet_mudata as mm
 
 from ._computing import add_computing
 from ._files import add_inputs, add_outputs, check_outputs, read_inputs, write_outputs
-from ._values import PerOmic, add_donors, given
+from ._values import PerOmic, add_donors, options_for
 
 HELP = "Choose a few features that call the groups, for classify --key panel."
 
@@ -29,10 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> None:
     check_outputs(args)
     data = read_inputs(args)
-    options = given(
-        args, "groupby", "n_features", "mods", "layer", "sample_key", "n_folds", "key_added", "rng", "n_jobs"
-    )
     candidates = args.candidates[0] if len(args.candidates or ()) == 1 else args.candidates
-    mm.tl.panel(data, candidates=candidates, **options)
+    mm.tl.panel(data, **options_for(mm.tl.panel, args) | {"candidates": candidates})
     print(mm.get.panel(data, args.key_added, of="accuracy").round(3).to_string(index=False))
     write_outputs(data, args, mm.get.panel(data, args.key_added) if args.table else None)

@@ -6,7 +6,7 @@ import monet_mudata as mm
 
 from ._computing import add_computing
 from ._files import check_outputs
-from ._values import add_donors, given
+from ._values import add_donors, options_for
 
 HELP = "Write the findings, figures and methods as one self-contained web page."
 
@@ -40,9 +40,4 @@ def execute(args: argparse.Namespace) -> None:
     from ..io.data_sets import read_data_set
 
     check_outputs(args, also_read=[args.input, args.gene_sets], suffix="")
-    survival = given(args, "time", "event", "event_value", "covariates", "strata", "interaction", "max_time")
-    analyses = given(
-        args, "clinical", "categorical", "mutations", "sample_key", "condition", "gene_sets", "n_resamples"
-    )
-    others = given(args, "groupby", "title", "workbook", "rng", "n_jobs", "overwrite")
-    mm.write_report(read_data_set(args.input), args.output, **survival, **analyses, **others)
+    mm.write_report(read_data_set(args.input), args.output, **options_for(mm.write_report, args))

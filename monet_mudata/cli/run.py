@@ -10,7 +10,7 @@ import monet_mudata as mm
 from ._computing import add_computing
 from ._files import add_inputs, add_outputs, check_outputs, read_inputs, write_outputs
 from ._modules import print_levels, print_modules
-from ._values import PerOmic, add_donors, given
+from ._values import PerOmic, add_donors, given, options_for
 
 if TYPE_CHECKING:
     from mudata import MuData
@@ -101,13 +101,10 @@ def execute(args: argparse.Namespace) -> None:
     check_outputs(args)
     mdata = read_inputs(args)
     _check_report(args, mdata)
-    omics = given(args, "mods", "layer", "use_rep", "preprocessing", "omic_weights")
-    omics |= given(args, "batch_key", "protect", "sample_key", "spatial_key", "section_key", "n_neighbors")
-    omics["covariates"] = args.regress_out  # --covariates are the report's
-    search = given(args, "weighting", "n_modules", "resolution", "offset", "min_size", "n_restarts", "init")
     if args.restrict_to and args.restrict_to[0] == args.key_added:
         args.key_added += "_R"
-    mm.tl.monet(mdata, **omics, **search, **given(args, "restrict_to", "axis", "key_added", "rng", "n_jobs"))
+    # --covariates are the report's.
+    mm.tl.monet(mdata, **options_for(mm.tl.monet, args) | {"covariates": args.regress_out})
     key, has_levels = args.key_added, args.levels or args.level
     if has_levels:
         mm.tl.levels(mdata, key, **given(args, "rng", "n_jobs"))
@@ -124,9 +121,7 @@ def execute(args: argparse.Namespace) -> None:
         swaps = mm.get.swaps(mdata, key)
         print(f"\n{swaps.to_string(index=False, na_rep='')}" if len(swaps) else "\nNo profile seems swapped.")
     if args.report:
-        options = given(args, "time", "event", "event_value", "covariates", "interaction", "clinical")
-        options |= given(args, "sample_key", "condition", "rng", "n_jobs", "overwrite")
-        mm.write_report(mdata, args.report, groupby=key, **options)
+        mm.write_report(mdata, args.report, groupby=key, **options_for(mm.write_report, args))
 
 
 def _check_report(args: argparse.Namespace, mdata: MuData) -> None:
