@@ -36,6 +36,14 @@ def add_donors(group: Any, *, condition: bool = True) -> None:
         group.add_argument("--condition", metavar="COLUMN", help="compare the groups' shares between these")
 
 
+def add_survival(group: Any) -> None:
+    group.add_argument("--time", metavar="COLUMN", help="time to the event or to the last follow-up")
+    group.add_argument("--event", metavar="COLUMN", help="whether the event happened")
+    group.add_argument("--event-value", nargs="+", metavar="VALUE", help="the values that mean an event")
+    group.add_argument("--covariates", nargs="+", metavar="COLUMN", help="to adjust the report's tests for")
+    group.add_argument("--interaction", metavar="COLUMN", help="a treatment whose effect may differ by group")
+
+
 def add_groups_to_call(group: Any) -> None:
     """Add `args.key` and `args.labels`."""
     group.add_argument("--key", help="the reference's result: monet (default), monti, or your own")

@@ -6,7 +6,7 @@ import monet_mudata as mm
 
 from ._computing import add_computing
 from ._files import check_outputs
-from ._values import add_donors, options_for
+from ._values import add_donors, add_survival, options_for
 
 HELP = "Write the findings, figures and methods as one self-contained web page."
 
@@ -20,12 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--title", metavar="TEXT", help="the page's heading")
 
     group = parser.add_argument_group("analyses")
-    group.add_argument("--time", metavar="COLUMN", help="time to the event or to the last follow-up")
-    group.add_argument("--event", metavar="COLUMN", help="whether the event happened")
-    group.add_argument("--event-value", nargs="+", metavar="VALUE", help="the values that mean an event")
-    group.add_argument("--covariates", nargs="+", metavar="COLUMN", help="to adjust the tests for")
+    add_survival(group)
     group.add_argument("--strata", nargs="+", metavar="COLUMN", help="to compare survival within")
-    group.add_argument("--interaction", metavar="COLUMN", help="a treatment whose effect may differ by group")
     group.add_argument("--max-time", type=float, metavar="TIME", help="end the follow-up at this time")
     group.add_argument("--clinical", nargs="+", action="extend", metavar="COLUMN", help="columns to test")
     group.add_argument("--categorical", nargs="+", metavar="COLUMN", help="columns whose numbers are labels")

@@ -10,7 +10,7 @@ import monet_mudata as mm
 from ._computing import add_computing
 from ._files import add_inputs, add_outputs, check_outputs, read_inputs, write_outputs
 from ._modules import print_levels, print_modules
-from ._values import PerOmic, add_donors, given, options_for
+from ._values import PerOmic, add_donors, add_survival, given, options_for
 
 if TYPE_CHECKING:
     from mudata import MuData
@@ -79,13 +79,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     group = parser.add_argument_group("report")
     group.add_argument("--report", metavar="FILE.html", help="also write the report")
-    group.add_argument("--time", metavar="COLUMN", help="survival time")
-    group.add_argument("--event", metavar="COLUMN", help="survival event")
-    group.add_argument("--event-value", nargs="+", metavar="VALUE", help="the values that mean an event")
-    group.add_argument("--covariates", nargs="+", metavar="COLUMN", help="to adjust the report's tests for")
-    group.add_argument(
-        "--interaction", metavar="COLUMN", help="a treatment whose effect may differ by module"
-    )
+    add_survival(group)
     group.add_argument("--clinical", nargs="+", metavar="COLUMN", help="columns to test against the modules")
     add_donors(group)
     add_computing(parser)
