@@ -11,12 +11,9 @@ from anndata.io import read_elem
 
 from .._runtime.messages import examples
 from ..inputs.reading import COLUMN_NAME
+from .assembly import Refusal
 
 R_MISSING_INTEGER = -(2**31)
-
-
-class UnlinkedSamples(ValueError):
-    """An omic has samples that belong to no patient."""
 
 
 def wrote(file: h5py.File) -> bool:
@@ -71,7 +68,7 @@ def link_to_patients(omics: dict[str, AnnData], slots: dict[str, Any]) -> None:
         patients = np.full(omic.n_obs, None, dtype=object)
         patients[rows[rows > 0] - 1] = slots["obs"].index[rows > 0]
         if pd.isna(patients).any():
-            raise UnlinkedSamples(
+            raise Refusal(
                 f"omic {name!r} has samples that are linked to no patient: "
                 f"{examples(omic.obs_names[pd.isna(patients)])}. The format links one sample a patient, "
                 "so merge or drop replicates in R (mergeReplicates) before writing the file."

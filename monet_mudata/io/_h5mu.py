@@ -22,7 +22,7 @@ from .._runtime.messages import examples, logger
 from ..results import upgrade
 from . import _bioconductor
 from ._atomic import PathLike
-from .assembly import plain_mudata
+from .assembly import Refusal, plain_mudata
 
 ANNOTATIONS = ("obs", "var", "obsm", "varm", "obsp", "varp", "uns")
 MUDATA_SLOTS = (*ANNOTATIONS, "obsmap", "varmap")
@@ -52,10 +52,10 @@ def read_h5mu(path: PathLike, *, backed: bool = False) -> MuData:
     with ExitStack() as closing, reading(path, "h5mu") as location, plain_mudata():
         file = closing.enter_context(h5py.File(location, "r"))
         if "mod" not in file:
-            raise _Refusal("it has no modalities. If it is an h5ad file, name it so.")
+            raise Refusal("it has no modalities. If it is an h5ad file, name it so.")
         axis = int(np.ravel(file.attrs.get("axis", 0))[0])
         if axis == 1:
-            raise _Refusal(
+            raise Refusal(
                 "it has axis=1, so its modalities are different samples with shared features, "
                 "not different omics of the same samples."
             )
@@ -100,10 +100,6 @@ def is_matrix(name: str) -> bool:
     return False
 
 
-class _Refusal(ValueError):
-    """A sound file that holds something else than omics of shared samples."""
-
-
 @contextmanager
 def reading(path: PathLike, kind: str) -> Iterator[Path]:
     """Name the file in whatever HDF5 or anndata raise: a damaged file can raise anything."""
@@ -120,7 +116,7 @@ def reading(path: PathLike, kind: str) -> Iterator[Path]:
             raise OSError(f"Cannot read {path}: another program has it open for writing.") from error
         if code in (errno.ENOENT, errno.EACCES, errno.EISDIR):
             raise OSError(code, os.strerror(code), str(path)) from error
-        if isinstance(error, _Refusal | _bioconductor.UnlinkedSamples):
+        if isinstance(error, Refusal):
             raise ValueError(f"Cannot use {path}: {error}") from None
         cause = "it is cut short, damaged or no"
         if not isinstance(error, OSError) and _is_sound_hdf5(location):

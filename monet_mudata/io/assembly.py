@@ -11,6 +11,10 @@ from anndata import AnnData
 from mudata import MuData
 
 
+class Refusal(ValueError):
+    """A sound file that holds something else than omics of shared samples."""
+
+
 @contextmanager
 def plain_mudata() -> Iterator[None]:
     """Keep mudata from copying the omics' columns into `obs`, and from warning of shared gene names."""

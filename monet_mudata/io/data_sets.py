@@ -1,6 +1,5 @@
 """What the command line needs beyond the public functions: a whole data set, read and written back."""
 
-import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +12,7 @@ from ._formats import tenx, zarr_store
 from ._h5mu import read_h5mu, size_in_memory
 from ._h5mu_writer import write_annotated
 from ._table_writer import table_format
+from .assembly import assemble
 
 __all__ = ["is_read_from", "is_store", "read_data_set", "read_reference", "table_format", "write_annotated"]
 
@@ -38,9 +38,7 @@ def read_reference(path: str) -> tuple[MuData | str, MuData]:
         return (reference := read_h5mu(path, backed=True)), reference
     model = read_model_file(path)
     features = {name: pd.Index(model.method.expects(name)[0]).unique() for name in model.sources}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of the features that omics share
-        return path, MuData({name: AnnData(var=pd.DataFrame(index=each)) for name, each in features.items()})
+    return path, assemble({name: AnnData(var=pd.DataFrame(index=each)) for name, each in features.items()})
 
 
 def read_data_set(path: str) -> MuData:

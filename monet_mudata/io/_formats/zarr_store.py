@@ -8,7 +8,7 @@ from anndata import AnnData
 
 from ..._runtime.memory import require_memory
 from .._h5mu import reading
-from ..assembly import plain_mudata
+from ..assembly import Refusal, plain_mudata
 
 
 def matches(path: Path) -> bool:
@@ -34,6 +34,6 @@ def read(name: str) -> Any:
         arrays = (member for _, member in store.members(max_depth=None) if isinstance(member, zarr.Array))
         size = sum(array.size * array.dtype.itemsize for array in arrays)
         require_memory(size, f"Reading {name}", "An h5mu file can be left on disk instead.")
-        if store.attrs.get("axis") != 1:
-            return mudata.read_zarr(path)
-    raise ValueError(f"Cannot use {name}: it has axis=1, so its modalities are different samples, not omics.")
+        if store.attrs.get("axis") == 1:
+            raise Refusal("it has axis=1, so its modalities are different samples, not omics.")
+        return mudata.read_zarr(path)
