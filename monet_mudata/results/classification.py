@@ -1,7 +1,6 @@
 """The record of new samples that were placed by a reference."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -10,7 +9,6 @@ import pandas as pd
 from .record import INDEX, Record
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Classification(Record):
     METHOD = "classify"
     MAKES_GROUPS = True

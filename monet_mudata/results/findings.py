@@ -1,7 +1,7 @@
 """The records of the analyses of a grouping."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -22,7 +22,6 @@ class Extended(Record):
         return table.reset_index(drop=True)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Survival(Extended):
     """Curves and medians give away single patients' times, so they are derived from `follow_up`."""
 
@@ -79,7 +78,6 @@ class Survival(Extended):
         return table
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Clinical(Extended):
     METHOD = "clinical"
     NAMED: ClassVar = {"groups": GROUP, "characteristics": GROUP}
@@ -89,7 +87,6 @@ class Clinical(Extended):
     characteristics: pd.DataFrame | None = None  # not in format 1
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Compared(Record):
     """Tests under a design."""
 
@@ -121,7 +118,6 @@ class Enrichment(Compared):
     METHOD = "enrichment"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Experiment(Record):
     """Reruns of MONET with a stored run's options."""
 
@@ -130,7 +126,6 @@ class Experiment(Record):
     table: pd.DataFrame
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Stability(Experiment):
     METHOD = "stability"
     NAMED: ClassVar = {"table": GROUP, "groups": GROUP}

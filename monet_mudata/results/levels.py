@@ -1,7 +1,6 @@
 """The record of nested levels. Its modules are stored by position, and named after the run's."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +11,6 @@ from .record import Record
 from .staleness import StaleResult
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Levels(Record):
     METHOD = "levels"
     REPEATS_RUN = True

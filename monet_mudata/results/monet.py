@@ -1,7 +1,7 @@
 """The record of MONET's modules."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -31,7 +31,6 @@ VERDICTS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class MonetResult(Record):
     METHOD = "monet"
     MAKES_GROUPS = True

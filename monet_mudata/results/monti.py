@@ -1,7 +1,6 @@
 """The records of MONTI, of its evaluations and of the gene tensor."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
     from ..monti.model import MontiModel
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class MontiResult(Record):
     METHOD = "monti"
     NAMED: ClassVar = {"groups": [], "feature_genes": ["group"]}
@@ -84,14 +82,12 @@ def log_coverage(coverage: pd.DataFrame, n_genes: int) -> None:
     logger.info(f"Genes covered, of {n_genes:,}: {covers}.")
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class MontiEvaluation(Record):
     ALLOWS_NEW_LABELS = True
 
     scores: pd.DataFrame
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class MontiCV(MontiEvaluation):
     METHOD = "monti_cv"
     NAMED: ClassVar = {"groups": [], "scores": ["group"]}
@@ -109,21 +105,18 @@ class MontiOmicSubsets(MontiEvaluation):
     METHOD = "monti_omic_subsets"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class MontiSearch(MontiEvaluation):
     METHOD = "monti_search"
 
     best: Mapping[str, Any]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class MontiRank(MontiEvaluation):
     METHOD = "monti_rank"
 
     best: Mapping[str, int]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class MontiScreen(MontiEvaluation):
     METHOD = "monti_screen"
 
@@ -134,7 +127,6 @@ class MontiScreen(MontiEvaluation):
         return super().columns_read | dict.fromkeys(self.scores["attribute"], True)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class GeneTensor(Record):
     METHOD = "gene_tensor"
 

@@ -1,7 +1,6 @@
 """The record of a small assay."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,7 +9,6 @@ import pandas as pd
 from .record import Record
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Panel(Record):
     METHOD = "panel"
     NAMED: ClassVar = {"groups": [], "chosen": ["group"]}

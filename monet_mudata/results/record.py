@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, dataclass, field, fields, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 import pandas as pd
@@ -19,11 +19,12 @@ KINDS: dict[str, type["Record"]] = {}
 Arrays = dict[str, np.ndarray]
 
 
+@dataclass_transform(kw_only_default=True, eq_default=False, frozen_default=True)
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Record:
     """A result. Each field but `grouping` is the key of that name in `uns[key]`, absent if None.
 
-    The fields are thus the stored format: a change to them needs a migration.
+    Every subclass is a dataclass too. The fields are the stored format: a change to them needs a migration.
     """
 
     METHOD: ClassVar[str]
@@ -43,6 +44,7 @@ class Record:
     grouping: Grouping = field(default_factory=Grouping)  # filled in by `read`
 
     def __init_subclass__(cls) -> None:
+        dataclass(cls, frozen=True, kw_only=True, eq=False)
         if "METHOD" in vars(cls):
             KINDS[cls.METHOD] = cls
 
