@@ -1,6 +1,5 @@
 """The record of new samples that were placed by a reference."""
 
-from collections.abc import Iterable
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +10,7 @@ from .record import INDEX, Record
 
 class Classification(Record):
     METHOD = "classify"
+    WRITES_COLUMN = True
     MAKES_GROUPS = True
     PER_SAMPLE = ("nearest", "shared")
     NAMED: ClassVar = {"coverage": [INDEX], "groups": [], "markers": ["group"]}
@@ -25,7 +25,3 @@ class Classification(Record):
     # Per sample, as places: the two likeliest groups, and which of `omics` fits the first least.
     nearest: np.ndarray | None = None
     shared: np.ndarray | None = None  # per sample: 1 if it is in the reference too
-
-    @classmethod
-    def expected_slots(cls, key: str, omics: Iterable[str]) -> tuple[list[str], list[str]]:
-        return [key], []

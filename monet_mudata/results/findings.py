@@ -1,6 +1,6 @@
 """The records of the analyses of a grouping."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -128,14 +128,11 @@ class Experiment(Record):
 
 class Stability(Experiment):
     METHOD = "stability"
+    WRITES_COLUMN = True
     NAMED: ClassVar = {"table": GROUP, "groups": GROUP}
 
     groups: pd.DataFrame
     resamples: pd.DataFrame
-
-    @classmethod
-    def expected_slots(cls, key: str, omics: Iterable[str]) -> tuple[list[str], list[str]]:
-        return [key], []
 
 
 class CrossValidation(Experiment):

@@ -90,15 +90,12 @@ class MontiEvaluation(Record):
 
 class MontiCV(MontiEvaluation):
     METHOD = "monti_cv"
+    WRITES_COLUMN = True
     NAMED: ClassVar = {"groups": [], "scores": ["group"]}
 
     groups: np.ndarray
     confusion: np.ndarray
     summary: Mapping[str, float]
-
-    @classmethod
-    def expected_slots(cls, key: str, omics: Iterable[str]) -> tuple[list[str], list[str]]:
-        return [key], []
 
 
 class MontiOmicSubsets(MontiEvaluation):

@@ -32,6 +32,8 @@ class Record:
     NAMED: ClassVar[Mapping[str, Iterable[str]]] = {}
     # The fields that have a row a sample, and so are kept in `obsm`.
     PER_SAMPLE: ClassVar[tuple[str, ...]] = ()
+    # Whether it writes a column under its key, and nothing else that is known beforehand.
+    WRITES_COLUMN: ClassVar[bool] = False
     # Whether the groups are the result's own column, rather than params["groupby"].
     MAKES_GROUPS: ClassVar[bool] = False
     # Whether the result is about a run's options too, and so outlasts a merge but ends with the run.
@@ -56,7 +58,7 @@ class Record:
     @classmethod
     def expected_slots(cls, key: str, omics: Iterable[str]) -> tuple[list[str], list[str]]:
         """The columns and arrays that a run will write, so that a clash is refused before the work."""
-        return [], []
+        return [key] if cls.WRITES_COLUMN else [], []
 
     @property
     def groupby(self) -> str:
