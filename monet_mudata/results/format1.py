@@ -38,7 +38,9 @@ def convert(data: Data, stored: Stored) -> None:
         entry["model"], per_sample = split_model(monet_model(data, stored))
         stored.per_sample |= per_sample
     elif "model" in entry:
-        entry["model"] = monti_model(entry["model"], method)
+        from ..monti.stored import model_from_format_1, scaler_from_format_1
+
+        entry["model"] = (model_from_format_1 if method == "monti" else scaler_from_format_1)(entry["model"])
 
 
 def monet_model(data: Data, stored: Stored) -> Mapping[str, Any]:
@@ -50,13 +52,6 @@ def monet_model(data: Data, stored: Stored) -> Mapping[str, Any]:
         model[part] = {omic: projection_from_format_1(old) for omic, old in model[part].items()}
     sizes = stored.entry["modules"]["size"].to_numpy(dtype=float)
     return model | {"corrections": {}} | weighting_from_format_1(model, stored.entry["params"], sizes)
-
-
-def monti_model(model: Mapping[str, Any], method: str) -> Mapping[str, Any]:
-    """The model of "monti" or of "gene_tensor"."""
-    from ..monti.stored import model_from_format_1, scaler_from_format_1
-
-    return model_from_format_1(model) if method == "monti" else scaler_from_format_1(model)
 
 
 def _convert_inputs(entry: dict[str, Any]) -> None:

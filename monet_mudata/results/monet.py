@@ -7,14 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from ..inputs.confounders import without_levels
 from ..inputs.design import Design
-from ..inputs.reading import Data
 from ..weighting.scheme import SAMPLES
 from . import slots
-from .batch_names import without_names
 from .record import INDEX, Arrays, Record
-from .stored import Stored
 
 if TYPE_CHECKING:
     from ..monet.placement import Placement
@@ -87,16 +83,6 @@ class MonetResult(Record):
         }
         is_complete = bool(samples) or not any(n.startswith(MODEL_PREFIX) for n in entry[slots.PER_SAMPLE])
         return replace(record, model={**record.model, SAMPLES: samples} if is_complete else None)
-
-
-def from_format_2(data: Data, stored: Stored) -> None:
-    """It named the batches."""
-    entry = stored.entry
-    if "confounding" in entry:
-        entry["confounding"] = without_levels(data, entry["confounding"])
-    if "model" in entry:
-        entry["model"], numbers = without_names(data, entry["model"])
-        stored.per_sample |= {} if numbers is None else {"batches": numbers}
 
 
 def split_model(model: Mapping[str, Any]) -> tuple[dict[str, Any], Arrays]:
