@@ -56,6 +56,12 @@ def as_labels(column: pd.Series) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(codes, levels), index=column.index, name=column.name)
 
 
+def as_text(column: pd.Series) -> pd.Series:
+    """A categorical of the values as they print: none is trimmed, merged or taken for missing."""
+    labels = column.astype("category").cat
+    return labels.rename_categories(pd.Index(map(str, labels.categories), dtype=object))
+
+
 def as_categories(column: pd.Series) -> pd.Series:
     """`as_labels`, with placeholders missing."""
     labels = as_labels(column)

@@ -41,20 +41,10 @@ def modalities(data: Data, mods: str | Sequence[str] | None = None) -> dict[str,
     return found
 
 
-def read_cohort(
-    data: Data,
-    *,
-    mods: str | Sequence[str] | None = None,
-    layer: PerOmicName = None,
-    use_rep: PerOmicName = None,
-) -> Cohort:
-    """The omics' matrices, over `data.obs_names`: `X`, unless a layer or an `obsm` key is named."""
+def read_cohort(data: Data, *, mods: str | Sequence[str] | None = None, layer: PerOmicName = None) -> Cohort:
+    """The omics' matrices, over `data.obs_names`: `X`, unless a layer is named."""
     layers = per_omic(layer, modalities(data), "layer", None)
-    reps = per_omic(use_rep, modalities(data), "use_rep", None)
-    omics = {
-        name: read_omic(name, adata, layers[name], reps[name])
-        for name, adata in modalities(data, mods).items()
-    }
+    omics = {name: read_omic(name, adata, layers[name]) for name, adata in modalities(data, mods).items()}
     return over_samples(data, omics)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples
+from .columns import as_text
 from .reading import Axis, Data, read_column
 
 RestrictTo = Sequence[str | Sequence[str]] | None
@@ -38,6 +39,4 @@ def nested_labels(data: Data, restriction: Sequence[str], inner: pd.Categorical)
 
 
 def _labels(data: Data, column: str) -> pd.Series:
-    return (
-        read_column(data, column).astype("category").cat.remove_unused_categories().cat.rename_categories(str)
-    )
+    return as_text(read_column(data, column)).cat.remove_unused_categories()

@@ -21,9 +21,8 @@ def without_names(data: Data, model: Model) -> tuple[Model, np.ndarray | None]:
     def numbered(omic: str, step: Model) -> Model:
         if "levels" not in step or not has_omic_column(data, omic, step["column"]):
             return step
-        labels = as_labels(omic_column(data, omic, step["column"])).cat
-        places = pd.Index(np.ravel(step["levels"])).get_indexer(labels.categories)
-        numbers.append(np.append(places, -1)[labels.codes])
+        labels = as_labels(omic_column(data, omic, step["column"]))
+        numbers.append(labels.cat.set_categories(np.ravel(step["levels"])).cat.codes)
         return {name: part for name, part in step.items() if name != "levels"}
 
     return _by_step(model, numbered), np.column_stack(numbers).astype(np.float32) if numbers else None

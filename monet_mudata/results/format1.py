@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..inputs.columns import as_follow_up
+from ..inputs.columns import as_follow_up, as_text
 from ..inputs.reading import Data, has_column, read_column
 from ..omics.stored import projection_from_format_1
 from . import slots
@@ -74,10 +74,7 @@ def _convert_inputs(entry: dict[str, Any]) -> None:
 
 def _labels(data: Data, column: str, stored: Stored) -> pd.Series | None:
     """A column as text, in which format 1 took "NA" for a group like any other."""
-    if not has_column(data, column, stored.axis):
-        return None
-    labels = read_column(data, column, stored.axis).astype("category")
-    return labels.cat.rename_categories(slots.text(labels.cat.categories))
+    return as_text(read_column(data, column, stored.axis)) if has_column(data, column, stored.axis) else None
 
 
 def _codes(labels: pd.Series, names: list[str]) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples, logger
-from ..inputs.columns import placeholders
+from ..inputs.columns import as_text, placeholders
 from ..inputs.reading import Axis, Data, modalities, read_column
 from . import slots
 
@@ -31,8 +31,7 @@ def ungrouped_name(data: Data, groupby: str) -> str:
 
 def read_labels(data: Data, column: str, axis: Axis = "obs", keep: Collection[str] = ()) -> pd.Series:
     """A column as a categorical of text. "NA" and the like are missing, unless they are in `keep`."""
-    labels = read_column(data, column, axis).astype("category")
-    labels = labels.cat.rename_categories(pd.Index(slots.text(labels.cat.categories), dtype=object))
+    labels = as_text(read_column(data, column, axis))
     if column in slots.owners(data, axis):  # a module that the user named "Unknown" is still a module
         return labels
     missing = [name for name in placeholders(labels.cat.categories) if name not in keep]
