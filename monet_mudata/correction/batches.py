@@ -12,7 +12,7 @@ from ..groups.calibration import softmax
 from ..omics.space import unit_rows
 from .composition import SAMPLES_A_CLUSTER
 from .model import BatchEffects, Correction, Slope, rows_by_batch
-from .regression import Regression
+from .regression import Regression, shares_of
 
 N_ROUNDS, N_STEPS = 6, 3
 MOST_CLUSTERS = 50
@@ -75,7 +75,7 @@ class _Estimate:
 
     def favour_mixing(self, memberships: np.ndarray) -> None:
         """A cluster is expected to have the batches of its samples' groups."""
-        own, shares = memberships[:, self.fit.rows], _shares(self.groups)
+        own, shares = memberships[:, self.fit.rows], shares_of(self.groups)
         for name, indicators in self.fit.indicators.items():
             expected = own @ self.groups.T @ (shares @ indicators)
             lacking = np.log((expected + 1) / (own @ indicators + 1)).T
@@ -95,11 +95,11 @@ class _Estimate:
             (change * excess).sum(), noise * (inverse * gram).sum()
         )
         self.points, rest = fit.without(self.effects), fit.residuals(self.effects, memberships)[0]
-        self.centres = _shares(own) @ self.points
+        self.centres = shares_of(own) @ self.points
         for name, members in self.members.items():
             in_groups = _interactions(rest, self.groups, members, noise)
             in_clusters = _interactions(rest - _moves(in_groups, self.groups, members), own, members, noise)
-            self.interactions[name] = _shares(own) @ self.groups.T @ in_groups + in_clusters
+            self.interactions[name] = shares_of(own) @ self.groups.T @ in_groups + in_clusters
             moves = _moves(self.interactions[name], own, members)
             rest -= moves
             self.points -= moves
@@ -145,10 +145,6 @@ def _moves(interactions: np.ndarray, memberships: np.ndarray, members: list[np.n
     for rows, own in zip(members, interactions, strict=True):
         moves[rows] = memberships[:, rows].T @ own
     return moves
-
-
-def _shares(memberships: np.ndarray) -> np.ndarray:
-    return memberships / (memberships.sum(axis=1, keepdims=True) + np.float32(1e-6))
 
 
 def _beyond_chance(found: float, chance: float) -> np.float32:

@@ -94,7 +94,7 @@ class Regression:
     def residuals(self, effects: np.ndarray, memberships: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The points without the effects and the protected differences, and the clusters' centres there."""
         own, rest = memberships[:, self.rows], self.without(effects)
-        shares = own / (own.sum(axis=1, keepdims=True) + np.float32(1e-6))
+        shares = shares_of(own)
         if self.protected.size:
             contrasts = (self.protected - own.T @ (shares @ self.protected)).astype(float)
             rest -= self.protected @ ridge(contrasts.T @ self.protected, contrasts.T @ rest).astype(
@@ -126,6 +126,11 @@ def predict_shifts(
     technical, leaning = divmod(int(np.argmin([deviances(each) for each in VARIANCES])), len(leanings))
     shares = sizes * VARIANCES[technical] / (sizes * VARIANCES[technical] + biological[leaning])
     return contrasts @ (shares * found / np.sqrt(sizes)) @ axes.T
+
+
+def shares_of(memberships: np.ndarray) -> np.ndarray:
+    """Each sample's part in each cluster's mean."""
+    return memberships / (memberships.sum(axis=1, keepdims=True) + np.float32(1e-6))
 
 
 def ridge(gram: np.ndarray, products: np.ndarray, penalty: np.ndarray | float = RIDGE) -> np.ndarray:

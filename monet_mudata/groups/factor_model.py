@@ -12,6 +12,7 @@ import numpy as np
 from ..omics.components import principal_components
 from ..omics.matrix import Block, stored_values, with_values
 from ..omics.space import squared_lengths
+from .neighbours import squared_distances
 
 FEWEST_MEMBERS = 3  # the mean and variance of fewer would give their values away
 MOST_FACTORS = 20
@@ -127,7 +128,7 @@ class GroupModel:
     @cached_property
     def between(self) -> np.ndarray:
         """Groups x groups: the squared distances of the means."""
-        return _squared_distances(self._centres, self._centres)
+        return squared_distances(self._centres, self._centres)
 
     @cached_property
     def apart(self) -> np.ndarray:
@@ -165,20 +166,13 @@ class GroupModel:
         scores, overlaps = np.split(scores, [self.span.shape[1]], axis=1)
         spanned, white = squared_lengths(scores), scores @ self._whitening
         off_span = np.maximum(lengths - spanned, 0)
-        to_others = _squared_distances(white, others_within @ self._whitening)
+        to_others = squared_distances(white, others_within @ self._whitening)
         to_others += off_span[:, None] - 2 * overlaps + squared_lengths(others_off)
         share = spanned / np.maximum(lengths, 1e-12)
-        return Distances(_squared_distances(white, self._centres), off_span, share, to_others)
+        return Distances(squared_distances(white, self._centres), off_span, share, to_others)
 
     def log_density(self, distances: np.ndarray) -> np.ndarray:
         """Up to a constant."""
         width = self.n_features
         logs = np.log(DEGREES_OF_FREEDOM + np.maximum(distances, width / 50))
         return logs * np.float32(-(width + DEGREES_OF_FREEDOM) / 2)
-
-
-def _squared_distances(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    found = rows @ (-2 * centres.T)
-    found += squared_lengths(rows)[:, None]
-    found += squared_lengths(centres)
-    return np.maximum(found, 0, out=found)

@@ -22,10 +22,7 @@ def gap_p_values(space: Space, labels: np.ndarray, splits: Splits) -> np.ndarray
     """Groups x groups, from their `splits` in this space. NaN where those are."""
     deviations = splits.excess_over(FLAT)
     sizes = np.bincount(labels)
-    # A sample that lacks the omic which parts two groups lies between them, and is no sign of a continuum.
-    n_omics, most = space.measured.sum(axis=1), np.zeros(len(sizes), int)
-    np.maximum.at(most, labels, n_omics)
-    is_richest = n_omics == most[labels]
+    is_richest = has_most_omics(space.measured.sum(axis=1), labels)
     nearest = np.argsort(splits.separation, axis=1)[:, :N_NEAREST]
     for one, other in {tuple(sorted((group, each))) for group, own in enumerate(nearest) for each in own}:
         if deviations[one, other] > 0 and min(sizes[[one, other]]) >= SHORTEST_BENT * max(
@@ -35,6 +32,13 @@ def gap_p_values(space: Space, labels: np.ndarray, splits: Splits) -> np.ndarray
             beyond_bend = _beyond_bend(space[inside], labels[inside] == other)
             deviations[one, other] = deviations[other, one] = np.fmin(deviations[one, other], beyond_bend)
     return special.ndtr(-deviations)
+
+
+def has_most_omics(n_omics: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Of its group. One that lacks the omic which parts two groups lies between them, yet closes no gap."""
+    most = np.zeros(labels.max() + 1, int)
+    np.maximum.at(most, labels, n_omics)
+    return n_omics == most[labels]
 
 
 def _beyond_bend(space: Space, is_second: np.ndarray) -> float:

@@ -1,13 +1,21 @@
-"""Exact nearest neighbours by inner product."""
+"""Distances between rows, and exact nearest neighbours by inner product."""
 
 import numpy as np
 
 from .._runtime.compiled import kernel
 from .._runtime.parallel import run_tasks
+from ..omics.space import squared_lengths
 
 # Similarities are computed this many at a time, so that they are still in cache when ranked.
 TILE = 2**18
 RUN = 16
+
+
+def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    found = rows @ (-2 * others.T)
+    found += squared_lengths(rows)[:, None]
+    found += squared_lengths(others)
+    return np.maximum(found, 0, out=found)
 
 
 def nearest(queries: np.ndarray, candidates: np.ndarray, k: int, n_jobs: int | None = 1) -> np.ndarray:

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from .._runtime.compiled import kernel
 from ..omics.space import unit_rows
 from ..weighting.clusters import Clustering
-from ..weighting.communities import find_communities, renumber
+from ..weighting.communities import renumber
 from ..weighting.louvain import contract
 
 # What the cosine of two centres adds to their links, within a cluster and between two. Within, it only breaks
@@ -47,9 +47,9 @@ def cut_tree(
 
 def _divide(clustering: Clustering, pieces: np.ndarray, count: int) -> np.ndarray:
     """Into communities, and those again, while that gives more of the minimum size and `count` is not met."""
-    network, n_runs, n_large = clustering.networks.joint, -(-clustering.n_runs // 3), 0
+    n_large = 0
     while n_large < count:
-        finer = find_communities(network, pieces, 1, n_runs, clustering.rng, clustering.n_jobs)
+        finer = clustering.pieces(pieces)
         before, n_large = n_large, int((np.bincount(finer) >= clustering.min_size).sum())
         if n_large <= before:
             break

@@ -12,7 +12,7 @@ from .._runtime.parallel import run_tasks
 from .._runtime.sampling import draw_evenly
 from ..groups.calibration import log_sum, softmax
 from ..groups.discriminant import Discriminant, score_each
-from ..groups.gaps import gap_p_values
+from ..groups.gaps import gap_p_values, has_most_omics
 from ..groups.splits import splits_of
 from ..omics.space import Space
 from ..search.state import LONELY
@@ -77,18 +77,10 @@ class Assessor(NamedTuple):
         So each pair's log odds are scaled to those of two Gaussians, fitted to them without the labels.
         """
         odds, weights, _ = self._by_omic(space, labels)
-        n_omics, odds = (weights > 0).sum(axis=0), odds.sum(axis=0).astype(float)
-        overlaps, sizes = (
-            np.ones((len(odds), len(odds)), np.float32),
-            np.bincount(labels, minlength=len(odds)),
-        )
-        # A sample that lacks the omic which parts two modules lies between them, and is no sign of overlap.
-        most = np.zeros(len(odds), int)
-        np.maximum.at(most, labels, n_omics)
-        members = [
-            np.flatnonzero((labels == module) & (n_omics == most[module])) for module in range(len(odds))
-        ]
-        for one, other in combinations(np.flatnonzero(sizes), 2):
+        is_richest, odds = has_most_omics((weights > 0).sum(axis=0), labels), odds.sum(axis=0).astype(float)
+        overlaps = np.ones((len(odds), len(odds)), np.float32)
+        members = [np.flatnonzero(is_richest & (labels == module)) for module in range(len(odds))]
+        for one, other in combinations(np.unique(labels), 2):
             rows = np.concatenate([members[one], members[other]])
             slope = _mixture_slope(odds[one, rows] - odds[other, rows], len(members[one]))
             overlaps[one, other] = overlaps[other, one] = slope

@@ -217,13 +217,13 @@ class Clustering:
     def recount(self, labels: np.ndarray, count: int) -> np.ndarray:
         """Divide or join clusters until there are `count`, or none is left that is large enough to divide."""
         while labels.max() + 1 < count:
-            pieces = self._join_closest(self._pieces(labels), labels, count)
+            pieces = self._join_closest(self.pieces(labels), labels, count)
             if pieces.max() == labels.max():
                 break
             labels = pieces
         return self._join_closest(labels, np.zeros_like(labels), count)
 
-    def _pieces(self, labels: np.ndarray) -> np.ndarray:
+    def pieces(self, labels: np.ndarray) -> np.ndarray:
         """The communities that each cluster has on its own, even if only some omics show them."""
         return find_communities(self.networks.joint, labels, 1, -(-self.n_runs // 3), self.rng, self.n_jobs)
 

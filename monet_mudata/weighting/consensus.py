@@ -7,11 +7,11 @@ import numpy as np
 
 from .._runtime.parallel import run_tasks
 from .._runtime.seeds import draw_seeds
-from ..groups.neighbours import closest
+from ..groups.neighbours import closest, squared_distances
 from ..omics.space import View
 from ..search.state import State, sums_to_modules
 from .dense import DenseScheme, known_in, shift_for
-from .nemo import nemo, squared_distances
+from .nemo import nemo
 from .scheme import SAMPLES
 
 N_RUNS = 100

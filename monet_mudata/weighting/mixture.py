@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from .._runtime.seeds import draw_seeds
+from ..groups.neighbours import squared_distances
 from ..omics.space import View
 from ..search.state import State
 from .dense import DenseScheme, known_in, shift_for, upper_triangle
-from .nemo import MOST_CLUSTERS, affinity, eigengap, spectrum, squared_distances
+from .nemo import MOST_CLUSTERS, affinity, eigengap, spectrum
 from .scheme import SAMPLES, Settings
 
 N_STARTS = 20

@@ -8,14 +8,6 @@ MOST_CLUSTERS = 15
 LARGEST_FULL_SOLVE = 400
 
 
-def squared_distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    distances = points @ others.T
-    distances *= -2
-    distances += np.einsum("ij,ij->i", points, points)[:, None]
-    distances += np.einsum("ij,ij->i", others, others)
-    return np.maximum(distances, 0, out=distances)
-
-
 def nemo(distances: np.ndarray, n_clusters: int | None, rng: np.random.Generator) -> np.ndarray:
     """Cluster labels from squared distances. The eigengap picks their number if it is not given."""
     values, vectors = spectrum(affinity(distances), max(n_clusters or 0, MOST_CLUSTERS + 1))
