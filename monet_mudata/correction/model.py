@@ -32,26 +32,15 @@ class BatchEffects:
                 points[rows[start : start + BLOCK]] = shifted - memberships.T @ self.interactions[batch]
 
     def write(self) -> dict[str, Any]:
-        return {
-            "shifts": self.shifts,
-            "centres": self.centres,
-            "interactions": self.interactions.reshape(len(self.shifts), -1),
-            "leanings": self.leanings,
-            "softness": self.softness,
-        }
+        return vars(self) | {"interactions": self.interactions.reshape(len(self.shifts), -1)}
 
     @classmethod
     def read(cls, stored: Mapping[str, Any]) -> "BatchEffects":
         shifts, centres, interactions, leanings = (
             np.asarray(stored[name], np.float32) for name in ("shifts", "centres", "interactions", "leanings")
         )
-        return cls(
-            shifts,
-            centres,
-            interactions.reshape(len(shifts), *centres.shape),
-            leanings,
-            float(stored["softness"]),
-        )
+        interactions = interactions.reshape(len(shifts), *centres.shape)
+        return cls(shifts, centres, interactions, leanings, float(stored["softness"]))
 
 
 class Slope(NamedTuple):

@@ -4,7 +4,7 @@ Scores are laid out clusters x samples, so that sums over the few clusters vecto
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -149,14 +149,10 @@ class Discriminant:
         return np.clip(np.minimum((end - distances) / (end - start), np.where(is_remote, outwards, 1)), 0, 1)
 
     def write(self) -> dict[str, Any]:
-        return {
-            "centres": self.centres * (self.counts[:, None] > 0),  # or one could be a single sample's values
-            "counts": self.counts,
-            "whitening": self.whitening,
-            "leverage": self.leverage,
-            "outlier_limits": self.limits,
-            "sharpness": self.sharpness,
-        }
+        stored = asdict(self)
+        stored["centres"] *= self.counts[:, None] > 0  # or one could be a single sample's values
+        stored["outlier_limits"] = stored.pop("limits")
+        return stored
 
     @classmethod
     def read(cls, stored: Mapping[str, Any]) -> "Discriminant":

@@ -87,23 +87,15 @@ class Assessor(NamedTuple):
         return self._replace(overlaps=overlaps)
 
     def write(self, omics: Sequence[str]) -> dict[str, Any]:
-        return {
-            "omics": {name: model.write() for name, model in zip(omics, self.models, strict=True)},
-            "shares": self.shares,
-            "mixed_share": self.mixed_share,
-            "conflict_odds": self.conflict_odds,
-        } | ({} if self.overlaps is None else {"overlaps": self.overlaps})
+        stored = {name: part for name, part in self._asdict().items() if part is not None}
+        stored["omics"] = {name: each.write() for name, each in zip(omics, stored.pop("models"), strict=True)}
+        return stored
 
     @classmethod
     def read(cls, stored: Mapping[str, Any], omics: Sequence[str]) -> "Assessor":
-        models = [Discriminant.read(stored["omics"][name]) for name in omics]
-        return cls(
-            models,
-            np.asarray(stored["shares"]),
-            stored["mixed_share"],
-            stored["conflict_odds"],
-            stored.get("overlaps"),
-        )
+        parts = {name: stored[name] for name in cls._fields if name in stored}
+        parts["shares"] = np.asarray(stored["shares"])
+        return cls([Discriminant.read(stored["omics"][name]) for name in omics], **parts)
 
     def assess_samples(
         self, space: Space, labels: np.ndarray, own: np.ndarray, n_jobs: int | None

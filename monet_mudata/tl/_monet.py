@@ -310,22 +310,18 @@ def _log_confounding(record: MonetResult, dominant: list[str]) -> None:
 
 def _params(estimator: Monet, source: MonetInput, axis: Axis) -> dict[str, Any]:
     """The options as they took effect."""
-    names = list(source.cohort.omics)
     weights = estimator.omic_weights
-    return {
+    return estimator.get_params() | {
         "weighting": weighting_name(estimator.weighting),
-        "n_modules": estimator.n_modules,
-        "resolution": estimator.resolution,
         "min_size": estimator.min_size_,
-        "n_restarts": estimator.n_restarts,
         **source.design.to_params(),
         **source.layout.to_params(),
         "n_neighbors": estimator.n_neighbors_,
-        "offset": estimator.offset,
+        "n_jobs": None,  # it has no bearing on the result
         "omic_weights": dict(weights) if isinstance(weights, Mapping) else weights,
         "preprocessing": estimator.preprocessing_ | source.feature_recipes,
-        "mods": np.array(names, dtype=object),
-        "ignored": np.array(estimator.ignored_, dtype=object) if estimator.ignored_ else None,
+        "mods": list(source.cohort.omics),
+        "ignored": estimator.ignored_,
         "use_rep": source.reps,
         "layer": source.layers,
         "axis": axis,
