@@ -20,11 +20,11 @@ from ..omics.matrix import name_order
 from ..omics.space import View
 from ..weighting.adaptive import Adaptive
 from ..weighting.dense import require_room_for_pairs
+from ..weighting.given import precomputed_views, weighed_by
 from ..weighting.regions import Regions
 from ..weighting.scheme import Scheme, Settings
-from .inputs import views_for
-from .model import describe_model, place, require_placeable
-from .options import Weighting, check_options, scheme_named
+from .model import place, require_placeable
+from .options import Weighting, check_options, scheme_named, weighting_name
 from .placement import Placement
 from .summary import summarise
 
@@ -113,7 +113,7 @@ class Monet(ClusterMixin, BaseEstimator):
         self.objective_ = float(found.modules["weight"].sum())
         self.preprocessing_ = {name: projection.recipe for name, projection in chain.projections.items()}
         self.ignored_, self.min_size_, self.seed_ = list(scheme.ignored), settings.min_size, seed
-        self.model_ = describe_model(self.weighting, chain, found.placement) | found.model
+        self.model_ = {"weighting": weighting_name(self.weighting), **chain.write(), **found.model}
         self.evidence_, self.mixing_ = (
             found.evidence,
             measure_mixing(chain.uncorrected, [view.own or view for view in views], self.labels_[order]),
@@ -170,7 +170,11 @@ class Monet(ClusterMixin, BaseEstimator):
         if not scheme_type.needs_components:
             require_room_for_pairs(len(cohort.samples), len(cohort.omics))
         nodes = np.argsort(order)
-        chain, views = views_for(cohort, nodes, self.weighting, self.preprocessing, self.n_jobs)
+        if self.weighting == "precomputed":
+            return precomputed_views(cohort, nodes), settings, order, Chain({}, {})
+        chain, views = Chain.fit(cohort, nodes, self.preprocessing, scheme_type.needs_components, self.n_jobs)
+        if callable(self.weighting):
+            views = [weighed_by(self.weighting, view) if view.values.size else view for view in views]
         if tissue := tissue_of(cohort, nodes, self.n_jobs):
             chain, views = chain.smoothed(views, tissue, self.n_neighbors and int(self.n_neighbors))
             settings = replace(settings, tissue=tissue._replace(size=chain.smoothing.size))  # type: ignore[union-attr]

@@ -6,23 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..correction.chain import Chain
 from ..omics.space import Space, View, measured_in
 from ..search.state import LONELY
 from .embedding import embed
 from .evidence import Assessor
-from .options import SCHEMES, weighting_name
+from .options import SCHEMES
 from .placement import Placement
-
-
-def describe_model(weighting: object, chain: Chain, placement: Placement) -> dict[str, Any]:
-    """The part of a model that is the same for every weighting."""
-    return {
-        "weighting": weighting_name(weighting),
-        "omics": np.array(placement.omics, dtype=object),
-        "covers": placement.covers,
-        **chain.write(),
-    }
 
 
 def require_placeable(model: Mapping[str, Any]) -> None:

@@ -26,7 +26,7 @@ class Summary(NamedTuple):
     scores: pd.DataFrame
     modules: pd.DataFrame
     evidence: ModuleEvidence | None  # under the adaptive weighting
-    model: dict[str, Any]  # what the weighting needs to place new samples
+    model: dict[str, Any]  # what placing new samples takes, beside the chain
     n_dropped: int
 
 
@@ -48,6 +48,7 @@ def summarise(
     placement = Placement(omics, covers, graph.measured[nodes], sums, labels[nodes])
     table = {"size": state.sizes, "weight": (state.weights * covers).sum(axis=0), "p_value": p_values[keep]}
     model, of_modules = scheme.freeze(state, nodes) if len(names) else {"scheme": {}}, None
+    model |= {"omics": np.array(omics, dtype=object), "covers": covers}
     if isinstance(scheme, Adaptive) and len(names):
         assessor, of_modules, of_samples = _assess(scheme, placement, nodes)
         placement = replace(placement, evidence=of_samples)

@@ -32,17 +32,10 @@ class State(NamedTuple):
         return np.flatnonzero(self.labels == module)
 
 
-def empty_state(graph: Graph, capacity: int) -> State:
-    return State(
-        np.full(graph.n_samples, LONELY),
-        np.zeros(capacity, np.int64),
-        np.zeros((graph.n_omics, capacity)),
-        new_table(graph, capacity),
-    )
-
-
 def state_of(graph: Graph, labels: np.ndarray, capacity: int = 0) -> State:
-    state = empty_state(graph, max(capacity, labels.max() + 1))
+    capacity = max(capacity, labels.max() + 1)
+    sizes, weights = np.zeros(capacity, np.int64), np.zeros((graph.n_omics, capacity))
+    state = State(np.full(graph.n_samples, LONELY), sizes, weights, new_table(graph, capacity))
     reassign(graph, state, labels)
     return state
 

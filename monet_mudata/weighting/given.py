@@ -1,7 +1,12 @@
 """Weights that the user supplies: ready-made graphs, or a function that makes them."""
 
-import numpy as np
+from collections.abc import Callable
 
+import numpy as np
+import scipy.sparse as sp
+
+from ..omics.cohort import Cohort
+from ..omics.space import View
 from .dense import DenseScheme
 
 
@@ -23,3 +28,18 @@ class Given(DenseScheme):
                 f"The weights of omic {name!r} are not symmetric. Average them with their transpose."
             )
         return (weights + weights.T) / 2 - (self.settings.offset or 0)
+
+
+def precomputed_views(cohort: Cohort, nodes: np.ndarray) -> list[View]:
+    """`nodes` gives each sample's place in the graph."""
+    graphs = {name: omic.values for name, omic in sorted(cohort.omics.items())}
+    return [
+        View(name, nodes[cohort.positions[name]], each.toarray() if sp.issparse(each) else each, np.empty(0))
+        for name, each in graphs.items()
+    ]
+
+
+def weighed_by(weighting: Callable[[np.ndarray], np.ndarray], view: View) -> View:
+    if (weights := np.asarray(weighting(view.values))).ndim != 2:
+        raise ValueError(f"The weighting function must return a square matrix for omic {view.name!r}.")
+    return view._replace(values=weights)

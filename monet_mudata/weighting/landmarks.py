@@ -32,7 +32,7 @@ def add_rare_clusters(
     """
     count, drawn = labels.max() + 1, np.flatnonzero(labels != NO_CLUSTER)
     models = fit_each(space[drawn], labels[drawn], count)
-    misfit = np.concatenate(_by_block(_misfit, space, models, n_jobs))
+    misfit = np.concatenate(run_tasks(_misfit, space.blocks(), space, models, n_jobs=n_jobs, local=True))
     n_worst = MOST_LANDMARKS // 10
     worst = np.sort(np.argpartition(-misfit, n_worst)[:n_worst])
     worst = worst[misfit[worst] > 0]
@@ -49,7 +49,7 @@ def add_rare_clusters(
         return labels
     # The worst were picked for lying far out, which fakes a gap. Only all the samples can show a real one.
     models = fit_each(space[drawn], wider[drawn], wider.max() + 1)
-    placed = np.concatenate(_by_block(_place, space, models, n_jobs))
+    placed = np.concatenate(run_tasks(_place, space.blocks(), space, models, n_jobs=n_jobs, local=True))
     labels = labels.copy()
     for rare in count + np.flatnonzero(is_apart):
         nearest = np.nan_to_num(splits.distance[rare, :count], nan=np.inf).argmin()
@@ -58,24 +58,17 @@ def add_rare_clusters(
     return labels
 
 
-def _by_block(
-    task: Callable[[Space, Sequence[Discriminant]], np.ndarray],
-    space: Space,
-    models: Sequence[Discriminant],
-    n_jobs: int | None,
-) -> list[np.ndarray]:
-    return run_tasks(lambda block: task(space[block], models), space.blocks(), n_jobs=n_jobs, local=True)
-
-
-def _misfit(space: Space, models: Sequence[Discriminant]) -> np.ndarray:
+def _misfit(block: slice, whole: Space, models: Sequence[Discriminant]) -> np.ndarray:
     """The squared distance on the components from the nearest cluster, in the omic where it is greatest."""
+    space = whole[block]
     found = np.zeros(len(space), np.float32)
     for model, points, has in zip(models, space.points, space.measured.T, strict=True):
         np.maximum(found, model.distances(points, np.zeros(1, np.float32))[1], out=found, where=has)
     return found
 
 
-def _place(space: Space, models: Sequence[Discriminant]) -> np.ndarray:
+def _place(block: slice, whole: Space, models: Sequence[Discriminant]) -> np.ndarray:
+    space = whole[block]
     outside = np.full(len(space), NO_CLUSTER)
     return np.where(space.measured.any(axis=1), most_likely(models, space, outside), outside)
 
