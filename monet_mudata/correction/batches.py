@@ -43,8 +43,8 @@ def refine(
         directions = [each.fit.over_all(unit_rows(each.points)) for each in estimates]
         for _ in range(N_STEPS):
             cosines = sum(unit_rows(memberships @ each) @ each.T for each in directions)
-            leanings = sum(each.leaning() for each in estimates)
-            memberships = softmax(cosines / (SOFTNESS * n_omics) + leanings / np.maximum(n_columns, 1))
+            log_priors = sum(each.log_prior() for each in estimates)
+            memberships = softmax(cosines / (SOFTNESS * n_omics) + log_priors / np.maximum(n_columns, 1))
             for each in estimates:
                 each.favour_mixing(memberships)
         for each in estimates:
@@ -60,17 +60,17 @@ class _Estimate:
         self.members = {
             name: rows_by_batch(each.codes, len(each.categories)) for name, each in fit.terms.batches.items()
         }
-        self.leanings = {
+        self.log_priors = {
             name: np.zeros((len(each), n_clusters), np.float32) for name, each in self.members.items()
         }
         self.interactions: dict[str, np.ndarray] = {}
         # Batches whose means differ mostly by their composition are not pressed to mix.
         self.mixing = MIXING * min(4 * fit.share_of_plain(start), 1)
 
-    def leaning(self) -> np.ndarray | int:
+    def log_prior(self) -> np.ndarray | int:
         """Clusters x all samples."""
         return sum(
-            self.fit.over_all(each @ self.leanings[name]).T for name, each in self.fit.indicators.items()
+            self.fit.over_all(each @ self.log_priors[name]).T for name, each in self.fit.indicators.items()
         )
 
     def favour_mixing(self, memberships: np.ndarray) -> None:
@@ -79,7 +79,7 @@ class _Estimate:
         for name, indicators in self.fit.indicators.items():
             expected = own @ self.groups.T @ (shares @ indicators)
             lacking = np.log((expected + 1) / (own @ indicators + 1)).T
-            self.leanings[name] = (self.mixing * (self.leanings[name] + lacking)).astype(np.float32)
+            self.log_priors[name] = (self.mixing * (self.log_priors[name] + lacking)).astype(np.float32)
 
     def refit(self, memberships: np.ndarray) -> None:
         """Each batch's common shift, then its own in each group, and then in each cluster."""
@@ -117,7 +117,7 @@ class _Estimate:
             name: (
                 terms.batches[name].categories,
                 BatchEffects(
-                    effects[span], self.centres, self.interactions[name], self.leanings[name], SOFTNESS
+                    effects[span], self.centres, self.interactions[name], self.log_priors[name], SOFTNESS
                 ),
             )
             for name, span in self.fit.spans.items()

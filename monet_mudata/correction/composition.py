@@ -19,9 +19,9 @@ MOST_FITTED = 2000
 COUNTS = (2, 3, 4, 6, 10)  # of components
 SAMPLES_A_CLUSTER = 30
 N_HELD_STEPS, N_STEPS = 3, 10  # the shifts wait until the components have settled
-# Starts for batches that lean: their variance as `predict_shifts` takes it. What is left of their differences
+# Starts for batches of unequal mix: see `predict_shifts`. What is left of their differences
 # is magnified for k-means, which would otherwise cut along larger gradients.
-LEANINGS, MAGNIFICATION = (0.3, 1.0), 3
+MIX_VARIANCES, MAGNIFICATION = (0.3, 1.0), 3
 PRIOR_SAMPLES = 10  # a batch of this size gets about half of its own mix and shift, and a large one all
 APART = 4.5  # deviations between the centres of two groups
 LEAST_OVERLAP = 0.2  # of two groups that occur in the same batches: 99 to 1
@@ -38,13 +38,13 @@ def find_groups(
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """Each sample's group, and each omic's effects within the groups. The samples are in a random order."""
 
-    def start(*leanings: np.ndarray) -> list[np.ndarray]:
-        return [fit.technical_effects(each, *leanings) for fit, each in zip(fits, stretches, strict=True)]
+    def start(*variances: np.ndarray) -> list[np.ndarray]:
+        return [fit.technical_effects(each, *variances) for fit, each in zip(fits, stretches, strict=True)]
 
     few, technical = [fit.first(MOST_FITTED) for fit in fits], start()
     # Shifts that are not refitted suit batches that are tiny, or have no effect.
     paths = [_grow(few, technical, MAGNIFICATION, False, rng), _grow(few, technical, 0, True, rng)]
-    paths += [_grow(few, start(np.array([each])), MAGNIFICATION, True, rng) for each in LEANINGS]
+    paths += [_grow(few, start(np.array([each])), MAGNIFICATION, True, rng) for each in MIX_VARIANCES]
     # With enough components any shifts fit, so a start is judged by all its mixtures.
     path = max(paths, key=lambda mixtures: sum(each.score for each in mixtures))
     _, memberships, effects = max(path, key=lambda each: each.score)

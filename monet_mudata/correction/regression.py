@@ -76,7 +76,7 @@ class Regression:
         found, plain = (np.square(self.removed @ each).sum() for each in (effects, self.plain_effects()))
         return min(found / max(plain, 1e-12), 1)
 
-    def technical_effects(self, stretch: np.ndarray, leanings: np.ndarray = VARIANCES) -> np.ndarray:
+    def technical_effects(self, stretch: np.ndarray, mix_variances: np.ndarray = VARIANCES) -> np.ndarray:
         """Without what the batches' compositions may explain. `stretch` has been applied to the points."""
         gram, products, scatter = self.equations()
         effects = ridge(gram, products)
@@ -85,7 +85,7 @@ class Regression:
         )
         for span in self.spans.values():
             own = products[span] - gram[span] @ effects + gram[span, span] @ effects[span]
-            effects[span] = predict_shifts(gram[span, span], own / stretch, within, leanings) * stretch
+            effects[span] = predict_shifts(gram[span, span], own / stretch, within, mix_variances) * stretch
         return effects
 
     def without(self, effects: np.ndarray) -> np.ndarray:
@@ -104,27 +104,27 @@ class Regression:
 
 
 def predict_shifts(
-    gram: np.ndarray, products: np.ndarray, within: np.ndarray, leanings: np.ndarray
+    gram: np.ndarray, products: np.ndarray, within: np.ndarray, mix_variances: np.ndarray
 ) -> np.ndarray:
     """Batches x dimensions, from the normal equations of their indicators and the covariance within them.
 
     Batches' means differ for two reasons. Their mix of groups moves them only in directions in which the
     samples of one batch differ too, while a technical shift can point anywhere. Each reason gets its
-    likeliest variance, the first among `leanings`. The shifts are the best linear prediction of the second.
+    likeliest variance, the first among `mix_variances`. The shifts are the second's best linear prediction.
     """
     sizes, contrasts = np.linalg.eigh(gram)
     sizes, contrasts = sizes[sizes > RIDGE, None], contrasts[:, sizes > RIDGE]
     variances, axes = np.linalg.eigh(within)
     unit = max(variances.mean(), 1e-12)
     variances, found = np.maximum(variances / unit, 1e-4), contrasts.T @ products @ axes / np.sqrt(sizes)
-    biological = (1 + sizes * leanings[:, None, None]) * variances
+    biological = (1 + sizes * mix_variances[:, None, None]) * variances
 
     def deviances(technical: float) -> np.ndarray:
         expected = sizes * technical + biological
         return (np.log(expected) + found**2 / unit / expected).sum(axis=(1, 2))
 
-    technical, leaning = divmod(int(np.argmin([deviances(each) for each in VARIANCES])), len(leanings))
-    shares = sizes * VARIANCES[technical] / (sizes * VARIANCES[technical] + biological[leaning])
+    technical, mix = divmod(int(np.argmin([deviances(each) for each in VARIANCES])), len(mix_variances))
+    shares = sizes * VARIANCES[technical] / (sizes * VARIANCES[technical] + biological[mix])
     return contrasts @ (shares * found / np.sqrt(sizes)) @ axes.T
 
 

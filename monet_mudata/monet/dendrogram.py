@@ -13,7 +13,7 @@ from ..weighting.communities import renumber
 from ..weighting.louvain import contract
 
 # What the cosine of two centres adds to their links, within a cluster and between two. Within, it only breaks
-# ties. Well-parted clusters have but a few stray links, which must not decide their lineage.
+# ties. Well-parted clusters have but a few chance links, which must not decide their lineage.
 CENTRES_WITHIN, CENTRES_BETWEEN = 1e-6, 0.1
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..omics.space import Space
-from ..weighting.network import LIFT
+from ..weighting.network import HEIGHT
 
 MOST_DIMENSIONS = 30
 LEAST_NOISE = 0.05  # of the mean variance
@@ -14,7 +14,7 @@ LEAST_NOISE = 0.05  # of the mean variance
 
 def fit_embedding(space: Space, weights: np.ndarray) -> dict[str, Any]:
     """Plain arrays for `embed`. `weights` has one for each omic."""
-    model: dict[str, Any] = {"weights": np.sqrt(weights / weights.sum()).astype(np.float32), "lift": LIFT}
+    model: dict[str, Any] = {"weights": np.sqrt(weights / weights.sum()).astype(np.float32), "lift": HEIGHT}
     values, omic_of = _side_by_side(space, model)
     has = space.measured.astype(np.float32)
     pairs = np.maximum(has.T @ has, 1)[np.ix_(omic_of, omic_of)]

@@ -207,7 +207,9 @@ def _rerun(seed: int, whole: Clustering, counts: Sequence[int]) -> Rerun:
     drawn = np.sort(rng.permutation(n)[: round(RESAMPLED_SHARE * n)])
     networks = Networks(*(Network.of(each.adjacency()[drawn][:, drawn]) for each in whole.networks))
     min_size = round(RESAMPLED_SHARE * whole.min_size)
-    again = _Resample(whole.space[drawn], whole.weights, whole.lift, min_size, 1, rng, whole.n_jobs, networks)
+    again = _Resample(
+        whole.space[drawn], whole.weights, whole.height, min_size, 1, rng, whole.n_jobs, networks
+    )
     return Rerun(drawn, *_find(again, counts))
 
 

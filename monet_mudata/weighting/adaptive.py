@@ -14,7 +14,7 @@ from ..omics.space import Space, View
 from ..search.climb import Climb
 from ..search.graph import Graph, factored_graph
 from ..search.state import State, sums_to_modules
-from .clusters import Clustering, Criterion, find_chimeras, has_dip, is_real
+from .clusters import Clustering, Criterion, find_swapped, has_dip, is_real
 from .landmarks import add_rare_clusters, draw_landmarks
 from .omic_choice import choose_omics
 from .profiles import profile_graph
@@ -75,8 +75,8 @@ class Adaptive(Scheme):
             return bool(self._on_landmarks(omics)[1].find(holds=criterion).any())
 
         informative = np.flatnonzero(self.weights)
-        pilot = self.space[draw_landmarks(self.space.measured[:, informative], self.rng)]
-        chosen = choose_omics(pilot, informative, is_correlated, has_split)
+        drawn = self.space[draw_landmarks(self.space.measured[:, informative], self.rng)]
+        chosen = choose_omics(drawn, informative, is_correlated, has_split)
         return informative if self._is_count_given and not len(chosen) else chosen
 
     def _find_clusters(self, is_correlated: bool) -> np.ndarray:
@@ -90,7 +90,7 @@ class Adaptive(Scheme):
             clusters[landmarks[start >= 0]] = np.unique(start[start >= 0], return_inverse=True)[1]
             return clusters
         clusters[landmarks] = self._cluster(clustering, landmarks, start, is_correlated)
-        clusters = self._without_chimeras(self._with_rare_types(clusters, len(landmarks)))
+        clusters = self._without_swapped(self._with_rare_types(clusters, len(landmarks)))
         clusters = _without_guesses(clusters, self.space.measured[:, self.used].all(axis=1))
         return clusters if clusters.max() > 0 else np.full(len(clusters), NO_CLUSTER)
 
@@ -118,11 +118,11 @@ class Adaptive(Scheme):
             space, clusters, lambda samples: self._clustering(samples, self.used).find(), settings.n_jobs
         )
 
-    def _without_chimeras(self, clusters: np.ndarray) -> np.ndarray:
+    def _without_swapped(self, clusters: np.ndarray) -> np.ndarray:
         if len(self.used) < 2 or self._is_count_given:
             return clusters
         fitted = np.flatnonzero(clusters != NO_CLUSTER)
-        is_kept = ~find_chimeras(self.space.only(self.used)[fitted], clusters[fitted])
+        is_kept = ~find_swapped(self.space.only(self.used)[fitted], clusters[fitted])
         return np.r_[np.where(is_kept, np.cumsum(is_kept) - 1, NO_CLUSTER), NO_CLUSTER][clusters]
 
     @staticmethod

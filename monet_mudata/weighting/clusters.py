@@ -14,7 +14,7 @@ from ..groups.splits import FLAT, HALVED_GAUSSIAN, Splits, measure_splits
 from ..omics.space import Space, squared_lengths
 from .communities import closeness, find_communities, renumber
 from .louvain import Network
-from .network import LIFT, LIFT_FOR_FEATURES, Networks, neighbour_networks
+from .network import HEIGHT, HEIGHT_FOR_FEATURES, Networks, neighbour_networks
 from .scheme import Settings
 
 # Of modularity. It gives a cohort two to five communities, and cells about ten.
@@ -54,7 +54,7 @@ def is_clear_gap(splits: Splits) -> np.ndarray:
     return has_dip(splits) & (splits.separation > CLEAR_GAP)
 
 
-def find_chimeras(space: Space, labels: np.ndarray) -> np.ndarray:
+def find_swapped(space: Space, labels: np.ndarray) -> np.ndarray:
     """Which clusters are lost in a far larger one in every omic, and not in the same one.
 
     That is what swapped samples look like. As a module they would hide their conflict.
@@ -109,7 +109,7 @@ class Clustering:
 
     space: Space
     weights: np.ndarray
-    lift: float
+    height: float
     min_size: int
     n_restarts: int
     rng: np.random.Generator
@@ -121,12 +121,12 @@ class Clustering:
     ) -> "Clustering":
         """Under a run's settings. `share` is the part of all samples that these stand for."""
         min_size = max(round(settings.min_size * share), min(settings.min_size, 5))
-        lift = LIFT_FOR_FEATURES if settings.of_features else LIFT
-        return cls(space, weights, lift, min_size, settings.n_restarts, rng, settings.n_jobs)
+        height = HEIGHT_FOR_FEATURES if settings.of_features else HEIGHT
+        return cls(space, weights, height, min_size, settings.n_restarts, rng, settings.n_jobs)
 
     @cached_property
     def networks(self) -> Networks:
-        return neighbour_networks(self.space, self.weights, self.lift, self.n_jobs)
+        return neighbour_networks(self.space, self.weights, self.height, self.n_jobs)
 
     @property
     def n_runs(self) -> int:
@@ -174,7 +174,7 @@ class Clustering:
     def _parts(self, holds: Criterion) -> np.ndarray:
         """Communities in these samples' own components that a gap parts, even if only one omic shows it."""
         networks = neighbour_networks(
-            own_components(self.space), self.weights, self.lift, self.n_jobs, mix=False
+            own_components(self.space), self.weights, self.height, self.n_jobs, mix=False
         )
         communities = self._communities(networks.joint, 1, -(-self.n_restarts // 5))
         # Links can miss a small type, whose members are then among the far ones.

@@ -61,11 +61,11 @@ class DenseScheme(Scheme):
     def judge(self, state: State, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         p_values = random_set_p_values(self.graph, state, rng)
         # The paper lets a module of the minimum size hold a poor fit, but one with no edge to it is none.
-        has_stranger = [
+        has_unlinked = [
             not self.graph.measured[state.members(module)][:, covers].any(axis=1).all()
             for module, covers in enumerate(self.graph.tolerance < state.weights.T)
         ]
-        return p_values, (p_values <= LEVEL) & ~np.array(has_stranger)
+        return p_values, (p_values <= LEVEL) & ~np.array(has_unlinked)
 
     def known_samples(self, nodes: np.ndarray, links: np.ndarray) -> dict[str, np.ndarray]:
         """Each omic's features, NaN where it is lacking, and its samples x modules part of `links`."""

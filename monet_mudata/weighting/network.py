@@ -15,9 +15,9 @@ N_NEIGHBOURS = 30
 # The part of the mixed network that comes from single omics.
 SINGLE_OMIC_SHARE = 0.7
 # Directions are taken from a point this far above the centre. Without it, groups on one ray would coincide.
-LIFT = 0.25
+HEIGHT = 0.25
 # Most genes follow no pattern and lie at the centre, in any direction. From far above they keep together.
-LIFT_FOR_FEATURES = 2.0
+HEIGHT_FOR_FEATURES = 2.0
 
 
 class Networks(NamedTuple):
@@ -27,11 +27,11 @@ class Networks(NamedTuple):
 
 
 def neighbour_networks(
-    space: Space, weights: np.ndarray, lift: float, n_jobs: int | None, mix: bool = True
+    space: Space, weights: np.ndarray, height: float, n_jobs: int | None, mix: bool = True
 ) -> Networks:
     """`weights` is by omic. One that a sample lacks adds no similarity, and costs no degree."""
     directions = [
-        _directions(points, has * lift) for points, has in zip(space.points, space.measured.T, strict=True)
+        _directions(points, has * height) for points, has in zip(space.points, space.measured.T, strict=True)
     ]
     joined = np.hstack([np.float32(w**0.5) * unit for w, unit in zip(weights, directions, strict=True)])
     parts = [(joined, np.ones(len(space)))]

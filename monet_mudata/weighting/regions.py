@@ -20,7 +20,7 @@ from ..search.state import LONELY, State, state_of
 from .adaptive import Adaptive, scaled_count
 from .communities import find_communities, renumber
 from .landmarks import MOST_LANDMARKS
-from .network import LIFT, neighbour_networks
+from .network import HEIGHT, neighbour_networks
 from .scheme import Settings
 
 # Communities are counted among this many neighbourhoods. They lie closer than cell types do, hence the low
@@ -91,7 +91,7 @@ class Regions(Adaptive):
         """The communities of neighbourhoods, less those that held-out samples do not need."""
         n, n_jobs = min(len(points), MOST_LINKED), self.settings.n_jobs
         some = Space([points[:n]], np.zeros((n, 1), np.float32), np.ones((n, 1), bool))
-        network = neighbour_networks(some, np.ones(1), LIFT, n_jobs).joint
+        network = neighbour_networks(some, np.ones(1), HEIGHT, n_jobs).joint
         found = find_communities(
             network, np.zeros(n, int), RESOLUTION, self.settings.n_restarts, self.rng, n_jobs
         )

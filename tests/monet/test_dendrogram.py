@@ -7,14 +7,14 @@ from planted_groups import ari
 from monet_mudata.monet.dendrogram import cut_tree
 from monet_mudata.omics.space import Space, unit_rows
 from monet_mudata.weighting.clusters import Clustering
-from monet_mudata.weighting.network import LIFT
+from monet_mudata.weighting.network import HEIGHT
 
 
 def clustering_of(centres, types, spread=0.3):
     rng = np.random.default_rng(0)
     points = (centres[types] + spread * rng.normal(size=(len(types), centres.shape[1]))).astype(np.float32)
     space = Space([points], np.zeros((len(types), 1), np.float32), np.ones((len(types), 1), bool))
-    return Clustering(space, np.ones(1), LIFT, 10, 3, rng, 1)
+    return Clustering(space, np.ones(1), HEIGHT, 10, 3, rng, 1)
 
 
 def test_clusters_are_joined_as_by_brute_force():
