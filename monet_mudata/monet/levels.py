@@ -1,8 +1,7 @@
 """Nested levels around a run's modules, each with its evidence. docs/levels.md describes them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from statistics import mode
 from typing import NamedTuple
 
@@ -185,17 +184,6 @@ def _measure(
     return pd.DataFrame(rows, columns=MEASURES, dtype=float)
 
 
-@dataclass(frozen=True)
-class _Resample(Clustering):
-    """Some samples with the links that they had, since looking for neighbours again would cost most."""
-
-    kept: Networks
-
-    @cached_property
-    def networks(self) -> Networks:
-        return self.kept
-
-
 def _resample(whole: Clustering, counts: Sequence[int], n_resamples: int) -> list[Rerun]:
     seeds = draw_seeds(whole.rng, n_resamples)
     return run_tasks(_rerun, seeds, whole, counts, n_jobs=whole.n_jobs, local=True, label="Resamples")
@@ -207,9 +195,8 @@ def _rerun(seed: int, whole: Clustering, counts: Sequence[int]) -> Rerun:
     drawn = np.sort(rng.permutation(n)[: round(RESAMPLED_SHARE * n)])
     networks = Networks(*(Network.of(each.adjacency()[drawn][:, drawn]) for each in whole.networks))
     min_size = round(RESAMPLED_SHARE * whole.min_size)
-    again = _Resample(
-        whole.space[drawn], whole.weights, whole.height, min_size, 1, rng, whole.n_jobs, networks
-    )
+    again = replace(whole, space=whole.space[drawn], min_size=min_size, n_restarts=1, rng=rng)
+    vars(again)["networks"] = networks  # the links that they had: looking for neighbours again costs most
     return Rerun(drawn, *_find(again, counts))
 
 
