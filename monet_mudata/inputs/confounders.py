@@ -14,7 +14,7 @@ from ..stats.confounding import COLUMNS, WITHIN, confounding
 from .columns import as_categories
 from .design import Design
 from .names import bare, looks_like
-from .reading import Data, has_column, omics_columns, read_column
+from .reading import Data, all_columns, has_column, read_column
 
 MOST_MEASURED = 2000
 MIXING = ["mixing_before", "mixing_after"]
@@ -114,7 +114,7 @@ def likely_confounders(
     confounders = [
         Confounder(name, values.reindex(cohort.samples), is_removed=True) for name, values in removed.items()
     ]
-    for column in dict.fromkeys([*map(str, data.obs.columns), *omics_columns(data)]):
+    for column in all_columns(data):
         plain = bare(column)
         is_new = plain not in map(bare, removed) and (plain == column or plain not in data.obs)
         if is_new and looks_like(plain, "batch", "donor", "sex"):

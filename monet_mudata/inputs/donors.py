@@ -10,7 +10,7 @@ import pandas as pd
 from .._runtime.messages import examples, logger
 from .columns import as_categories
 from .names import bare, looks_like
-from .reading import Data, omics_columns, read_column
+from .reading import Data, all_columns, read_column
 
 SampleKey = str | Literal[False] | None
 
@@ -48,7 +48,7 @@ class DonorFinder:
             raise TypeError(f"`sample_key` must name a column of obs, or be False, not {sample_key!r}.")
         self.data, self.is_given, self._logged = data, isinstance(sample_key, str), set[str]()
         self._modules = modules
-        self._columns = _all_columns(data) if sample_key is None else []
+        self._columns = all_columns(data) if sample_key is None else []
         if isinstance(sample_key, str):
             self.candidates = [read_donors(data, sample_key)]
             if len(self.candidates[0].names) < 2:
@@ -80,7 +80,7 @@ class DonorFinder:
         """The patients, if these are several samples of each."""
         names = [bare(str(values.name)) for values in tested]
         labels = pd.Series(samples.codes, name="").where(samples.codes >= 0)
-        for column in _all_columns(self.data) if not looks_like(samples.column, "individual") else ():
+        for column in all_columns(self.data) if not looks_like(samples.column, "individual") else ():
             if looks_like(column, "individual") and bare(column) not in names:
                 owners = read_donors(self.data, column)
                 codes = pd.Series(owners.codes)
@@ -165,7 +165,3 @@ def _explained(groups: pd.Series, donors: Donors) -> float:
 def _describes_donors(donors: Donors, values: pd.Series) -> bool:
     owners = donors.codes[values.notna().to_numpy() & (donors.codes >= 0)]
     return len(np.unique(owners)) < len(owners) and donors.distinct(values).max() == 1
-
-
-def _all_columns(data: Data) -> list[str]:
-    return list(dict.fromkeys(name for name in [*data.obs, *omics_columns(data)] if isinstance(name, str)))

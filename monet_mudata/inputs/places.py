@@ -13,7 +13,7 @@ from .._runtime.options import as_list
 from ..omics.cohort import Cohort
 from .columns import as_labels, as_numbers
 from .names import looks_like
-from .reading import Data, entry, has_column, modalities, omics_columns, read_column
+from .reading import Data, all_columns, entry, has_column, modalities, read_column
 
 SectionKey = str | Literal[False] | None
 # Sections lie on one another if over this share of samples repeats a place, or is nearest to another section.
@@ -123,9 +123,7 @@ def _overlapping(data: Data, coordinates: np.ndarray, rows: np.ndarray) -> str |
     """A column that is named as sections are, and whose groups share the same ground."""
     named = data.uns.get("spatialdata_attrs", {}).get("region_key")
     columns = [
-        name
-        for name in map(str, [*data.obs, *omics_columns(data)])
-        if name == named or looks_like(name, "section", "batch", "donor")
+        name for name in all_columns(data) if name == named or looks_like(name, "section", "batch", "donor")
     ]
     if not columns or len(rows) < 2:
         return None

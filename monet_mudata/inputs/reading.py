@@ -95,10 +95,11 @@ def has_features(adata: AnnData) -> bool:
     return adata.n_vars > 0 and adata.X is not None
 
 
-def omics_columns(data: Data) -> list[str]:
-    """The columns of each omic's own `obs`, named as `read_column` takes them."""
+def all_columns(data: Data) -> list[str]:
+    """Those of `obs`, and then of each omic's own, named as `read_column` takes them."""
     omics = modalities(data) if isinstance(data, MuData) else {}
-    return [f"{name}:{column}" for name, omic in omics.items() for column in omic.obs]
+    own = [f"{name}:{column}" for name, omic in omics.items() for column in omic.obs]
+    return list(dict.fromkeys(name for name in [*data.obs, *own] if isinstance(name, str)))
 
 
 def has_column(data: Data, column: str, axis: Axis = "obs") -> bool:
