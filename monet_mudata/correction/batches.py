@@ -85,10 +85,8 @@ class _Estimate:
         """Each batch's common shift, then its own in each group, and then in each cluster."""
         fit, own = self.fit, memberships[:, self.fit.rows]
         gram, products, scatter = fit.equations(memberships)
-        excess, inverse = (
-            products - gram @ self.start,
-            np.linalg.inv(gram + PRIOR_SAMPLES * np.eye(len(gram))),
-        )
+        excess = products - gram @ self.start
+        inverse = np.linalg.inv(gram + PRIOR_SAMPLES * np.eye(len(gram)))
         change = inverse @ excess
         noise = max(scatter.trace() - ((self.start + change) * products).sum(), 0) / len(fit.rows)
         self.effects = self.start + change * _beyond_chance(
@@ -133,10 +131,8 @@ def _interactions(
     sums = np.array([memberships[:, rows] @ points[rows] for rows in members])
     shares, sizes = counts / (counts.sum(axis=0) + np.float32(1e-6)), counts.sum(axis=1, keepdims=True)
     excess = sums - shares * sums.sum(axis=0)
-    found, chance = (
-        excess / (counts + PRIOR_SAMPLES),
-        noise * (counts * (1 - shares) / (counts + PRIOR_SAMPLES)).sum(),
-    )
+    found = excess / (counts + PRIOR_SAMPLES)
+    chance = noise * (counts * (1 - shares) / (counts + PRIOR_SAMPLES)).sum()
     return found * _beyond_chance((found * excess).sum(), chance) * sizes / (sizes + PRIOR_SAMPLES)
 
 

@@ -25,10 +25,8 @@ class Regression:
         ends = np.cumsum([0, *(part.shape[1] for part in parts)])
         self.of_covariates, *spans = (slice(*pair) for pair in pairwise(ends))
         self.spans = dict(zip(terms.batches, spans, strict=True))
-        self.removed, self.protected = (
-            sp.hstack(parts, format="csr"),
-            design_matrix(terms.protected, len(rows)),
-        )
+        self.removed = sp.hstack(parts, format="csr")
+        self.protected = design_matrix(terms.protected, len(rows))
         self._others = np.hstack([self.protected, points], dtype=float)
         gram, mixed = dense(self.removed.T @ self.removed), self.removed.T @ self._others
         self._products = np.block([[gram, mixed], [mixed.T, self._others.T @ self._others]])
@@ -60,10 +58,8 @@ class Regression:
         own = np.ones((1, len(self.rows))) if memberships is None else memberships[:, self.rows].astype(float)
         sums = np.hstack([own @ self.removed, own @ self._others])
         left = self._products - sums.T @ (sums / (own.sum(axis=1)[:, None] + 1e-6))
-        terms, kept = (
-            slice(len(self.sizes)),
-            slice(len(self.sizes), len(self.sizes) + self.protected.shape[1]),
-        )
+        terms = slice(len(self.sizes))
+        kept = slice(len(self.sizes), len(self.sizes) + self.protected.shape[1])
         left -= left[:, kept] @ ridge(left[kept, kept], left[kept])
         return left[terms, terms], left[terms, kept.stop :], left[kept.stop :, kept.stop :]
 

@@ -82,10 +82,8 @@ def replication(
         raise ValueError(
             "The reference had no survival of these groups. Run mm.tl.survival on it, and classify again."
         )
-    follow_up, members = (
-        results.read(data, results.Survival.key_for(key), results.Survival).follow_up,
-        result.grouping.members,
-    )
+    follow_up = results.read(data, results.Survival.key_for(key), results.Survival).follow_up
+    members = result.grouping.members
     assert follow_up is not None
     assert members is not None
     risks = np.log2(np.append(result.risks, np.nan)[members.cat.codes])

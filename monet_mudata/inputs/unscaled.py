@@ -55,10 +55,8 @@ def before_scaling(projection: Projection, name: str, adata: AnnData, layer: str
     old, scores = projection.scaling, read_omic(name, adata).drawn(10 * ROWS_JUDGED)
     means, deviations = (each[old.kept].astype(np.float32) for each in _moments(adata))
     # Its `max_value` is not on record, but shows as the largest score.
-    floors, ceilings = (
-        old.floors.clip(np.nanmin(stored_values(scores))),
-        old.ceilings.clip(None, np.nanmax(stored_values(scores))),
-    )
+    floors = old.floors.clip(np.nanmin(stored_values(scores)))
+    ceilings = old.ceilings.clip(None, np.nanmax(stored_values(scores)))
     scaling = replace(
         old,
         means=means + old.means * deviations,

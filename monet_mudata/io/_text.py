@@ -27,12 +27,10 @@ class TextFile:
     """A file and the user's options for it. An Excel sheet reads as the CSV file that Excel would save."""
 
     def __init__(self, path: PathLike, encoding: str = "utf-8", decimal: str | None = None) -> None:
-        self.name, self.path, self.encoding, self.decimal = (
-            str(path),
-            Path(path).expanduser(),
-            encoding,
-            decimal,
-        )
+        self.name = str(path)
+        self.path = Path(path).expanduser()
+        self.encoding = encoding
+        self.decimal = decimal
         self._sheet = sheet_as_csv(self.name) if WORKBOOK.fullmatch(self.name) else None
 
     def error(self, cause: str, line: int | None = None) -> ValueError:

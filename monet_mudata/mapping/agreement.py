@@ -36,11 +36,9 @@ def agreement(model: GroupModel, values: np.ndarray, composition: np.ndarray, ha
     chosen = usable[
         np.argsort(-between / (1 + within) if has_groups else -between - within)[:MOST_CORRELATED]
     ]
-    scores, pairs, n = (
-        values[:, chosen] - values[:, chosen].mean(axis=0),
-        np.triu_indices(len(chosen), 1),
-        len(values),
-    )
+    scores = values[:, chosen] - values[:, chosen].mean(axis=0)
+    pairs = np.triu_indices(len(chosen), 1)
+    n = len(values)
     scores /= scores.std(axis=0)
     found, squares = ((each.T @ each)[pairs] / n for each in (scores, scores**2))
     loadings = np.c_[offsets[chosen], model.factors[chosen]]

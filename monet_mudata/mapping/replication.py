@@ -72,10 +72,8 @@ def _compare(batch: Batch, parts: Mapping[str, Part]) -> Iterator[tuple]:
             if len(features := markers.features[group, markers.tested(group, model.weights > 0)]) < 2:
                 continue
             # By the calls that each marker had no part in, against the same mixture of groups on both sides.
-            contrasts, places = (
-                members[..., group] - sizes[:, [group]] / len(values),
-                np.arange(len(features)),
-            )
+            contrasts = members[..., group] - sizes[:, [group]] / len(values)
+            places = np.arange(len(features))
             found, expected = (
                 each[halves[name][features], places] * model.weights[features]
                 for each in (

@@ -59,10 +59,8 @@ def estimate_shifts(
     """
     shifts, is_noisy = {}, units is None
     for name, (at, values) in parts.items():
-        model, own = (
-            classifier.omics[name].groups,
-            np.ones(len(at), np.float32) if votes is None else votes[at],
-        )
+        model = classifier.omics[name].groups
+        own = np.ones(len(at), np.float32) if votes is None else votes[at]
         shares = (
             model.counts / model.counts.sum() if units is None else _unmix(model, values, own, units[name])
         )

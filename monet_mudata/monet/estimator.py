@@ -105,18 +105,16 @@ class Monet(ClusterMixin, BaseEstimator):
         found = summarise(scheme, scheme.search(rng), sorted(cohort.omics), nodes, rng)
         columns = list(cohort.omics)
         self.samples_, self.placement_, self.labels_ = cohort.samples, found.placement, found.placement.labels
-        self.coverage_, self.scores_, self.modules_ = (
-            found.coverage[columns],
-            found.scores[columns],
-            found.modules,
-        )
+        self.coverage_ = found.coverage[columns]
+        self.scores_ = found.scores[columns]
+        self.modules_ = found.modules
         self.objective_ = float(found.modules["weight"].sum())
         self.preprocessing_ = {name: projection.recipe for name, projection in chain.projections.items()}
         self.ignored_, self.min_size_, self.seed_ = list(scheme.ignored), settings.min_size, seed
         self.model_ = {"weighting": weighting_name(self.weighting), **chain.write(), **found.model}
-        self.evidence_, self.mixing_ = (
-            found.evidence,
-            measure_mixing(chain.uncorrected, [view.own or view for view in views], self.labels_[order]),
+        self.evidence_ = found.evidence
+        self.mixing_ = measure_mixing(
+            chain.uncorrected, [view.own or view for view in views], self.labels_[order]
         )
         self.aucs_ = (
             {} if found.evidence is None else dict(zip(sorted(columns), found.evidence.aucs, strict=True))

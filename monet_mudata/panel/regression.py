@@ -52,10 +52,8 @@ def tuned_ridge(values: np.ndarray, targets: np.ndarray, units: np.ndarray) -> n
     """The weights, with the intercepts last, at the penalty under which held-out `units` are likeliest."""
     design, losses = np.c_[values, np.ones(len(values))], np.zeros(len(RIDGES))
     units = units if len(np.unique(units)) >= N_INNER_FOLDS else np.arange(len(units))
-    folds, start = (
-        deal(targets.argmax(axis=1), units, N_INNER_FOLDS, 0),
-        np.zeros((design.shape[1], targets.shape[1])),
-    )
+    folds = deal(targets.argmax(axis=1), units, N_INNER_FOLDS, 0)
+    start = np.zeros((design.shape[1], targets.shape[1]))
     for is_held in (folds == fold for fold in range(N_INNER_FOLDS)):
         weights = start
         for place, penalty in enumerate(RIDGES):

@@ -203,10 +203,8 @@ def _are_namesakes(query: Cohort, data: Data, reference: Reference) -> bool:
     for name, adata in omics_of(data, reference.sources).items():
         if (own := query.omics.get(name)) and not own.is_embedding and has_features(adata):
             known = read_omic(name, adata)
-            names, columns = (
-                own.samples.intersection(known.samples)[:100],
-                match_features(own, known.features.to_numpy()),
-            )
+            names = own.samples.intersection(known.samples)[:100]
+            columns = match_features(own, known.features.to_numpy())
             if len(names) >= FEWEST_TO_ADAPT and (shared := np.flatnonzero(columns >= 0)).size:
                 blocks = (
                     dense(x.rows(x.samples.get_indexer(names))[:, at])

@@ -160,10 +160,8 @@ def reference_of(
             if isinstance(method, Modules):
                 method = replace(method, model={k: v for k, v in method.model.items() if k != "embedding"})
         if labels is None:
-            merged, coverage = (
-                result.grouping.merged,
-                result.coverage if isinstance(method, Modules) else None,
-            )
+            merged = result.grouping.merged
+            coverage = result.coverage if isinstance(method, Modules) else None
     else:
         method = Assay.read(result.model) if isinstance(result, Panel) else Subtypes({}, result.fitted())
         groups, column, groupby = slots.text(result.groups), result.groupby, result.groupby

@@ -85,11 +85,9 @@ def panel(
             f"No sample of {examples(groups.cat.categories[group_sizes == 0])} has these omics and a donor."
         )
     is_drawn = np.bincount(order[draw_evenly(codes[order], MOST_FITTED, seed)], minlength=data.n_obs) > 0
-    cohort, codes, units = (
-        cohort.subset(is_drawn),
-        codes[is_drawn],
-        pd.factorize(units[is_drawn], sort=True)[0],
-    )
+    cohort = cohort.subset(is_drawn)
+    codes = codes[is_drawn]
+    units = pd.factorize(units[is_drawn], sort=True)[0]
     with one_blas_thread:
         assay, classifier = next(fit_panels(cohort, codes, units, len(group_sizes), [n_features]))
         features = _features(assay, names := slots.text(groups.cat.categories))

@@ -55,10 +55,8 @@ def judge(
         )
         placement = placement.with_labels(placement.labels, discounted)
     elif of_samples:
-        assessor, sizes = (
-            Assessor.read(estimator.model_["assessor"], placement.omics),
-            estimator.modules_["size"].to_numpy(),
-        )
+        assessor = Assessor.read(estimator.model_["assessor"], placement.omics)
+        sizes = estimator.modules_["size"].to_numpy()
         blends = find_blends(assessor, sizes, evidence.gaps <= GAP_LEVEL)
         mixtures = {module: BLEND.format(*parents) for module, parents in blends.items()}
     technical = [each for each in confounders if each.kind]

@@ -34,10 +34,8 @@ LEAST_AUTOCORRELATION = 3.0  # in standard errors
 class Regions(Adaptive):
     def __init__(self, views: Sequence[View], settings: Settings, rng: np.random.Generator) -> None:
         assert settings.tissue is not None
-        self.tissue, self.own = (
-            settings.tissue,
-            Space.of([view.own or view for view in views], settings.n_samples),
-        )
+        self.tissue = settings.tissue
+        self.own = Space.of([view.own or view for view in views], settings.n_samples)
         super().__init__(views, settings, rng)
 
     def _choose_omics(self, is_correlated: np.ndarray) -> np.ndarray:
@@ -121,10 +119,8 @@ class Regions(Adaptive):
             scores[block] = np.einsum("ors,so->sr", by_omic, own.measured[block] & knows_all)
         labels[self.landmarks], labels[~space.measured.any(axis=1)] = self.clusters[self.landmarks], LONELY
         chances = refine(self.tissue, scores, labels, self.settings.min_size)
-        labels, self.probability = (
-            np.where(labels == LONELY, LONELY, chances.argmax(axis=1)),
-            chances.max(axis=1),
-        )
+        labels = np.where(labels == LONELY, LONELY, chances.argmax(axis=1))
+        self.probability = chances.max(axis=1)
         return state_of(
             self.graph,
             np.where(np.bincount(labels + 1)[labels + 1] < self.settings.min_size, LONELY, labels),
