@@ -1,14 +1,17 @@
-"""Draw the figures of docs/methods.md into docs/images/methods, from the package's own steps."""
+"""Draw the figures that explain the methods into docs/images/methods: all, or those that are named."""
 
+import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from mudata import MuData
 from pictures import save
 from sklearn.cross_decomposition import CCA
+from sklearn.decomposition import PCA
 
 import monet_mudata as mm
 from monet_mudata.groups.discriminant import fit_each, members_of, score_each
@@ -216,20 +219,146 @@ def weightings() -> Figure:
     return figure
 
 
+def _plane(values: np.ndarray) -> np.ndarray:
+    return PCA(2, random_state=0).fit_transform(values)
+
+
+def _key(ax: Axes, names: list[str]) -> None:
+    for colour, name in zip(COLOURS, names, strict=False):
+        ax.scatter([], [], color=colour, s=16, label=name)
+    ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), handletextpad=0)
+
+
+def preparation() -> Figure:
+    cells = mm.datasets.simulated_cells(600, n_types=3)
+    counts, types = cells["adt"].to_df().to_numpy(), cells.obs["cell_type"].cat.codes.to_numpy()
+    figure, axes = panels(1, 2, 2.7)
+    scatter(axes[0], _plane(counts), types, "Antibody counts as they come")
+    scatter(axes[1], mm.Monet().embed({"adt": counts})["adt"].to_numpy()[:, :2], types, "As prepared")
+    for ax in axes:
+        ax.set(xlabel="Component 1", ylabel="Component 2")
+    _key(axes[1], ["Type 1", "Type 2", "Type 3"])
+    return figure
+
+
+def batches() -> Figure:
+    """The first plate holds mostly tumours, and the second mostly normal tissue."""
+    rng, kinds = np.random.default_rng(0), np.repeat(range(4), [85, 15, 15, 85])
+    plate, tissue = np.divmod(kinds, 2)
+    effects = rng.normal(scale=0.5, size=(2, 200))
+    values = np.column_stack([tissue, plate]) @ effects + rng.normal(size=(len(kinds), 200))
+    data = named_omic(values, [f"s{i}" for i in range(len(kinds))], [f"g{i}" for i in range(200)])
+    data.obs["plate"] = pd.Categorical(plate)
+    mm.tl.monet(data, batch_key="plate")
+    steps = {
+        "As measured": values,
+        "Each plate's mean subtracted": values - pd.DataFrame(values).groupby(plate).transform("mean").values,
+        'With batch_key="plate"': mm.get.corrected(data).X,
+    }
+    figure, axes = panels(1, 3, 2.6, sharex=True, sharey=True)
+    for ax, (title, each) in zip(axes, steps.items(), strict=True):
+        scatter(ax, (each - each.mean(axis=0)) @ np.linalg.pinv(effects), kinds, title)
+        ax.set_xlabel("Tumour to normal")
+    axes[0].set_ylabel("The plates' effect")
+    _key(axes[2], [f"Plate {number}, {kind}" for number in (1, 2) for kind in ("tumour", "normal")])
+    return figure
+
+
+def donors() -> Figure:
+    """Donors differ from each other, and the disease changes nothing."""
+    rng, donor = np.random.default_rng(0), np.repeat(range(8), 200)
+    values = rng.normal(scale=0.4, size=(8, 1000))[donor] + rng.normal(size=(len(donor), 1000))
+    data = named_omic(values, [f"c{i}" for i in range(len(donor))], [f"g{i}" for i in range(1000)])
+    data.obs["donor"] = pd.Categorical(donor)
+    data.obs["condition"] = np.where(donor < 4, "control", "disease")
+    figure, axes = panels(1, 3, 2.5)
+    scatter(
+        axes[0], np.c_[donor + rng.uniform(-0.25, 0.25, len(donor)), values[:, 0]], donor // 4, "One gene"
+    )
+    axes[0].plot(values[:, 0].reshape(8, -1).mean(axis=1), "k_", markersize=18)
+    axes[0].set(xticks=[1.5, 5.5], xticklabels=["Four controls", "Four patients"], ylabel="Expression")
+    for ax, unit, name in zip(axes[1:], [False, "donor"], ["cells", "donors"], strict=True):
+        mm.tl.markers(data, "condition", sample_key=unit)
+        table = mm.get.markers(data, "condition", groups="disease")
+        ax.hist(table["p_value"], 20, range=(0, 1), color=COLOURS[2])
+        title = f"Counting {name}: {(table['q_value'] <= 0.05).sum()} false genes"
+        ax.set(title=title, xlabel="P-value", ylabel="Genes", ylim=(0, 800))
+    return figure
+
+
+def levels() -> Figure:
+    digits = mm.datasets.digits()[::4].copy()
+    mm.tl.monet(digits)
+    mm.tl.levels(digits)
+    figure, ax = panels(1, 1, 3.6)
+    mm.pl.levels(digits, ax=ax)
+    return figure
+
+
+def mapping() -> Figure:
+    """The query is shifted, and holds a type that the reference lacks."""
+    rng, types = (
+        np.random.default_rng(0),
+        np.r_[np.repeat(range(3), 80), np.repeat(range(4), [60, 40, 30, 20])],
+    )
+    values, is_new = omic(types, rng), np.arange(len(types)) >= 240
+    values[is_new] += rng.normal(scale=0.5, size=200) + (values[0] - values[80]) / 4
+    data = named_omic(values, [f"s{i}" for i in range(len(types))], [f"g{i}" for i in range(200)])
+    reference, query = data[~is_new].copy(), data[is_new].copy()
+    mm.tl.monet(reference)
+    mm.tl.classify(query, reference)
+    figure, axes = panels(1, 2, 2.8)
+    calls = query.obs["monet"].cat.codes.to_numpy() % 4  # no call is -1
+    spaces = {
+        "As measured": (reference.X, query.X),
+        "After classify": (reference.obsm["X_monet"], query.obsm["X_monet"]),
+    }
+    for ax, (title, (known, new)) in zip(axes, spaces.items(), strict=True):
+        plane = PCA(2, random_state=0).fit(known)
+        ax.scatter(*plane.transform(known).T, color="0.8", s=9, linewidths=0, label="Reference")
+        scatter(ax, plane.transform(new), calls, title)
+    _key(axes[1], ["Called M1", "Called M2", "Called M3", "Unknown"])
+    return figure
+
+
+def regions() -> Figure:
+    rng, cells = np.random.default_rng(0), mm.datasets.simulated_cells(3000, n_types=6)
+    types = cells.obs["cell_type"].cat.codes.to_numpy()
+    layer = np.where(rng.random(len(types)) < 0.5, rng.permutation(types), types) % 3
+    edges = np.r_[0, np.bincount(layer).cumsum()] / len(types)
+    along, depth = rng.uniform(0, 2, len(types)), rng.uniform(edges[layer], edges[layer + 1])
+    cells.obsm["spatial"] = np.c_[along, depth + 0.15 * np.sin(3 * along)]
+    figure, axes = panels(1, 2, 2.7)
+    for ax, title, key in zip(
+        axes, ["Without coordinates", "With spatial_key"], [None, "spatial"], strict=True
+    ):
+        mm.tl.monet(cells, spatial_key=key)
+        scatter(ax, cells.obsm["spatial"], cells.obs["monet"].cat.codes.to_numpy(), title)
+    return figure
+
+
+def monti() -> Figure:
+    mdata = mm.datasets.miniacc()
+    mm.tl.monti(mdata, "c1a_c1b", mods=["rna", "cnv"])
+    return np.ravel(mm.pl.monti_factors(mdata, show=False))[0].figure
+
+
+def findings() -> Figure:
+    mdata = mm.datasets.miniacc()
+    mm.tl.monet(mdata)
+    mm.tl.survival(mdata, time="os_time", event="os_event", covariates=["age", "stage"])
+    return np.ravel(mm.pl.survival(mdata, figsize=(6, 3.6), show=False))[0].figure
+
+
+FIGURES = (modules, components, agreement, clusters, separation, confirmation, weights, placement, weightings)
+FIGURES += (preparation, batches, donors, levels, mapping, regions, monti, findings)
+
+
 def main() -> None:
     plt.rcParams.update({"axes.spines.top": False, "axes.spines.right": False, "axes.titlesize": "medium"})
-    for draw in (
-        modules,
-        components,
-        agreement,
-        clusters,
-        separation,
-        confirmation,
-        weights,
-        placement,
-        weightings,
-    ):
-        save(draw(), Path("methods") / f"{draw.__name__}.png")
+    for draw in FIGURES:
+        if draw.__name__ in sys.argv or len(sys.argv) == 1:
+            save(draw(), Path("methods") / f"{draw.__name__}.png", dpi=110)
 
 
 if __name__ == "__main__":
