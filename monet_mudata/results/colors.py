@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
+from ..inputs.columns import as_categories
 from ..inputs.reading import Axis, Data, read_column
 from . import slots
 from .groupings import grouped_members, grouping_axis, once_each
@@ -22,6 +24,16 @@ PALETTE = re.findall(
     #8877aa #446611 #663399 #ff77cc #5577ee #ee99ff #ee7733 #dd8888 #334411 #ffbbff #665599 #668844""",
 )
 LONELY = "#c4c4c4"
+STAGE = r"((stage|grade|[cpy]*[tn])[ _]?[0-4]|(stage|grade)?[ _]?(i{1,3}|iv))[a-d]?\d?"
+MOST_STAGES = 12  # more shades cannot be told apart
+
+
+def stages_of(column: pd.Series) -> list[str]:
+    """The levels from first to last, of an ordered categorical or of tumour stages; else none."""
+    levels = list(as_categories(column).cat.categories)
+    if getattr(column.dtype, "ordered", False):
+        return levels if len(levels) <= MOST_STAGES else []
+    return sorted(levels, key=str.lower) if all(re.fullmatch(STAGE, x.lower()) for x in levels) else []
 
 
 def palette_for(groups: Sequence[str]) -> list[str]:
@@ -36,10 +48,14 @@ def group_colors(data: Data, key: str, axis: Axis = "obs") -> dict[str, str]:
 
     Colours already in `uns["<key>_colors"]` win if there is one for each category.
     """
-    groups = [str(group) for group in read_column(data, key, axis).astype("category").cat.categories]
+    column = read_column(data, key, axis).astype("category")
+    groups = [str(group) for group in column.cat.categories]
     colors = list(data.uns.get(slots.colors(key), []))
     if len(colors) != len(groups):
         colors = palette_for(groups)
+        if len(stages := stages_of(column)) > 2 and not slots.method_of(data, key):
+            shades = dict(zip(stages, colormaps["plasma"](np.linspace(0.85, 0, len(stages))), strict=True))
+            colors = [to_hex(shades.get(group, LONELY)) for group in groups]
         if not data.is_view and "/" not in key:
             data.uns[slots.colors(key)] = np.array(colors, dtype=object)
     return {group: to_hex(color) for group, color in zip(groups, colors, strict=True)}
