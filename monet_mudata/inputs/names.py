@@ -40,6 +40,7 @@ PATTERNS: dict[str, str] = {
     "control": rf"({_CONTROLS})s?([ \d].*)?|spikes|ercc( \d{{5}})?",
     "no label": r"un(assigned|labell?ed|annotated|classified|determined|defined|identified|known)( cells?)?"
     r"|not (assigned|classified|determined)|ambiguous",
+    "copy number": r".*(\bs?cn[av]?s?\b|gistic|copy ?number).*",
     "logged layer": ".*log.*",
     "counts layer": ".*count.*",
     "unscaled layer": ".*(log|norm|count|raw|unscaled).*|data",
