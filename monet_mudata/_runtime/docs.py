@@ -26,7 +26,7 @@ SHARED = {
 }
 
 
-def documented(function: F) -> F:
+def documented(function: F, shared: dict[str, str] = SHARED) -> F:
     """Complete a docstring's Parameters section from `SHARED`, in the order of the signature."""
     if function.__doc__ is None:  # under python -OO
         return function
@@ -42,7 +42,13 @@ def documented(function: F) -> F:
     }
     for name, parameter in inspect.signature(function).parameters.items():
         stars = "**" if parameter.kind is parameter.VAR_KEYWORD else ""
-        entries[name] = entries.pop(name, None) or f"{stars}{name}\n    {SHARED[name]}"
+        entries[name] = entries.pop(name, None) or f"{stars}{name}\n    {shared[name]}"
     described = "\n".join(dict.fromkeys(filter(None, entries.values())))
     function.__doc__ = f"{head}Parameters\n----------\n{described}\n\n{tail}"
     return function
+
+
+def documented_for_run(function: F) -> F:
+    """`documented`, for a function that takes a MONET run and no other grouping."""
+    run = {"data": "An object on which :func:`monet_mudata.tl.monet` was run.", "groupby": "The run's key."}
+    return documented(function, SHARED | run)

@@ -67,7 +67,7 @@ class Objective:
     """Cross-entropy in which every group counts equally, plus weight decay; with its gradient."""
 
     def __init__(self, values: np.ndarray, omics: np.ndarray, codes: np.ndarray, shapes: list) -> None:
-        self.values, self.shapes = values, shapes
+        self.values, self.shapes = np.ascontiguousarray(values.T), shapes
         edges = [*np.unique(omics, return_index=True)[1], len(omics)]
         self.spans = list(map(slice, edges, edges[1:]))
         sizes = np.bincount(codes)
@@ -79,8 +79,9 @@ class Objective:
             shown = np.vstack([shown, 1 - np.eye(n_omics)])
             shares = [1 - HIDDEN_OMIC_SHARE, *[HIDDEN_OMIC_SHARE / n_omics] * n_omics]
         self.shown = shown.astype(values.dtype)
-        self.weights = np.outer(shares, weights).reshape(-1, 1).astype(values.dtype)
-        self.targets = self.weights * (np.tile(codes, len(shown))[:, None] == np.arange(shapes[-1][0]))
+        # Samples lie along the last axis throughout, so that sums over the few groups vectorise.
+        self.weights = np.outer(shares, weights)[:, None].astype(values.dtype)
+        self.targets = self.weights * (codes == np.arange(shapes[-1][0])[:, None])
 
     def unpack(self, flat: np.ndarray) -> list[np.ndarray]:
         parts = np.split(
@@ -90,22 +91,24 @@ class Objective:
 
     def __call__(self, flat: np.ndarray) -> tuple[float, np.ndarray]:
         first, first_bias, second, second_bias = self.unpack(flat)
-        by_omic = np.stack([self.values[:, span] @ first[span] for span in self.spans])
-        hidden = np.tanh(np.tensordot(self.shown, by_omic, 1).reshape(-1, len(first_bias)) + first_bias)
-        logs = log_softmax(hidden @ second + second_bias, axis=1)
+        by_omic = np.stack([first[span].T @ self.values[span] for span in self.spans])
+        hidden = np.tensordot(self.shown, by_omic, 1)
+        hidden += first_bias[:, None]
+        logs = log_softmax(second.T @ np.tanh(hidden, out=hidden) + second_bias[:, None], axis=1)
         decay = sum(np.square(part).sum(dtype=np.float64) for part in (first, second))
         loss = WEIGHT_DECAY / 2 * decay - (self.targets * logs).sum(dtype=np.float64)
 
         at_output = self.weights * np.exp(logs) - self.targets
-        at_hidden = at_output @ second.T * (1 - hidden**2)
-        at_omics = np.tensordot(self.shown.T, at_hidden.reshape(len(self.shown), len(self.values), -1), 1)
+        at_second, at_hidden = (hidden @ at_output.mT).sum(axis=0), second @ at_output
+        at_hidden *= np.subtract(1, np.square(hidden, out=hidden), out=hidden)
+        at_omics = np.tensordot(self.shown.T, at_hidden, 1)
         at_first = np.vstack(
-            [self.values[:, span].T @ at for span, at in zip(self.spans, at_omics, strict=True)]
+            [self.values[span] @ at.T for span, at in zip(self.spans, at_omics, strict=True)]
         )
         gradients = (
             at_first + WEIGHT_DECAY * first,
-            at_hidden.sum(axis=0),
-            hidden.T @ at_output + WEIGHT_DECAY * second,
-            at_output.sum(axis=0),
+            at_hidden.sum(axis=(0, 2)),
+            at_second + WEIGHT_DECAY * second,
+            at_output.sum(axis=(0, 2)),
         )
         return float(loss), np.concatenate([part.ravel() for part in gradients], dtype=np.float64)

@@ -127,22 +127,23 @@ def factorise(
     scaler, tensor = fit_tensor(cohort, samples, plan)
     if not (has_data := ~np.isnan(tensor).all(axis=(0, 2))).all():
         samples, tensor = samples[has_data], tensor[:, has_data]
-    return Factorisation(samples, scaler, tensor, *fit_basis(scaler, tensor, rank, settings, n_jobs, label))
+    basis, _, errors = fit_basis(scaler, tensor, rank, settings, n_jobs, label)
+    # Projected afresh, so that fitted and new samples get their factors in the same way.
+    factors = [basis.project(tensor[:, rows]) for rows in scaler.chunks(np.arange(len(samples)))]
+    return Factorisation(samples, scaler, tensor, basis, np.vstack(factors), errors)
 
 
 def fit_basis(
     scaler: GeneScaler, tensor: np.ndarray, rank: int, solving: Solving, n_jobs: int | None, label: str | None
 ) -> tuple[Basis, np.ndarray, np.ndarray]:
-    """Also the samples' factors, and the decomposition's errors."""
+    """Also the decomposition's sample factors and errors."""
     cp, errors = decompose(tensor, rank, solving, n_jobs, label)
     weights, (omic_factors, sample_factors, gene_factors) = cp
     # A sample's factor counts as far as the sample has the omics in which the feature lives.
     informed = ~np.isnan(tensor).all(axis=2).T @ omic_factors**2
     typical = weights * (sample_factors * informed).sum(axis=0) / np.maximum(informed.sum(axis=0), 1e-12)
     basis = Basis(gene_factors.astype(np.float32), omic_factors.astype(np.float32), scaler.covered(), typical)
-    # Projected afresh, so that fitted and new samples get their factors in the same way.
-    projected = [basis.project(tensor[:, rows]) for rows in scaler.chunks(np.arange(tensor.shape[1]))]
-    return basis, np.vstack(projected), errors
+    return basis, weights * sample_factors, errors
 
 
 def select(

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from .._runtime.parallel import run_tasks
 from .hals import equal_rows
 from .updates import descend
 
@@ -13,6 +14,7 @@ from .updates import descend
 PULL = 0.01
 MAX_SWEEPS = 1000
 TOL = 1e-4
+ROWS_A_TASK = 128
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,12 @@ class Basis:
             )
             pull = self.pull * np.maximum(self._whole_gram.diagonal() - gram.diagonal(), 0)
             solutions = np.tile(self.typical.astype(np.float64), (len(rows), 1))
-            descend(solutions, products[rows] + pull * self.typical, gram + np.diag(pull), MAX_SWEEPS, TOL)
+            targets, system = products[rows] + pull * self.typical, gram + np.diag(pull)
+            run_tasks(_solve, range(0, len(rows), ROWS_A_TASK), solutions, targets, system, local=True)
             factors[rows] = solutions
         return factors
+
+
+def _solve(start: int, solutions: np.ndarray, targets: np.ndarray, gram: np.ndarray) -> None:
+    rows = slice(start, start + ROWS_A_TASK)
+    descend(solutions[rows], targets[rows], gram, MAX_SWEEPS, TOL)

@@ -17,7 +17,6 @@ LIBRARIES = (
     "scipy",
     "pandas",
     "scikit-learn",
-    "statsmodels",
     "numba",
     "matplotlib",
 )

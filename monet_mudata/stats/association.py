@@ -95,7 +95,9 @@ def association_test(
         statistics(null.observed[None])[0],
         permutation_limit(n_permutations, null.cost, n_tests),
     )
-    table = permutation_test(statistic, lambda count: statistics(null.draw(count)), limit, null.cost)
+    table = pd.DataFrame(
+        permutation_test(statistic, lambda count: statistics(null.draw(count)), limit, null.cost)
+    )
     df = (len(levels) - 1 if is_label else 1) * np.r_[
         rank if by_row else len(names) - 1, np.ones(len(names), int)
     ]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special
 
+from .partial_likelihood import RiskSets
 from .proportional_hazards import trend_tests
 from .survival import Z_95
 
@@ -35,7 +36,7 @@ def cox_model(
     others, _, without = _fit(time, event, design[:, ~tested], strata)
     statistic = max(0.0, 2 * (log_likelihood - without))
     risks = {"c_index": design @ coefficients, "c_index_covariates": design[:, ~tested] @ others}
-    trends = trend_tests(time, event, strata, design, design @ coefficients, terms["variable"])
+    trends = trend_tests(time, event, strata, design, coefficients, terms["variable"])
 
     errors = np.sqrt(np.diag(np.linalg.inv(information + 1e-10 * np.eye(len(information)))))
     unbounded = ~(errors < UNBOUNDED_ERROR)
@@ -164,22 +165,21 @@ def _fit(
     time: np.ndarray, event: np.ndarray, design: np.ndarray, strata: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """The coefficients, information matrix and log partial likelihood at the maximum."""
-    from statsmodels.duration.hazard_regression import PHReg
-
-    # Only the order of times matters, and ranks keep an event at time 0 in the model.
-    ranks = np.unique(time, return_inverse=True)[1] + 1.0
-    start = np.zeros(design.shape[1])
-    model = PHReg(ranks, design if len(start) else ranks[:, None], status=event, strata=strata, ties="efron")
+    risk_sets, start = RiskSets(time, event, strata), np.zeros(design.shape[1])
     if not len(start):
-        return start, np.empty((0, 0)), float(model.loglike(np.zeros(1)))
-    # PHReg's own Newton steps diverge when a group has no events; a trust region does not.
-    with np.errstate(all="ignore"):
-        best = optimize.minimize(
-            lambda beta: np.nan_to_num(-model.loglike(beta), nan=np.inf, neginf=np.inf),
-            start,
-            jac=lambda beta: np.nan_to_num(-model.score(beta)),
-            hess=lambda beta: np.nan_to_num(-model.hessian(beta)),
-            method="trust-exact",
-            options={"gtol": 1e-7, "maxiter": 100, "max_trust_radius": 5.0},
-        )
+        return start, np.empty((0, 0)), float(risk_sets.likelihood(design, start).log)
+
+    def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+        log, (score,), _ = risk_sets.likelihood(design, coefficients)
+        return -log, -score
+
+    # Plain Newton steps diverge when a group has no events; a trust region does not.
+    best = optimize.minimize(
+        loss,
+        start,
+        jac=True,
+        hess=lambda coefficients: risk_sets.likelihood(design, coefficients).information[0],
+        method="trust-exact",
+        options={"gtol": 1e-7, "maxiter": 100, "max_trust_radius": 5.0},
+    )
     return best.x, best.hess, float(-best.fun)

@@ -1,12 +1,14 @@
 """P-values by permutation, with adaptive stopping, and their correction for many tests."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from .._runtime.compiled import kernel
+from .._runtime.messages import progress
 from .._runtime.options import whole_number
 from .numerals import ALPHA
 
@@ -27,8 +29,8 @@ def permutation_limit(asked: int | None, cost: int, n_tests: int = 1) -> int:
 
 
 def permutation_test(
-    observed: np.ndarray, draw: Callable[[int], np.ndarray], limit: int, cost: int
-) -> pd.DataFrame:
+    observed: np.ndarray, draw: Callable[[int], np.ndarray], limit: int, cost: int, label: str | None = None
+) -> dict[str, np.ndarray]:
     """A p-value with its 95% interval for each observed statistic; large values are extreme.
 
     `draw(count)` gives count x statistics under the null. Drawing stops at `limit`, or once
@@ -36,16 +38,20 @@ def permutation_test(
     """
     # Rounding must not hide a tie with the observed value.
     threshold = observed * (1 - 1e-7) - 1e-12
-    hits, done = np.zeros(len(observed), dtype=np.int64), 0
-    while True:
-        count = min(max(1000, done // 2), max(1, BATCH_VALUES // cost), limit - done)
-        hits += (draw(count) >= threshold).sum(axis=0)
-        done += count
-        low, high = binomial_interval(hits, done)
-        if done == limit or np.all((hits >= ENOUGH_HITS) & ((low > ALPHA) | (high < ALPHA))):
-            # The data count as one arrangement, so that p is never 0.
-            p = (hits + 1) / (done + 1)
-            return pd.DataFrame({"p_value": p, "p_low": low, "p_high": high, "n_permutations": done})
+    ends = [0]
+    while ends[-1] < limit:
+        ends.append(min(ends[-1] + min(max(1000, ends[-1] // 2), max(1, BATCH_VALUES // cost)), limit))
+    hits = np.zeros(len(observed), dtype=np.int64)
+    for before, done in progress(list(pairwise(ends)), label):
+        hits += (draw(done - before) >= threshold).sum(axis=0)
+        if hits.min() >= ENOUGH_HITS:
+            low, high = binomial_interval(hits, done)
+            if np.all((low > ALPHA) | (high < ALPHA)):
+                break
+    low, high = binomial_interval(hits, done)
+    # The data count as one arrangement, so that p is never 0.
+    p_values = (hits + 1) / (done + 1)
+    return {"p_value": p_values, "p_low": low, "p_high": high, "n_permutations": np.full(len(hits), done)}
 
 
 def binomial_interval(hits: np.ndarray, trials: int) -> tuple[np.ndarray, np.ndarray]:
@@ -57,16 +63,17 @@ def binomial_interval(hits: np.ndarray, trials: int) -> tuple[np.ndarray, np.nda
 
 def shuffles(codes: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """`count` random orders of the group codes, one a row."""
-    orders = np.empty((count, len(codes)), dtype=np.int32)
-    _shuffle_into(orders, codes.astype(np.int32), rng.random(orders.shape))
+    orders = np.empty((count, len(codes)), dtype=np.uint32)
+    bits = rng.bit_generator.random_raw(orders.size // 2 + 1).view(np.uint32)  # far faster than `integers`
+    _shuffle_into(orders, codes.astype(np.uint32), bits[: orders.size].reshape(orders.shape))
     return orders
 
 
 @kernel
-def _shuffle_into(orders: np.ndarray, codes: np.ndarray, uniform: np.ndarray) -> None:
+def _shuffle_into(orders: np.ndarray, codes: np.ndarray, bits: np.ndarray) -> None:
     for row in range(len(orders)):
         for place in range(len(codes)):
-            other = int(uniform[row, place] * (place + 1))
+            other = np.uint64(bits[row, place]) * np.uint64(place + 1) >> np.uint64(32)
             orders[row, place] = orders[row, other]
             orders[row, other] = codes[place]
 

@@ -7,9 +7,11 @@ import pandas as pd
 from scipy import special
 
 from .._runtime.compiled import kernel
+from .._runtime.parallel import run_tasks
 from .permutation import benjamini_hochberg, permutation_limit, permutation_test, shuffles
 
 Z_95 = float(special.ndtri(0.975))
+VALUES_A_TASK = 2**18
 
 
 def _risk_sets(time: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -76,7 +78,16 @@ class LogRank:
         """Observed less expected events by group, and their covariance, for each row of group codes."""
         excess = np.zeros((len(assignments), self.n_groups))
         half = np.zeros((len(assignments), self.n_groups, self.n_groups))
-        _accumulate(assignments, self.bounds, self.excess, self.linear, self.quadratic, excess, half)
+        _accumulate(
+            assignments,
+            self.bounds,
+            self.excess,
+            self.linear,
+            self.quadratic,
+            excess,
+            half,
+            np.empty(self.n_groups),
+        )
         return excess, half + half.transpose(0, 2, 1)
 
     def statistics(self, assignments: np.ndarray) -> np.ndarray:
@@ -97,19 +108,19 @@ def _accumulate(
     quadratic: np.ndarray,
     excess: np.ndarray,
     half: np.ndarray,
+    later: np.ndarray,
 ) -> None:
-    later = np.zeros(excess.shape[1])
     for row in range(len(assignments)):
         for stratum in range(len(bounds) - 1):
-            later[:] = 0
+            later.fill(0.0)
             for sample in range(bounds[stratum + 1] - 1, bounds[stratum] - 1, -1):
-                group = assignments[row, sample]
+                group, overlap = assignments[row, sample], quadratic[sample]
                 excess[row, group] += sample_excess[sample]
-                half[row, group, group] += (linear[sample] - quadratic[sample]) / 2
+                half[row, group, group] += (linear[sample] - overlap) / 2
                 # Two samples are at risk together until the earlier one leaves.
                 for other in range(len(later)):
-                    half[row, group, other] -= quadratic[sample] * later[other]
-                later[group] += 1
+                    half[row, group, other] -= overlap * later[other]
+                    later[other] += other == group  # a lone write here would stall the next vector read
 
 
 def log_rank_test(
@@ -119,8 +130,9 @@ def log_rank_test(
     n_permutations: int | None,
     rng: np.random.Generator,
     strata: np.ndarray | None = None,
-) -> pd.DataFrame:
-    """One row for all groups together, then one for each group against the rest.
+    label: str | None = None,
+) -> dict[str, np.ndarray]:
+    """Columns with one row for all groups together, then one for each group against the rest.
 
     `codes` are 0, 1, ... with no empty group. Each permutation gets its own variance, which
     keeps the test close to its level when groups are censored differently. With `strata`, a code for
@@ -129,7 +141,7 @@ def log_rank_test(
     strata = np.zeros(len(time), dtype=int) if strata is None else strata
     # A full ordering makes the result independent of the order of the samples.
     order = np.lexsort((codes, event, time, strata))
-    time, event, codes = time[order], event[order], codes[order].astype(np.int32)
+    time, event, codes = time[order], event[order], codes[order].astype(np.uint32)
     n_groups = int(codes.max()) + 1
     log_rank = LogRank(time, event, strata[order], n_groups)
     (excess,), (covariance,) = log_rank.moments(codes[None])
@@ -137,24 +149,24 @@ def log_rank_test(
     events = np.bincount(codes, event)
     df = np.r_[max(1, np.linalg.matrix_rank(covariance, tol=1e-8)), np.ones(n_groups, dtype=int)]
     cost = len(codes) + n_groups**2
-    tests = permutation_test(
-        observed,
-        lambda count: log_rank.statistics(
-            np.hstack([shuffles(codes[s], count, rng) for s in log_rank.spans])
-        ),
-        permutation_limit(n_permutations, cost),
-        cost,
-    )
-    counts = pd.DataFrame(
-        {
-            "n": np.r_[len(codes), np.bincount(codes)],
-            "events": np.r_[events.sum(), events].astype(np.int64),
-            "expected": np.r_[events.sum(), events - excess],
-            "statistic": observed,
-            "df": df,
-        }
-    )
-    return counts.join(tests).assign(p_asymptotic=special.chdtrc(df, observed))
+
+    def permuted(count: int, rng: np.random.Generator) -> np.ndarray:
+        return log_rank.statistics(np.hstack([shuffles(codes[s], count, rng) for s in log_rank.spans]))
+
+    def draw(count: int) -> np.ndarray:
+        parts = np.array_split(range(count), min(count, -(-count * cost // VALUES_A_TASK)))
+        tasks = list(zip(map(len, parts), rng.spawn(len(parts)), strict=True))
+        return np.vstack(run_tasks(lambda task: permuted(*task), tasks, local=True))
+
+    return {
+        "n": np.r_[len(codes), np.bincount(codes)],
+        "events": np.r_[events.sum(), events].astype(np.int64),
+        "expected": np.r_[events.sum(), events - excess],
+        "statistic": observed,
+        "df": df,
+        **permutation_test(observed, draw, permutation_limit(n_permutations, cost), cost, label),
+        "p_asymptotic": special.chdtrc(df, observed),
+    }
 
 
 def pairwise_log_rank(
@@ -170,18 +182,19 @@ def pairwise_log_rank(
     if n_permutations is None:  # all pairs together then cost a quarter of the test of all groups
         overall = permutation_limit(None, len(codes) + len(names) ** 2)
         n_permutations = max(999, overall // (4 * (len(names) - 1)))
-    tests = []
-    for one, other in combinations(range(len(names)), 2):
-        own, rng = np.isin(codes, (one, other)), np.random.default_rng(seed)
-        sides = (codes[own] == other).astype(int)
-        test = log_rank_test(time[own], event[own], sides, n_permutations, rng, strata[own])[:1]
+
+    def row(pair: tuple[int, int]) -> dict[str, object]:
+        own, rng = (codes == pair[0]) | (codes == pair[1]), np.random.default_rng(seed)
+        sides = (codes[own] == pair[1]).astype(int)
+        test = log_rank_test(time[own], event[own], sides, n_permutations, rng, strata[own])
+        found = {name: values[0] for name, values in test.items() if name != "expected"}
         # Two groups that no event finds at risk together say nothing about each other.
         if not _meet(time[own], event[own], sides, strata[own]):
-            test = test.assign(**dict.fromkeys(["p_value", "p_low", "p_high", "p_asymptotic"], np.nan))
-        test.insert(0, "group", names[one])
-        test.insert(1, "versus", names[other])
-        tests.append(test.drop(columns="expected"))
-    table = pd.concat(tests, ignore_index=True)
+            found |= dict.fromkeys(["p_value", "p_low", "p_high", "p_asymptotic"], np.nan)
+        return {"group": names[pair[0]], "versus": names[pair[1]]} | found
+
+    pairs = list(combinations(range(len(names)), 2))
+    table = pd.DataFrame(run_tasks(row, pairs, label="Pairs of groups", local=True))
     return table.assign(q_value=benjamini_hochberg(table["p_value"]))
 
 

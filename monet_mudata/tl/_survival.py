@@ -151,8 +151,9 @@ def survival(
         per_group = pairs = pd.DataFrame(columns=["group", "versus"], dtype=object)
         said = f"{groupby!r} as a continuous score: Cox p = {p_value(cox_test['cox_p_value'])}"
     else:
-        tests = log_rank_test(
-            times, events, groups.cat.codes.to_numpy(), n_permutations, np.random.default_rng(seed), stratum
+        codes, generator = groups.cat.codes.to_numpy(), np.random.default_rng(seed)
+        tests = pd.DataFrame(
+            log_rank_test(times, events, codes, n_permutations, generator, stratum, "Permutations")
         )
         overall, per_group = (
             tests[:1].drop(columns="expected"),

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 from monet_mudata.stats.permutation import benjamini_hochberg, permutation_limit, permutation_test, shuffles
@@ -14,7 +15,8 @@ def test_every_order_is_equally_likely():
 
 def uniform_test(p_value, limit=100_000):
     rng = np.random.default_rng(0)
-    return permutation_test(np.array([1 - p_value]), lambda count: rng.random((count, 1)), limit, 1).iloc[0]
+    found = permutation_test(np.array([1 - p_value]), lambda count: rng.random((count, 1)), limit, 1)
+    return pd.DataFrame(found).iloc[0]
 
 
 def test_stopping_adapts_to_the_p_value():

@@ -21,7 +21,7 @@ ARM = np.arange(24) // 2 % 2
 
 
 def log_rank(time, event, group, n_permutations=1):
-    return log_rank_test(time, event, group, n_permutations, np.random.default_rng(0))
+    return pd.DataFrame(log_rank_test(time, event, group, n_permutations, np.random.default_rng(0)))
 
 
 def variables(group, **covariates):
@@ -79,7 +79,7 @@ def test_level_holds_in_small_groups_where_the_asymptotic_test_fails():
     rng = np.random.default_rng(1)
     group = np.repeat([0, 1, 2, 3], [70, 4, 3, 3])
     tests = pd.DataFrame(
-        log_rank_test(rng.exponential(size=80), rng.random(80) < 0.3, group, 199, rng).iloc[0]
+        pd.DataFrame(log_rank_test(rng.exponential(size=80), rng.random(80) < 0.3, group, 199, rng)).iloc[0]
         for _ in range(800)
     )
     assert 0.03 < (tests["p_value"] <= 0.05).mean() < 0.07
