@@ -151,7 +151,7 @@ def abundance(data: Data, groupby: str = "monet", *, key: str | None = None) -> 
     `n_reference`, their mean `share` and `share_reference`, the `log2_fold_change` against the groups that
     change least, `statistic`, `p_value` and `q_value`. A trend has one row a group, with the change a unit.
     """
-    return _read(data, groupby, key, results.Abundance).table.reset_index(drop=True)
+    return _read(data, groupby, key, results.Abundance).part("table")
 
 
 @documented
@@ -257,7 +257,7 @@ def stability(data: Data, groupby: str = "monet", *, key: str | None = None) -> 
     `null_jaccard`, `null_auc` and `null_markers` are those of the module of the same rank in size in a copy
     of the data without groups. Each sample's stability is in `obs`.
     """
-    return _read(data, groupby, key, results.Stability).groups.reset_index(drop=True)
+    return _read(data, groupby, key, results.Stability).part("groups")
 
 
 @documented
@@ -274,7 +274,7 @@ def cross_validation(data: Data, groupby: str = "monet", *, key: str | None = No
     A row for each `fold`: `n_modules`, `stability`, `rfc` (the Rand index following classification) and the
     share of held-out samples left `unclassified`; with a truth, also `pre_accuracy` and `post_accuracy`.
     """
-    return _read(data, groupby, key, results.CrossValidation).table.reset_index(drop=True)
+    return _read(data, groupby, key, results.CrossValidation).part("table")
 
 
 @documented
@@ -291,4 +291,4 @@ def omic_dropping(data: Data, groupby: str = "monet", *, key: str | None = None)
     For each `repeat`, a row for all samples (`omic` is empty) and one for the samples that lost each `omic`:
     their number `n`, and their `ari` with the modules of the full data; with a truth, also `accuracy`.
     """
-    return _read(data, groupby, key, results.OmicDropping).table.reset_index(drop=True)
+    return _read(data, groupby, key, results.OmicDropping).part("table")

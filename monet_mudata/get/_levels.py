@@ -51,8 +51,8 @@ def level_evidence(data: Data, groupby: str = "monet", *, per_module: bool = Fal
     """
     result = results.read(data, results.Levels.key_for(groupby), results.Levels)
     if not per_module:
-        return result.table.reset_index(drop=True)
-    names, table = list(result.names.values()), result.modules.reset_index(drop=True)
+        return result.part("table")
+    names, table = list(result.names.values()), result.part("modules")
     above = zip([[""], *names], result.parents.values(), strict=False)
     table["parent"] = [options[parent] for options, parents in above for parent in parents]
     table.insert(1, "module", [name for level in names for name in level])

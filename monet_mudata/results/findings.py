@@ -13,16 +13,7 @@ from .staleness import StaleResult, relabel
 GROUP = ["group"]
 
 
-class Extended(Record):
-    """A record with tables that format 1 did not have."""
-
-    def part(self, name: str) -> pd.DataFrame:
-        if (table := getattr(self, name)) is None:
-            raise StaleResult(f"The result is too old to hold {name!r}. Run mm.tl.{self.METHOD} again.")
-        return table.reset_index(drop=True)
-
-
-class Survival(Extended):
+class Survival(Record):
     """Curves and medians give away single patients' times, so they are derived from `follow_up`."""
 
     METHOD = "survival"
@@ -78,7 +69,7 @@ class Survival(Extended):
         return table
 
 
-class Clinical(Extended):
+class Clinical(Record):
     METHOD = "clinical"
     NAMED: ClassVar = {"groups": GROUP, "characteristics": GROUP}
 

@@ -73,6 +73,12 @@ class Record:
     def sources(self) -> dict[str, Source]:
         return {} if self.inputs is None else sources_of(self.inputs)
 
+    def part(self, name: str) -> pd.DataFrame:
+        """A copy of one of its tables, which an earlier format may not have had."""
+        if (table := getattr(self, name)) is None:
+            raise StaleResult(f"The result is too old to hold {name!r}. Run mm.tl.{self.METHOD} again.")
+        return table.reset_index(drop=True)
+
     def to_stored(self) -> tuple[dict[str, Any], Arrays]:
         """The entry for `uns`, and the 2-d arrays that have a row a sample."""
         values = {name: getattr(self, name) for name in self._stored_fields()}

@@ -1,17 +1,13 @@
 """What a file must not hold: traces of samples and columns that the object no longer has."""
 
-from typing import TypeVar
-
 import numpy as np
 
 from ..inputs.reading import Data
 from ..weighting.scheme import UNLINKED_SAMPLES
 from . import slots
 from .fingerprints import ERASED, compare_columns
-from .migrations import is_outdated, upgraded_copy
+from .migrations import D, is_outdated, upgraded_copy
 from .stored import Stored
-
-D = TypeVar("D", bound=Data)
 
 
 def shareable(data: D) -> D:
