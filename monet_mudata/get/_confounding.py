@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .. import results
-from .._runtime.docs import documented
+from .._runtime.docs import documented_for_run
 from .._runtime.options import as_list
 from ..inputs.columns import as_categories, as_variable
 from ..inputs.confounders import MIXING, Confounder, confounding_table
@@ -14,7 +14,7 @@ from ..inputs.reading import Data, has_column, read_column
 from ..results.groupings import read_groups
 
 
-@documented
+@documented_for_run
 def confounding(
     data: Data, key: str = "monet", *, columns: str | Sequence[str] | None = None
 ) -> pd.DataFrame:
@@ -25,8 +25,6 @@ def confounding(
 
     Parameters
     ----------
-    data
-        An object on which :func:`monet_mudata.tl.monet` was run.
     columns
         Columns of ``obs`` to check now, in place of those.
 

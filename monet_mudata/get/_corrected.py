@@ -5,7 +5,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import results
-from .._runtime.docs import documented
+from .._runtime.docs import documented_for_run
 from .._runtime.memory import require_memory
 from ..inputs.reading import Data, modalities
 from ..inputs.unscaled import unscaled_layer
@@ -14,7 +14,7 @@ from ..results.inputs import NORMALISED, Source
 from ..runs.corrected import normalised_like_run
 
 
-@documented
+@documented_for_run
 def corrected(
     data: Data, omic: str | None = None, key: str = "monet", *, layer: str | None = None
 ) -> AnnData:
@@ -25,8 +25,6 @@ def corrected(
 
     Parameters
     ----------
-    data
-        An object on which :func:`monet_mudata.tl.monet` was run.
     omic
         Its name. It may be left out if there is only one.
     layer

@@ -6,7 +6,7 @@ from typing import TypeVar
 import pandas as pd
 
 from .. import results
-from .._runtime.docs import documented
+from .._runtime.docs import documented, documented_for_run
 from .._runtime.messages import examples
 from .._runtime.options import as_list, number_in, whole_number
 from ..inputs.reading import Data
@@ -240,14 +240,9 @@ def _first(table: pd.DataFrame, n_top: int | None) -> pd.DataFrame:
     return table.reset_index(drop=True)
 
 
-@documented
+@documented_for_run
 def stability(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
     """How well each module returned in the resamples of `mm.tl.stability`.
-
-    Parameters
-    ----------
-    groupby
-        The key of the MONET run.
 
     Returns
     -------
@@ -260,14 +255,9 @@ def stability(data: Data, groupby: str = "monet", *, key: str | None = None) -> 
     return _read(data, groupby, key, results.Stability).part("groups")
 
 
-@documented
+@documented_for_run
 def cross_validation(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
     """The folds of `mm.tl.cross_validate`.
-
-    Parameters
-    ----------
-    groupby
-        The key of the MONET run.
 
     Returns
     -------
@@ -277,14 +267,9 @@ def cross_validation(data: Data, groupby: str = "monet", *, key: str | None = No
     return _read(data, groupby, key, results.CrossValidation).part("table")
 
 
-@documented
+@documented_for_run
 def omic_dropping(data: Data, groupby: str = "monet", *, key: str | None = None) -> pd.DataFrame:
     """The repeats of `mm.tl.drop_omics`.
-
-    Parameters
-    ----------
-    groupby
-        The key of the MONET run.
 
     Returns
     -------

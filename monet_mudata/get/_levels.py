@@ -3,18 +3,13 @@
 import pandas as pd
 
 from .. import results
-from .._runtime.docs import documented
+from .._runtime.docs import documented_for_run
 from ..inputs.reading import Data
 
 
-@documented
+@documented_for_run
 def levels(data: Data, groupby: str = "monet") -> pd.DataFrame:
     """Each sample's module in each level of `mm.tl.levels`.
-
-    Parameters
-    ----------
-    groupby
-        The key of the MONET run.
 
     Returns
     -------
@@ -29,14 +24,12 @@ def levels(data: Data, groupby: str = "monet") -> pd.DataFrame:
     return pd.DataFrame(columns, data.obs_names.rename("sample"))
 
 
-@documented
+@documented_for_run
 def level_evidence(data: Data, groupby: str = "monet", *, per_module: bool = False) -> pd.DataFrame:
     """What speaks for each level of `mm.tl.levels`.
 
     Parameters
     ----------
-    groupby
-        The key of the MONET run.
     per_module
         A row for each module of each level, in place of one for each level.
 

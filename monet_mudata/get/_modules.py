@@ -4,20 +4,15 @@ import numpy as np
 import pandas as pd
 
 from .. import results
-from .._runtime.docs import documented
+from .._runtime.docs import documented, documented_for_run
 from ..inputs.reading import Data, entry
 from ..results import slots
 from ..results.groupings import grouping_axis, read_groups
 
 
-@documented
+@documented_for_run
 def modules(data: Data, key: str = "monet") -> pd.DataFrame:
     """One row a module, as it was found.
-
-    Parameters
-    ----------
-    data
-        An object on which :func:`monet_mudata.tl.monet` was run.
 
     Returns
     -------

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .. import results
-from .._runtime.docs import documented
+from .._runtime.docs import documented, documented_for_run
 from .._runtime.messages import logger
 from .._runtime.options import whole_number
 from .._runtime.parallel import one_blas_thread
@@ -19,7 +19,7 @@ from ..stats.stability import match_modules, span
 from ._monet import store_run
 
 
-@documented
+@documented_for_run
 def levels(
     data: Data,
     groupby: str = "monet",
@@ -38,8 +38,6 @@ def levels(
     ----------
     data
         A MuData or AnnData with modules of samples from `mm.tl.monet`, under the adaptive weighting.
-    groupby
-        The key of that result.
     n_resamples
         How often the levels are found again on 80% of the samples.
 

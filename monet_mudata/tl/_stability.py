@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .. import results
-from .._runtime.docs import documented
+from .._runtime.docs import documented_for_run
 from .._runtime.messages import logger
 from .._runtime.options import number_in, whole_number
 from .._runtime.seeds import Seed, as_seed
@@ -21,7 +21,7 @@ from ..stats import stability as experiments
 from ._null import beside_null, best_aucs
 
 
-@documented
+@documented_for_run
 def stability(
     data: Data,
     groupby: str = "monet",
@@ -41,10 +41,6 @@ def stability(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.monet`.
-    groupby
-        The key of that result.
     n_resamples
         The number of reruns.
     fraction
@@ -111,7 +107,7 @@ def stability(
     return data if copy else None
 
 
-@documented
+@documented_for_run
 def cross_validate(
     data: Data,
     groupby: str = "monet",
@@ -131,10 +127,6 @@ def cross_validate(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.monet`.
-    groupby
-        The key of that result.
     n_folds
         The number of folds.
     sample_key
@@ -171,7 +163,7 @@ def cross_validate(
     return data if copy else None
 
 
-@documented
+@documented_for_run
 def drop_omics(
     data: Data,
     groupby: str = "monet",
@@ -193,8 +185,6 @@ def drop_omics(
     ----------
     data
         A MuData with a result of `mm.tl.monet`.
-    groupby
-        The key of that result.
     fraction
         The share of the samples with several omics that lose one, in equal groups by omic.
     independent
