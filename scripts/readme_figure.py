@@ -1,4 +1,4 @@
-"""Draw docs/images/miniacc.png: a default run on the bundled cohort."""
+"""Draw docs/images/miniacc.png: three modules in the bundled cohort."""
 
 import matplotlib.pyplot as plt
 from pictures import save
@@ -8,7 +8,7 @@ import monet_mudata as mm
 
 def main() -> None:
     mdata = mm.datasets.miniacc()
-    mm.tl.monet(mdata)
+    mm.tl.monet(mdata, n_modules=3)
     mm.tl.survival(mdata, time="os_time", event="os_event")
 
     figure, (left, middle, right) = plt.subplots(
@@ -17,10 +17,9 @@ def main() -> None:
     figure.get_layout_engine().set(wspace=0.06)
     mm.pl.coverage(mdata, ax=left)
     left.tick_params(axis="x", labelrotation=0)
-    mm.pl.embedding(mdata, mods="cnv", legend=False, ax=middle)
-    middle.set_title("Patients by copy number", fontsize="medium")
-    mm.pl.survival(mdata, ax=right)
-    right.set(xlabel="Days", ylabel="Share alive")
+    mm.pl.embedding(mdata, basis="X_monet", legend=False, ax=middle)
+    middle.set_title("Patients by all omics", fontsize="medium")
+    mm.pl.survival(mdata, time_unit="days", axis_unit="years", interval=False, ylabel="Share alive", ax=right)
     save(figure, "miniacc.png", dpi=160)
 
 

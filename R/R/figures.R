@@ -6,8 +6,8 @@
 #' * `plotSeparation()`: how well each omic alone tells the modules apart.
 #' * `plotGraph()`: each omic's edge weights, with the samples sorted by module.
 #'   It rebuilds the weights, which takes most of the time of a run.
-#' * `plotEmbedding()`: each omic's samples on a plane, coloured by any
-#'   grouping. Lonely samples are grey.
+#' * `plotEmbedding()`: the samples on a plane, by each omic or jointly,
+#'   coloured by groups, numbers or a feature. Lonely samples are grey.
 #'
 #' A figure keeps its proportions and fills the current graphics device, or the
 #' next panel of `par(mfrow)`, as vector graphics. If `figsize` is the device's
@@ -19,13 +19,14 @@
 #'
 #' @param x An object with a result of [runMONET()].
 #' @param groupby The name of that result or, for `plotEmbedding()`, any column
-#'   of groups.
+#'   or a feature, whose experiment can be named as in `"adt:CD4"`.
 #' @param experiments The experiments to draw.
 #' @param maxSamples The most samples to draw. Large groups are thinned first.
 #' @param basis A name in each experiment's `reducedDims`, or `"tsne"` or
 #'   `"pca"` to compute one. By default its `UMAP` or `TSNE`, and otherwise
-#'   `"tsne"`.
+#'   `"tsne"`. `"X_monet"` gives the joint map.
 #' @param legend Whether to add a legend.
+#' @param assay The assay that holds the feature. By default the run's.
 #' @param ... The options of every figure:
 #'
 #'   * `figsize`: its width and height in inches.
@@ -43,6 +44,7 @@
 #' plotScores(cells)
 #' plotSeparation(cells)
 #' plotGraph(cells)
+#' plotEmbedding(cells, "monet_probability", basis = "X_monet")
 #' plotEmbedding(cells, basis = "pca", file = tempfile(fileext = ".pdf"))
 #' @export
 plotCoverage <- function(x, groupby = "monet", ...) {
@@ -72,7 +74,7 @@ plotGraph <- function(
 #' @export
 plotEmbedding <- function(
         x, groupby = "monet", experiments = NULL, basis = NULL,
-        maxSamples = 20000, legend = TRUE, ...) {
+        maxSamples = 20000, legend = TRUE, assay = NULL, ...) {
     .draw("plotEmbedding", environment(), reads = "all")
 }
 
@@ -83,7 +85,11 @@ plotEmbedding <- function(
 #' * `plotForest()`: the hazard ratios of its Cox model.
 #' * `plotMarkerHeatmap()`: each group's most raised markers of [testMarkers()],
 #'   under any tracks of clinical columns and mutations.
-#' * `plotMarkerDots()`: the same markers as a dot plot.
+#' * `plotMarkerDots()`: the same markers, or chosen features, as a dot plot.
+#' * `plotEnrichment()`: the clearest gene sets of [testEnrichment()].
+#' * `plotAbundance()`: each donor's share of each group, by the condition of
+#'   [testAbundance()].
+#' * `plotOncoprint()`: genes by samples, sorted by group and then by mutation.
 #' * `plotVolcano()`: one group's features by difference and p-value.
 #' * `plotStability()`: the stored results of [testStability()],
 #'   [crossValidateMONET()] and [testOmicDropping()].
@@ -91,14 +97,22 @@ plotEmbedding <- function(
 #' @inheritParams plotCoverage
 #' @inheritParams getSurvival
 #' @param groups The groups to draw in full; the others are faint.
-#' @param interval Whether to shade the 95% intervals.
-#' @param nTop The number of markers for each group.
-#' @param maxQ The largest q-value of a marker.
+#' @param interval Whether to shade the 95% intervals. By default for up to four
+#'   curves.
+#' @param timeUnit,axisUnit The unit of the time column, if its name does not
+#'   give it, and the unit to draw: `"days"`, `"weeks"`, `"months"` or
+#'   `"years"`.
+#' @param maxTime Where the axis ends, in its own unit.
+#' @param features The features to draw, whether markers or not.
+#' @param copyNumber The experiments of copy numbers, drawn with white for two
+#'   copies. By default those named so, or that hold signed grades.
+#' @param nTop The number of markers or gene sets for each group.
+#' @param maxQ The largest q-value of a marker or gene set.
 #' @param columns Columns of `colData` to draw as tracks. With tracks, all
 #'   panels have the same samples, and grey is missing.
 #' @param categorical Those of them whose numbers are labels, not amounts.
 #' @param mutations An experiment of mutations to draw as tracks.
-#' @param genes Its genes to draw. By default the five most often mutated.
+#' @param genes Its genes to draw. By default those most often mutated.
 #' @param group The group to draw. By default the first.
 #' @param nLabels The most markers to name in a panel.
 #' @param within For markers tested with `within`, the group in which; by
@@ -118,11 +132,12 @@ plotEmbedding <- function(
 #' acc <- testMarkers(acc, "COC", experiments = "RNASeq2GeneNorm")
 #' plotMarkerHeatmap(acc, "COC", columns = "gender", mutations = "Mutations")
 #' plotMarkerDots(acc, "COC")
+#' plotOncoprint(acc, "COC", mutations = "Mutations")
 #' plotVolcano(acc, "COC", group = "COC3")
 #' @export
 plotSurvival <- function(
-        x, groupby = "monet", groups = NULL, interval = FALSE, key = NULL,
-        ...) {
+        x, groupby = "monet", groups = NULL, interval = NULL, key = NULL,
+        timeUnit = NULL, axisUnit = NULL, maxTime = NULL, ...) {
     .draw("plotSurvival", environment())
 }
 
@@ -137,7 +152,7 @@ plotForest <- function(x, groupby = "monet", key = NULL, ...) {
 plotMarkerHeatmap <- function(
         x, groupby = "monet", experiments = NULL, nTop = NULL, maxQ = 0.05,
         maxSamples = 1000, key = NULL, columns = NULL, categorical = NULL,
-        mutations = NULL, genes = NULL, ...) {
+        mutations = NULL, genes = NULL, copyNumber = NULL, ...) {
     .draw("plotMarkerHeatmap", environment(), reads = "fitted")
 }
 
@@ -145,8 +160,29 @@ plotMarkerHeatmap <- function(
 #' @export
 plotMarkerDots <- function(
         x, groupby = "monet", experiments = NULL, nTop = NULL, maxQ = 0.05,
-        key = NULL, ...) {
+        key = NULL, features = NULL, ...) {
     .draw("plotMarkerDots", environment())
+}
+
+#' @rdname plotSurvival
+#' @export
+plotEnrichment <- function(
+        x, groupby = "monet", nTop = 3, maxQ = 0.05, key = NULL, ...) {
+    .draw("plotEnrichment", environment())
+}
+
+#' @rdname plotSurvival
+#' @export
+plotAbundance <- function(x, groupby = "monet", key = NULL, ...) {
+    .draw("plotAbundance", environment())
+}
+
+#' @rdname plotSurvival
+#' @export
+plotOncoprint <- function(
+        x, groupby = "monet", mutations, genes = NULL, columns = NULL,
+        categorical = NULL, maxSamples = 1000, ...) {
+    .draw("plotOncoprint", environment())
 }
 
 #' @rdname plotSurvival

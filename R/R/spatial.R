@@ -13,7 +13,7 @@
 #'   be named as in `"rna:MBP"`.
 #' @param sections The sections to draw; by default all.
 #' @param spatialKey,sectionKey As in [runMONET()]. By default those of the run.
-#' @param assay The assay that holds the feature. By default the first.
+#' @param assay The assay that holds the feature. By default the run's.
 #' @param maxSamples The most samples to draw. More are thinned at random.
 #' @param column The column of `colData` that holds the types.
 #' @param groupby The column of regions.

@@ -23,6 +23,7 @@ plotEmbedding(
   basis = NULL,
   maxSamples = 20000,
   legend = TRUE,
+  assay = NULL,
   ...
 )
 }
@@ -30,7 +31,7 @@ plotEmbedding(
 \item{x}{An object with a result of \code{\link[=runMONET]{runMONET()}}.}
 
 \item{groupby}{The name of that result or, for \code{plotEmbedding()}, any column
-of groups.}
+or a feature, whose experiment can be named as in \code{"adt:CD4"}.}
 
 \item{...}{The options of every figure:
 \itemize{
@@ -50,9 +51,11 @@ groups, as in \code{c(years_to_birth = "Age")}.
 
 \item{basis}{A name in each experiment's \code{reducedDims}, or \code{"tsne"} or
 \code{"pca"} to compute one. By default its \code{UMAP} or \code{TSNE}, and otherwise
-\code{"tsne"}.}
+\code{"tsne"}. \code{"X_monet"} gives the joint map.}
 
 \item{legend}{Whether to add a legend.}
+
+\item{assay}{The assay that holds the feature. By default the run's.}
 }
 \value{
 \code{NULL}, invisibly; with \code{asTable}, a data frame.
@@ -65,8 +68,8 @@ omic.
 \item \code{plotSeparation()}: how well each omic alone tells the modules apart.
 \item \code{plotGraph()}: each omic's edge weights, with the samples sorted by module.
 It rebuilds the weights, which takes most of the time of a run.
-\item \code{plotEmbedding()}: each omic's samples on a plane, coloured by any
-grouping. Lonely samples are grey.
+\item \code{plotEmbedding()}: the samples on a plane, by each omic or jointly,
+coloured by groups, numbers or a feature. Lonely samples are grey.
 }
 }
 \details{
@@ -84,5 +87,6 @@ plotCoverage(cells)
 plotScores(cells)
 plotSeparation(cells)
 plotGraph(cells)
+plotEmbedding(cells, "monet_probability", basis = "X_monet")
 plotEmbedding(cells, basis = "pca", file = tempfile(fileext = ".pdf"))
 }

@@ -31,7 +31,7 @@ be named as in \code{"rna:MBP"}.}
 
 \item{spatialKey, sectionKey}{As in \code{\link[=runMONET]{runMONET()}}. By default those of the run.}
 
-\item{assay}{The assay that holds the feature. By default the first.}
+\item{assay}{The assay that holds the feature. By default the run's.}
 
 \item{maxSamples}{The most samples to draw. More are thinned at random.}
 

@@ -5,6 +5,9 @@
 \alias{plotForest}
 \alias{plotMarkerHeatmap}
 \alias{plotMarkerDots}
+\alias{plotEnrichment}
+\alias{plotAbundance}
+\alias{plotOncoprint}
 \alias{plotVolcano}
 \alias{plotStability}
 \title{Draw findings}
@@ -13,8 +16,11 @@ plotSurvival(
   x,
   groupby = "monet",
   groups = NULL,
-  interval = FALSE,
+  interval = NULL,
   key = NULL,
+  timeUnit = NULL,
+  axisUnit = NULL,
+  maxTime = NULL,
   ...
 )
 
@@ -32,6 +38,7 @@ plotMarkerHeatmap(
   categorical = NULL,
   mutations = NULL,
   genes = NULL,
+  copyNumber = NULL,
   ...
 )
 
@@ -42,6 +49,22 @@ plotMarkerDots(
   nTop = NULL,
   maxQ = 0.05,
   key = NULL,
+  features = NULL,
+  ...
+)
+
+plotEnrichment(x, groupby = "monet", nTop = 3, maxQ = 0.05, key = NULL, ...)
+
+plotAbundance(x, groupby = "monet", key = NULL, ...)
+
+plotOncoprint(
+  x,
+  groupby = "monet",
+  mutations,
+  genes = NULL,
+  columns = NULL,
+  categorical = NULL,
+  maxSamples = 1000,
   ...
 )
 
@@ -66,9 +89,16 @@ plotStability(x, groupby = "monet", key = NULL, ...)
 
 \item{groups}{The groups to draw in full; the others are faint.}
 
-\item{interval}{Whether to shade the 95\% intervals.}
+\item{interval}{Whether to shade the 95\% intervals. By default for up to four
+curves.}
 
 \item{key}{The result's \code{keyAdded}, if one was given.}
+
+\item{timeUnit, axisUnit}{The unit of the time column, if its name does not
+give it, and the unit to draw: \code{"days"}, \code{"weeks"}, \code{"months"} or
+\code{"years"}.}
+
+\item{maxTime}{Where the axis ends, in its own unit.}
 
 \item{...}{The options of every figure:
 \itemize{
@@ -84,9 +114,9 @@ groups, as in \code{c(years_to_birth = "Age")}.
 
 \item{experiments}{The experiments to draw.}
 
-\item{nTop}{The number of markers for each group.}
+\item{nTop}{The number of markers or gene sets for each group.}
 
-\item{maxQ}{The largest q-value of a marker.}
+\item{maxQ}{The largest q-value of a marker or gene set.}
 
 \item{maxSamples}{The most samples to draw. Large groups are thinned first.}
 
@@ -97,7 +127,12 @@ panels have the same samples, and grey is missing.}
 
 \item{mutations}{An experiment of mutations to draw as tracks.}
 
-\item{genes}{Its genes to draw. By default the five most often mutated.}
+\item{genes}{Its genes to draw. By default those most often mutated.}
+
+\item{copyNumber}{The experiments of copy numbers, drawn with white for two
+copies. By default those named so, or that hold signed grades.}
+
+\item{features}{The features to draw, whether markers or not.}
 
 \item{group}{The group to draw. By default the first.}
 
@@ -116,7 +151,11 @@ numbers at risk and the permutation p-value.
 \item \code{plotForest()}: the hazard ratios of its Cox model.
 \item \code{plotMarkerHeatmap()}: each group's most raised markers of \code{\link[=testMarkers]{testMarkers()}},
 under any tracks of clinical columns and mutations.
-\item \code{plotMarkerDots()}: the same markers as a dot plot.
+\item \code{plotMarkerDots()}: the same markers, or chosen features, as a dot plot.
+\item \code{plotEnrichment()}: the clearest gene sets of \code{\link[=testEnrichment]{testEnrichment()}}.
+\item \code{plotAbundance()}: each donor's share of each group, by the condition of
+\code{\link[=testAbundance]{testAbundance()}}.
+\item \code{plotOncoprint()}: genes by samples, sorted by group and then by mutation.
 \item \code{plotVolcano()}: one group's features by difference and p-value.
 \item \code{plotStability()}: the stored results of \code{\link[=testStability]{testStability()}},
 \code{\link[=crossValidateMONET]{crossValidateMONET()}} and \code{\link[=testOmicDropping]{testOmicDropping()}}.
@@ -134,5 +173,6 @@ plotForest(acc, "COC")
 acc <- testMarkers(acc, "COC", experiments = "RNASeq2GeneNorm")
 plotMarkerHeatmap(acc, "COC", columns = "gender", mutations = "Mutations")
 plotMarkerDots(acc, "COC")
+plotOncoprint(acc, "COC", mutations = "Mutations")
 plotVolcano(acc, "COC", group = "COC3")
 }

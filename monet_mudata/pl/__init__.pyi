@@ -1,4 +1,6 @@
+from ._abundance import abundance as abundance
 from ._dotplot import dotplot as dotplot
+from ._dotplot import enrichment as enrichment
 from ._embedding import embedding as embedding
 from ._forest import forest as forest
 from ._heatmaps import graph as graph
@@ -17,6 +19,7 @@ from ._monti_evaluation import monti_omic_subsets as monti_omic_subsets
 from ._monti_evaluation import monti_rank as monti_rank
 from ._monti_evaluation import monti_screen as monti_screen
 from ._monti_evaluation import monti_search as monti_search
+from ._oncoprint import oncoprint as oncoprint
 from ._panel import panel as panel
 from ._separation import separation as separation
 from ._spatial import spatial as spatial

@@ -1,4 +1,4 @@
-"""Each omic's samples on a plane, coloured by group."""
+"""The samples on a plane, by each omic or by all."""
 
 from collections.abc import Sequence
 from typing import Unpack
@@ -6,7 +6,6 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba_array
 from mudata import MuData
 
 from .. import results
@@ -16,32 +15,23 @@ from ..inputs.design import Design
 from ..inputs.embeddings import default_embedding
 from ..inputs.reading import Axis, Data, entry, has_features, modalities
 from ..omics.cohort import require_known
-from ..results.colors import LONELY, colored_groups
-from ..results.groupings import grouping_axis, ungrouped_name
+from ..results import slots
+from ..results.colors import LONELY
+from ..results.groupings import grouped_members, grouping_axis
 from ..results.inputs import Source
-from ._figure import Drawn, Look, figure
+from ._coloring import MOST_IN_LEGEND, Coloring, is_grouping, read_coloring
+from ._figure import Drawn, Look, figure, stacked
 from ._labels import PointNames
-from ._style import (
-    SMALL,
-    Panels,
-    dot_size,
-    group_legend,
-    in_words,
-    name_panel,
-    new_panels,
-    say_empty,
-    stacked,
-)
+from ._panels import Panels, new_panels, say_empty
+from ._style import SMALL, dot_size, in_words, name_panel
+from ._tsne import first_two, flatten
 
 BASES = {"X_umap": "UMAP", "X_tsne": "t-SNE", "X_pca": "PCA", "X_lsi": "LSI"}
 JOINT = "All omics"
-LANDMARKS = 1200
-FEWEST_FOR_TSNE = 10
-MOST_IN_LEGEND = 16
 MOST_IN_LEGEND_ALONE = 6
 
 
-@figure
+@figure()
 def embedding(
     data: Data,
     groupby: str = "monet",
@@ -50,47 +40,59 @@ def embedding(
     basis: str | None = None,
     max_samples: int = 20_000,
     legend: bool = True,
+    layer: str | None = None,
     ax: Panels = None,
     **look: Unpack[Look],
 ) -> Drawn:
-    """Draw the samples of each omic on a plane, coloured by group; lonely samples are grey.
+    """Draw the samples on a plane, by each omic or jointly. Lonely samples and missing values are grey.
 
     Parameters
     ----------
+    groupby
+        What colours them: a column of groups or of numbers, or else a feature, as in `"CD4"` or `"adt:CD4"`.
     mods
         The omics to draw; by default all, or all that MONET used.
     basis
         A key in each omic's `obsm` or the MuData's, such as `"X_umap"`, or `"tsne"` or `"pca"` to compute
         one from the omic as MONET prepares it. By default an omic's own `X_umap` or `X_tsne`, and
         otherwise `"tsne"`. One that only the MuData has is drawn once, unless `mods` are named.
+        `"X_monet"` gives the joint map: like any latent space of many dimensions, it is flattened by t-SNE.
     legend
         Whether to add a legend, for up to 16 groups. More than six are also named where they lie.
-    ax
-        The axes to draw on, one for each omic.
+    layer
+        The layer that holds the feature, in place of the run's or `X`. Counts are freed of depth and logged.
 
     Returns
     -------
-    The list of axes, unless the figure is shown. With `as_table`, `omic`, `sample`, `group`, `x` and `y`.
+    The list of axes, unless the figure is shown. With `as_table`, `omic`, `sample`, `group` (or else
+    `value`), `x` and `y`.
     """
-    groups, colors = colored_groups(data, groupby)
+    key, groups = _arrangement(data, groupby, basis)
     drawn = groups.iloc[draw_evenly(groups.cat.codes.to_numpy(), max_samples)]
-    planes = _planes(data, groupby, drawn, mods, basis)
-    side = 3.3 if len(colors) <= MOST_IN_LEGEND_ALONE and len(drawn) <= 2000 else 5.0
-    panels = new_panels(ax, len(planes), side, side - 0.2, columns=int(10 // side))
+    coloring = read_coloring(data, groupby, drawn.index, layer, key)
+    planes = _planes(data, key, drawn, mods, basis)
+    side = 3.3 if len(coloring.colors) <= MOST_IN_LEGEND_ALONE and len(drawn) <= 2000 else 5.0
+    panels = new_panels(ax, len(planes), side + 0.9 * (legend and len(planes) == 1), side - 0.2)
     tables = dict.fromkeys(planes, pd.DataFrame())
     for panel, (omic, (points, method)) in zip(panels, planes.items(), strict=True):
         name_panel(panel, omic)
-        if len(points) < 2:
+        if len(points := points[points.index.isin(coloring.values.index)]) < 2:
             say_empty(panel, "Nothing to draw.")
             continue
-        tables[omic] = scatter(panel, points.to_numpy(), drawn[points.index], colors)
         thinned = f" ({len(points):,} shown)" if len(drawn) < len(groups) else ""
-        name_axes(panel, method, thinned)
-    entries = colors | ({ungrouped_name(data, groupby): LONELY} if groups.hasnans else {})
-    if legend and len(colors) <= MOST_IN_LEGEND:
-        rightmost = max(panels, key=lambda panel: round(panel.get_position().x1, 3))
-        group_legend(rightmost, entries, rows=MOST_IN_LEGEND + 1)
+        tables[omic] = draw_plane(panel, points, coloring, method, thinned)
+    if legend and len(coloring.colors) <= MOST_IN_LEGEND:
+        coloring.explain(panels)
     return panels, stacked(tables)
+
+
+def _arrangement(data: Data, color: str, basis: str | None) -> tuple[str, pd.Series]:
+    """The grouping that picks the samples. A run's joint map is the same whatever colours it."""
+    axis = grouping_axis(data, color)
+    for key in (*(key for key in slots.entries(data) if slots.embedding(key) == basis), color, "monet"):
+        if grouping_axis(data, key) == axis and is_grouping(data, key):
+            return key, grouped_members(data, key)
+    return color, pd.Series(index=getattr(data, axis).index.unique(), dtype="category")
 
 
 def _planes(
@@ -106,27 +108,31 @@ def _planes(
     if mods is None and basis and basis in getattr(data, f"{axis}m") and isinstance(data, MuData):
         omics_own = (basis in getattr(adata, f"{axis}m") for adata in modalities(data, omics).values())
         if not any(omics_own):
-            return {JOINT: (_stored(data, axis, basis, "", drawn.index), basis)}
+            return {JOINT: _stored(data, axis, basis, "", drawn)}
     planes = {}
     for omic, adata in modalities(data, omics).items():
         arrays = getattr(adata, f"{axis}m")
         own = basis or next((key for key in ("X_umap", "X_tsne") if key in arrays), "tsne")
         if own not in ("tsne", "pca"):
             holder = data if own not in arrays and own in getattr(data, f"{axis}m") else adata
-            points = _stored(holder, axis, own, omic, drawn.index)
-            planes[omic] = points[points.index.isin(getattr(adata, axis).index)], own
+            planes[omic] = _stored(
+                holder, axis, own, omic, drawn[drawn.index.isin(getattr(adata, axis).index)]
+            )
         elif sources[omic].preprocessing or has_features(adata) or default_embedding(adata):
             points = _components(
                 data, omic, axis, sources[omic], drawn.index, run.design if run else Design()
             )
-            planes[omic] = flatten(points, drawn[points.index].cat.codes.to_numpy(), basis)
+            planes[omic] = flatten(points, drawn, basis)
     return {omic: planes.get(omic, (pd.DataFrame(), "")) for omic in omics}
 
 
-def _stored(holder: Data, axis: Axis, basis: str, omic: str, drawn: pd.Index) -> pd.DataFrame:
+def _stored(holder: Data, axis: Axis, basis: str, omic: str, drawn: pd.Series) -> tuple[pd.DataFrame, str]:
     values = np.asarray(entry(getattr(holder, f"{axis}m"), basis, f"{axis}m of omic {omic!r}"))
-    points = pd.DataFrame(_first_two(values), getattr(holder, axis).index)
-    return points[points.index.isin(drawn)].dropna()
+    names = getattr(holder, axis).index
+    rows = names.isin(drawn.index) & ~names.duplicated()
+    if basis in BASES or (values.shape[1] <= 3 and basis not in map(slots.embedding, slots.entries(holder))):
+        return pd.DataFrame(first_two(values[rows]), names[rows]).dropna(), basis
+    return flatten(pd.DataFrame(values[rows], names[rows]).dropna(), drawn, None)
 
 
 def _components(
@@ -145,70 +151,19 @@ def _components(
     return Monet(preprocessing=read.preprocessing).embed(cohort)[omic]
 
 
-def _first_two(values: np.ndarray) -> np.ndarray:
-    return np.pad(values[:, :2], [(0, 0), (0, max(0, 2 - values.shape[1]))])
-
-
-def flatten(points: pd.DataFrame, codes: np.ndarray, basis: str | None) -> tuple[pd.DataFrame, str]:
-    values = points.to_numpy()
-    if (
-        basis == "pca"
-        or len(values) < FEWEST_FOR_TSNE
-        or values.shape[1] <= 2
-        or not np.ptp(values, axis=0).any()
-    ):
-        # Once batches are removed, the first components may be the emptiest.
-        axes = np.linalg.eigh(values.T @ values)[1][:, ::-1]
-        return pd.DataFrame(_first_two(values @ axes), points.index), "PCA"
-    return pd.DataFrame(_tsne(values, draw_evenly(codes, LANDMARKS)), points.index), "t-SNE"
-
-
-def _tsne(values: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
-    """t-SNE of the landmarks; every other sample goes among its nearest landmarks."""
-    from sklearn.manifold import TSNE
-    from sklearn.neighbors import NearestNeighbors
-
-    tsne = TSNE(perplexity=min(30, len(landmarks) / 5), max_iter=500, angle=0.7, random_state=0)
-    placed = tsne.fit_transform(values[landmarks])
-    if len(landmarks) == len(values):
-        return placed
-    near = placed[NearestNeighbors(n_neighbors=5).fit(values[landmarks]).kneighbors(values)[1]]
-    # Neighbours far from their median lie on another island, and would pull the sample into the sea.
-    away = np.linalg.norm(near - np.median(near, axis=1, keepdims=True), axis=2)
-    weights = np.random.default_rng(0).exponential(size=away.shape)
-    weights *= away <= 2 * np.median(away, axis=1, keepdims=True)
-    points = (near * weights[..., None]).sum(axis=1) / weights.sum(axis=1, keepdims=True)
-    points[landmarks] = placed
-    return points
-
-
-def name_axes(ax: Axes, basis: str, note: str = "") -> None:
+def draw_plane(ax: Axes, points: pd.DataFrame, coloring: Coloring, basis: str, note: str) -> pd.DataFrame:
+    """Draw the samples, and return them as a table."""
+    coloring.scatter(ax, points, max(2.5, dot_size(len(points))))
     name = in_words(basis, BASES.get(basis, basis.removeprefix("X_")))
     ax.set_xlabel(f"{name} 1{note}", fontsize=SMALL)
     ax.set_ylabel(f"{name} 2", fontsize=SMALL)
-
-
-def scatter(ax: Axes, points: np.ndarray, groups: pd.Series, colors: dict[str, str]) -> pd.DataFrame:
-    """Draw the samples, and return them as a table."""
-    codes = groups.cat.codes.to_numpy()
-    # Lonely samples lie underneath, and no group hides another by coming later.
-    order = np.lexsort((np.random.default_rng(0).permutation(len(codes)), codes >= 0))
-    fills = to_rgba_array([*colors.values(), LONELY])[codes[order]]
-    ax.scatter(
-        points[order, 0],
-        points[order, 1],
-        c=fills,
-        s=max(2.5, dot_size(len(codes))),
-        linewidths=0,
-        rasterized=len(codes) > 2000,
-    )
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set_color(LONELY)
-    if len(colors) > MOST_IN_LEGEND_ALONE:  # colour alone cannot tell this many groups apart
-        present, middles = np.unique(codes[codes >= 0]), []
-        for code in present:
-            members = points[codes == code]
-            middles.append(members[np.abs(members - np.median(members, axis=0)).sum(axis=1).argmin()])
+    values = coloring.values[points.index]
+    if len(coloring.colors) > MOST_IN_LEGEND_ALONE:  # colour alone cannot tell this many groups apart
+        away = (points - points.groupby(values, observed=True).transform("median")).abs().sum(axis=1)
+        middles = away.groupby(values, observed=True).idxmin()
         ax.margins(0.08)
-        ax.add_artist(PointNames(ax, list(groups.cat.categories[present]), np.reshape(middles, (-1, 2))))
-    return pd.DataFrame({"sample": groups.index, "group": groups.array, "x": points[:, 0], "y": points[:, 1]})
+        ax.add_artist(PointNames(ax, list(middles.index), points.loc[middles].to_numpy()))
+    table = {"sample": points.index, "value" if coloring.is_amount else "group": values.array}
+    return pd.DataFrame(table | dict(zip("xy", points.to_numpy().T, strict=True)))

@@ -1,6 +1,6 @@
 """What surrounds every figure: its size, its words, and whether it is shown, saved or given as a table.
 
-A figure function is decorated with `@figure`, draws on `new_axes(...)` or `new_panels(...)`, and returns
+A figure function is decorated with `@figure()`, draws on `new_axes(...)` or `new_panels(...)`, and returns
 its axes with the table of what it drew.
 """
 
@@ -20,10 +20,15 @@ from matplotlib.backend_bases import FigureCanvasBase
 from .._runtime.docs import documented
 from .._runtime.offscreen import is_offscreen, offscreen
 from ._labels import fit_ticks
-from ._style import INK, SMALL, PrintableFigure, chosen_labels, chosen_size, literal
+from ._panels import Panels, PrintableFigure, chosen_size, new_panels, say_empty
+from ._style import INK, SMALL, chosen_labels, literal
 
 P = ParamSpec("P")
 Drawn = tuple[Axes | list[Axes], pd.DataFrame]
+
+
+class NothingToDraw(Exception):
+    """Its message stands in for the figure."""
 
 
 class Look(TypedDict, total=False):
@@ -58,14 +63,29 @@ show
 """
 
 
-def figure(draw: Callable[P, Drawn]) -> Callable[P, Any]:
-    """Serve a function's `**look`, and list those options in its signature and its docstring."""
+def figure(of: str = "") -> Callable[[Callable[P, Drawn]], Callable[P, Any]]:
+    """Serve a function's `**look`, and complete its signature and docstring. `of` is the tool it draws."""
+    return functools.partial(_served, of)
+
+
+def _served(tool: str, draw: Callable[P, Drawn]) -> Callable[P, Any]:
+    has_panels = draw.__annotations__["ax"] is Panels
 
     @functools.wraps(draw)
     def public(*args: Any, **options: Any) -> Any:
         look = cast(Look, {name: options.pop(name, default) for name, default in DEFAULTS.items()})
         signature.bind(*args, **options)
-        return _run(functools.partial(draw, *args, **options), options.get("ax") is None, look)
+        return _run(functools.partial(draw_or_explain, *args, **options), options.get("ax") is None, look)
+
+    def draw_or_explain(*args: Any, **options: Any) -> Drawn:
+        try:
+            return draw(*args, **options)
+        except NothingToDraw as reason:
+            ax = options.get("ax")
+            panels = new_panels(ax, np.asarray(ax, dtype=object).size, 4, 1.2)
+            for panel in panels:
+                say_empty(panel, str(reason))
+            return panels if has_panels else panels[0], pd.DataFrame()
 
     *own, _ = inspect.signature(draw).parameters.values()
     shared = [
@@ -75,7 +95,18 @@ def figure(draw: Callable[P, Drawn]) -> Callable[P, Any]:
     public.__signature__ = signature = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
     public.__annotations__ = {each.name: each.annotation for each in signature.parameters.values()}
     if draw.__doc__:
-        public.__doc__ = inspect.cleandoc(draw.__doc__).replace("\nReturns\n", f"{DESCRIPTIONS}\nReturns\n")
+        # The function's own descriptions come later, and win.
+        usual = {
+            "data": tool and f"A MuData or AnnData with a result of `mm.tl.{tool}`.",
+            "groupby": tool in ("monet", "levels") and "The key of the MONET run.",
+            "mods": "mods" in signature.parameters
+            and "The omics to draw; by default all that the result has.",
+            "ax": has_panels and "The axes to draw on, one for each omic.",
+        }
+        body, returns = inspect.cleandoc(draw.__doc__).split("\nReturns\n")
+        head, _, described = body.partition("\nParameters\n----------\n")
+        described = "".join(f"{name}\n    {text}\n" for name, text in usual.items() if text) + described
+        public.__doc__ = f"{head}\nParameters\n----------\n{described}{DESCRIPTIONS}\nReturns\n{returns}"
     return documented(public)
 
 
@@ -103,6 +134,9 @@ def _run(draw: Callable[[], Drawn], is_own: bool, look: Look) -> Any:
     panels = [drawn] if isinstance(drawn, Axes) else drawn
     _write_words(panels, is_own, look)
     fit_ticks(panels)
+    if is_own and is_offscreen.get():  # nobody will change it, so saving need not lay it out again
+        for panel in panels:
+            panel.figure.figure.set_layout_engine(None)
     if file is not None:
         with io.atomic_write(file, overwrite=look["overwrite"]) as draft:
             PrintableFigure.savefig(cast(Any, panels[0].figure.figure), draft)
@@ -153,3 +187,15 @@ def _height_above(panel: Axes) -> float:
     if (legend := panel.get_legend()) is None or legend.get_window_extent().y0 < panel.bbox.y1 - 1:
         return 0
     return (legend.get_window_extent().y1 - panel.bbox.y1) * 72 / panel.figure.dpi
+
+
+def tidy(table: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataFrame:
+    """A matrix with a row for each entry. The names are categories in the order in which they are drawn."""
+    sides = [pd.Categorical(names, names.unique()) for names in (table.index, table.columns)]
+    down, across = np.indices(table.shape).reshape(2, -1)
+    return pd.DataFrame({rows: sides[0][down], columns: sides[1][across], values: table.to_numpy().ravel()})
+
+
+def stacked(tables: Mapping[str, pd.DataFrame], name: str = "omic") -> pd.DataFrame:
+    """The panels' tables as one, with a first column that names the panel."""
+    return pd.concat(tables, names=[name]).reset_index(name)

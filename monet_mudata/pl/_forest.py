@@ -13,14 +13,15 @@ from ..inputs.reading import Data
 from ..results.colors import LONELY, colored_groups
 from ..results.groupings import are_modules
 from ..stats.numerals import p_value, ratio
-from ._figure import Drawn, Look, figure
+from ._figure import Drawn, Look, NothingToDraw, figure
+from ._panels import new_axes
 from ._sampling import grouping_of
-from ._style import INK, NO_COMPARISON, SMALL, in_words, new_axes, nothing_on_one, plain
+from ._style import INK, NO_COMPARISON, SMALL, in_words, plain
 
 WIDEST = 1000  # the axis ends here, and at its inverse
 
 
-@figure
+@figure(of="survival")
 def forest(
     data: Data,
     groupby: str = "monet",
@@ -33,8 +34,6 @@ def forest(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.survival`.
     ax
         The axes to draw on. The numbers go to its right.
 
@@ -47,7 +46,7 @@ def forest(
     is_score = data.uns.get(stored, {}).get("params", {}).get("continuous")
     colors = {} if is_score else colored_groups(data, groupby)[1]
     if len(colors) < 2 and not is_score:
-        return nothing_on_one(ax, NO_COMPARISON)
+        raise NothingToDraw(NO_COMPARISON)
     terms = results.read(data, stored, results.Survival).cox
     rows = list(
         _rows(terms, "" if is_score else groupby, "Module" if are_modules(data, groupby) else "Group")

@@ -5,41 +5,25 @@ from typing import Unpack
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import to_rgba_array
+from matplotlib.colors import Normalize
 from matplotlib.patches import Rectangle
-from matplotlib.transforms import ScaledTranslation, Transform, blended_transform_factory
+from matplotlib.transforms import blended_transform_factory
 
-from .. import results
-from .._runtime.options import as_list
 from ..inputs.reading import Data
-from ..omics.cohort import require_known
 from ..results import slots
-from ..results.colors import LONELY, colored_modules
+from ..results.colors import LONELY
 from ..results.groupings import ungrouped_name
 from ..runs.refitting import edge_weights
-from ._figure import Drawn, Look, figure
-from ._sampling import member_values, sorted_by_group
-from ._style import (
-    DIVERGING,
-    NO_MODULES,
-    NOT_MEASURED,
-    SMALL,
-    Panels,
-    name_panel,
-    name_ticks,
-    new_panels,
-    nothing_to_draw,
-    stacked,
-    tidy,
-)
+from ._figure import Drawn, Look, figure, stacked, tidy
+from ._panels import Panels, new_panels
+from ._sampling import member_values, read_modules, sorted_by_group
+from ._style import SMALL, color_bar, inches_from, name_panel, name_ticks, ramp_for
 
 LARGEST_Z = 2.5
 
 
-@figure
+@figure(of="monet")
 def graph(
     data: Data,
     groupby: str = "monet",
@@ -56,38 +40,18 @@ def graph(
     clusters found over all omics, so they show where a module holds together, not which omic parts two
     modules: `embedding` shows that.
 
-    Parameters
-    ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.monet`.
-    groupby
-        The key of that result.
-    mods
-        The omics to draw; by default all that MONET used.
-    max_samples
-        The most samples to draw. Large modules are thinned first.
-    ax
-        The axes to draw on, one for each omic.
-
     Returns
     -------
     The list of axes, unless the figure is shown. With `as_table`, the `weight` for each `omic`, `sample` and
     `other` sample, and the first one's `module`.
     """
-    result = results.read(data, groupby, results.MonetResult)
-    covered = result.coverage
-    omics = as_list(mods) or list(covered.columns)
-    require_known(omics, covered.columns, "mods")
-    groups, colors = colored_modules(data, groupby, result)
-    if not colors:
-        return nothing_to_draw(ax, NO_MODULES)
+    result, groups, colors, omics = read_modules(data, groupby, mods)
     scores = member_values(data, groupby, slots.score_column(groupby)).to_numpy()
-    groups = groups.iloc[np.argsort(-scores, kind="stable")]
-    drawn = groups.iloc[sorted_by_group(groups.cat.codes.to_numpy(), max_samples)]
+    drawn = sorted_by_group(groups.iloc[np.argsort(-scores, kind="stable")], max_samples)
     weights = edge_weights(data, groupby, list(drawn.index))
     limit = max(np.quantile(np.abs(weights[omic]), 0.99) for omic in omics) or 1.0
     width = 3.4 if len(colors) <= 12 else 5.1
-    panels = new_panels(ax, len(omics), width, 0.92 * width, columns=int(10.5 // width))
+    panels = new_panels(ax, len(omics), width, 0.92 * width)
     tables = {}
     for panel, omic in zip(panels, omics, strict=True):
         has_omic = (
@@ -98,36 +62,46 @@ def graph(
         names = drawn.index[has_omic]
         tables[omic] = tidy(pd.DataFrame(square, names, names), "sample", "other", "weight")
         tables[omic]["module"] = drawn.array[has_omic].repeat(len(names))
-        heatmap(panel, square, limit, "Edge weight")
+        heatmap(panel, square, Normalize(-limit, limit), "Edge weight" * (omic == omics[-1]))
         runs = group_strip(panel, drawn[has_omic], colors, ungrouped_name(data, groupby))
         for module, (start, size) in runs.items():
-            if module in colors and covered.at[module, omic]:
+            if module in colors and result.coverage.at[module, omic]:
                 panel.add_patch(Rectangle((start - 0.5, start - 0.5), size, size, fill=False, linewidth=0.8))
         panel.set(yticks=[], box_aspect=1)
         name_panel(panel, omic)
     return panels, stacked(tables)
 
 
-def heatmap(ax: Axes, values: np.ndarray, limit: float, label: str) -> None:
-    colormap = colormaps[DIVERGING].with_extremes(bad=NOT_MEASURED)
+def heatmap(ax: Axes, values: np.ndarray, scale: Normalize, label: str) -> None:
+    """Without a `label` there is no colour bar."""
     shown = values if values.size else np.full((1, 1), np.nan)
-    image = ax.imshow(shown, cmap=colormap, vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest")
-    color_bar(ax, image, label)
+    image = ax.imshow(
+        shown, ramp_for(scale), scale, aspect="auto", interpolation="nearest", interpolation_stage="data"
+    )
+    if label:
+        color_bar(ax, image, label)
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
 
 
-def color_bar(ax: Axes, colored: ScalarMappable, label: str) -> None:
-    """A bar that keeps one size in inches, however tall the panel."""
-    place = ax.inset_axes((0.08, -0.9, 0.09, 0.9), transform=inches_from(ax, 1, 1))
-    bar = ax.figure.colorbar(colored, cax=place)
-    bar.set_label(label, fontsize=SMALL)
-    bar.ax.tick_params(labelsize=SMALL - 1, length=2)
-    bar.outline.set_visible(False)
+def tiles(
+    ax: Axes, table: pd.DataFrame, scale: Normalize, label: str, texts: np.ndarray | None = None
+) -> None:
+    """A heatmap with named rows and columns, and any `texts` in its tiles."""
+    heatmap(ax, table.to_numpy(float), scale, label)
+    name_ticks(ax, "x", table.columns)
+    name_ticks(ax, "y", table.index)
+    if texts is None:
+        return
+    is_dark = ax.images[-1].to_rgba(table.to_numpy(float))[..., :3].mean(axis=2) < 0.5
+    for row, column in np.argwhere(texts != ""):
+        ink = "white" if is_dark[row, column] else "black"
+        size = SMALL - 3 * (texts[row, column].isdigit() and len(texts[row, column]) > 4)
+        ax.text(column, row, texts[row, column], ha="center", va="center", c=ink, size=size, in_layout=False)
 
 
-def inches_from(ax: Axes, x: float, y: float) -> Transform:
-    return ax.figure.dpi_scale_trans + ScaledTranslation(x, y, ax.transAxes)  # type: ignore[arg-type]
+def z_scores(values: pd.DataFrame) -> pd.DataFrame:
+    return (values - values.mean()) / values.std().where(lambda spread: spread > 0, 1)
 
 
 def group_strip(
@@ -139,12 +113,9 @@ def group_strip(
     sizes = np.diff(starts, append=len(codes))
     names = np.array([*colors, ungrouped], dtype=object)[codes[starts]]
     below = blended_transform_factory(ax.transData, inches_from(ax, 0, 0))
-    for start, size, fill in zip(
-        starts, sizes, to_rgba_array([*colors.values(), LONELY])[codes[starts]], strict=True
-    ):
-        ax.add_artist(
-            Rectangle((start - 0.5, -0.12), size, 0.09, facecolor=fill, transform=below, clip_on=False)
-        )
+    for start, size, name in zip(starts, sizes, names, strict=True):
+        fill = colors.get(name, LONELY)
+        ax.add_artist(Rectangle((start - 0.5, -0.12), size, 0.09, fc=fill, transform=below, clip_on=False))
     name_ticks(ax, "x", names, starts + sizes / 2 - 0.5)
     ax.tick_params(axis="x", pad=12)
     return {name: (int(start), int(size)) for name, start, size in zip(names, starts, sizes, strict=True)}

@@ -4,31 +4,18 @@ from typing import Unpack
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
 from .. import get, results
 from ..inputs.reading import Data
 from ..results.colors import LONELY, colored_groups
 from ..stats.numerals import ALPHA
-from ._figure import Drawn, Look, figure
-from ._stability import LEGEND, NULL, NULL_NAME
-from ._style import (
-    INK,
-    NO_MODULES,
-    NOT_MEASURED,
-    SEQUENTIAL,
-    SMALL,
-    Panels,
-    name_ticks,
-    new_axes,
-    new_panels,
-    nothing_on_one,
-    nothing_to_draw,
-    plain,
-    tidy,
-)
+from ._figure import Drawn, Look, NothingToDraw, figure, tidy
+from ._panels import Panels, new_axes, new_panels
+from ._stability import NULL, NULL_NAME
+from ._style import INK, LEGEND, NO_MODULES, NOT_MEASURED, SMALL, color_bar, name_ticks, plain, ramp_for
 
 LEVELS = "Level and its modules; * is the run's own"
 # The first three that a result has are drawn: older ones lack PAC and the silhouette.
@@ -44,7 +31,10 @@ VERDICTS = {"distinct": "^", "slice": "s", "mixture": "D", "technical": "X"}
 
 
 def _read(data: Data, groupby: str) -> results.Levels:
-    return results.read(data, results.Levels.key_for(groupby), results.Levels)
+    result = results.read(data, results.Levels.key_for(groupby), results.Levels)
+    if result.modules.empty:
+        raise NothingToDraw(NO_MODULES)
+    return result
 
 
 def _leaf_order(result: results.Levels) -> np.ndarray:
@@ -56,17 +46,12 @@ def _means(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.bincount(groups, values) / np.bincount(groups)
 
 
-@figure
+@figure(of="levels")
 def levels(data: Data, groupby: str = "monet", *, ax: Axes | None = None, **look: Unpack[Look]) -> Drawn:
     """Draw the tree of `mm.tl.levels`, with the omic that best tells each split's pieces apart.
 
     A dot is a module, with an area that grows with its size. It is filled if a gap parts it from every other.
     In the run's own level its shape is the module's verdict.
-
-    Parameters
-    ----------
-    groupby
-        The key of the MONET run.
 
     Returns
     -------
@@ -74,8 +59,6 @@ def levels(data: Data, groupby: str = "monet", *, ax: Axes | None = None, **look
     """
     result = _read(data, groupby)
     rows = np.argsort(_leaf_order(result))
-    if not len(rows):
-        return nothing_on_one(ax, NO_MODULES)
     panel = new_axes(ax, 2.2 + 0.85 * len(result.table), 1.2 + 0.17 * max(len(rows), 7))
     colors, default = list(colored_groups(data, groupby)[1].values()), result.ancestors(result.default)
     above, largest = np.array([rows.mean()]), result.modules["size"].max()
@@ -86,12 +69,8 @@ def levels(data: Data, groupby: str = "monet", *, ax: Axes | None = None, **look
         heights = _means(held, rows)
         for parent, start in enumerate(above):
             pieces = heights[parents == parent]
-            panel.hlines(
-                [start, *pieces],
-                [at - 1, *[at - 0.25] * len(pieces)],
-                [at - 0.25, *[at] * len(pieces)],
-                LONELY,
-            )
+            panel.hlines(start, at - 1, at - 0.25, LONELY)
+            panel.hlines(pieces, at - 0.25, at, LONELY)
             panel.vlines(at - 0.25, pieces.min(), pieces.max(), LONELY)
             if len(aucs := modules.filter(regex="^auc_")[parents == parent].mean().dropna()) > 1:
                 omic = plain(str(aucs.idxmax()).removeprefix("auc_"), 9)
@@ -122,7 +101,7 @@ def _level_labels(table: pd.DataFrame) -> list[str]:
     return [f"{row.level}{'*' * row.is_default}\n{row.n_modules}" for row in table.itertuples()]
 
 
-@figure
+@figure(of="levels")
 def level_evidence(data: Data, groupby: str = "monet", *, ax: Panels = None, **look: Unpack[Look]) -> Drawn:
     """Draw each level's stability, PAC and silhouette beside those of a copy of the data without groups.
 
@@ -130,8 +109,6 @@ def level_evidence(data: Data, groupby: str = "monet", *, ax: Panels = None, **l
 
     Parameters
     ----------
-    groupby
-        The key of the MONET run.
     ax
         Three axes to draw on.
 
@@ -140,8 +117,6 @@ def level_evidence(data: Data, groupby: str = "monet", *, ax: Panels = None, **l
     The list of axes, unless the figure is shown. With `as_table`, that of `mm.get.level_evidence`.
     """
     result = _read(data, groupby)
-    if result.modules.empty:
-        return nothing_to_draw(ax, NO_MODULES)
     panels, table = new_panels(ax, 3, 3.2, 3.0), result.table
     for panel, measure in zip(panels, (name for name in MEASURES if name in table), strict=False):
         panel.plot(table[measure].to_numpy(), "o-", color=INK, markersize=4, clip_on=False, label="The data")
@@ -150,7 +125,9 @@ def level_evidence(data: Data, groupby: str = "monet", *, ax: Panels = None, **l
             if measure in BARS:
                 column, label = BARS[measure]
                 panel.bar(range(len(table)), table[column], 0.6, color=NOT_MEASURED, label=label)
-            panel.legend(loc="upper center", bbox_to_anchor=(0.5, -0.36), ncols=2, **LEGEND)
+            panel.legend(
+                loc="upper center", bbox_to_anchor=(0.5, -0.36), ncols=2, **LEGEND | {"fontsize": SMALL - 1}
+            )
         panel.set_xticks(range(len(table)), _level_labels(table))
         panel.set_ylim(min(0, panel.dataLim.y0), None if measure in ("separation", "silhouette") else 1)
         panel.set_title(MEASURES[measure], fontsize=10, color=INK)
@@ -158,7 +135,7 @@ def level_evidence(data: Data, groupby: str = "monet", *, ax: Panels = None, **l
     return panels, table
 
 
-@figure
+@figure(of="levels")
 def consensus(
     data: Data,
     groupby: str = "monet",
@@ -173,8 +150,6 @@ def consensus(
 
     Parameters
     ----------
-    groupby
-        The key of the MONET run.
     level
         The level's name; by default the run's own.
 
@@ -187,13 +162,10 @@ def consensus(
     level = result.default if level is None else level
     order = _leaf_order(result)
     held = result.ancestors(level)[order]
-    if not len(order):
-        return nothing_on_one(ax, NO_MODULES)
     panel = new_axes(ax, 5.2, 4.4)
     edges = np.r_[0, np.cumsum(result.modules["size"].to_numpy()[-len(order) :][order])]
-    colors = colormaps[SEQUENTIAL].with_extremes(bad=NOT_MEASURED)
     shares = np.asarray(result.consensus[level])[np.ix_(order, order)]
-    mesh = panel.pcolormesh(edges, edges, shares, cmap=colors, vmin=0, vmax=1)
+    mesh = panel.pcolormesh(edges, edges, shares, cmap=ramp_for(scale := Normalize(0, 1)), norm=scale)
     starts = np.flatnonzero(np.diff(held, prepend=-1))
     bounds = edges[[*starts, len(order)]]
     for lines in (panel.hlines, panel.vlines):
@@ -201,9 +173,7 @@ def consensus(
     panel.set(xlim=(0, edges[-1]), ylim=(edges[-1], 0), xticks=[])
     names = np.array(result.names[level], dtype=object)[held[starts]]
     name_ticks(panel, "y", names, (bounds[1:] + bounds[:-1]) / 2)
-    bar = panel.figure.colorbar(mesh, ax=panel, shrink=0.6)
-    bar.set_label("Share of resamples together", fontsize=SMALL)
-    bar.ax.tick_params(labelsize=SMALL)
+    color_bar(panel, mesh, "Resamples together")
     panel.set_title(f"Consensus at {level}", fontsize=10, color=INK)
     finest = np.array(list(result.names.values())[-1], dtype=object)[order]
     return panel, tidy(pd.DataFrame(shares, finest, finest), "module", "other", "share")

@@ -9,54 +9,27 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from .. import results
-from .._runtime.options import as_list
 from ..inputs.reading import Data
-from ..omics.cohort import require_known
 from ..results import slots
-from ..results.colors import LONELY, colored_modules
-from ._figure import Drawn, Look, figure
-from ._sampling import member_values
-from ._style import (
-    NO_MODULES,
-    SEQUENTIAL,
-    SMALL,
-    Panels,
-    boxes,
-    name_panel,
-    name_ticks,
-    new_axes,
-    new_panels,
-    nothing_on_one,
-    nothing_to_draw,
-    plain,
-    stacked,
-    tidy,
-)
+from ..results.colors import LONELY
+from ._figure import Drawn, Look, figure, stacked, tidy
+from ._panels import Panels, new_axes, new_panels
+from ._sampling import member_values, read_modules
+from ._style import SEQUENTIAL, SMALL, boxes, name_panel, name_ticks, plain
 
 
-@figure
+@figure(of="monet")
 def coverage(data: Data, groupby: str = "monet", *, ax: Axes | None = None, **look: Unpack[Look]) -> Drawn:
     """Draw modules by omics: a tile is filled where the module covers the omic.
 
     Each tile gives the mean edge weight within the module in that omic.
-
-    Parameters
-    ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.monet`.
-    groupby
-        The key of that result.
 
     Returns
     -------
     The axes, unless the figure is shown. With `as_table`, a row for each `module` and `omic`: the mean
     `weight`, and whether it is `covered`.
     """
-    result = results.read(data, groupby, results.MonetResult)
-    groups, colors = colored_modules(data, groupby, result)
-    if not colors:
-        return nothing_on_one(ax, NO_MODULES)
+    result, groups, colors, _ = read_modules(data, groupby)
     covered, strength = result.coverage.loc[list(colors)], result.scores.loc[list(colors)]
     n_modules, n_omics = covered.shape
     axes = new_axes(ax, 1.7 + 0.85 * max(n_omics, 3), 1.0 + n_modules * (0.34 if n_modules <= 12 else 0.22))
@@ -82,7 +55,7 @@ def coverage(data: Data, groupby: str = "monet", *, ax: Axes | None = None, **lo
     return axes, table
 
 
-@figure
+@figure(of="monet")
 def scores(
     data: Data,
     groupby: str = "monet",
@@ -96,31 +69,15 @@ def scores(
     A score is divided by the number of other members measured in the omic, so that modules of any
     size share one scale. Whiskers span the middle 90% of the samples.
 
-    Parameters
-    ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.monet`.
-    groupby
-        The key of that result.
-    mods
-        The omics to draw; by default all.
-    ax
-        The axes to draw on, one for each omic.
-
     Returns
     -------
     The list of axes, unless the figure is shown. With `as_table`, `omic`, `sample`, `module`, `score` and
     `covered`.
     """
-    result = results.read(data, groupby, results.MonetResult)
+    result, groups, colors, omics = read_modules(data, groupby, mods)
     covered = result.coverage
-    groups, colors = colored_modules(data, groupby, result)
-    if not colors:
-        return nothing_to_draw(ax, NO_MODULES)
-    omics = as_list(mods) or list(covered.columns)
-    require_known(omics, covered.columns, "mods")
     width = max(2.6, 0.8 + 0.24 * len(colors))
-    panels = new_panels(ax, len(omics), width, 2.4, columns=max(1, int(10 // width)))
+    panels = new_panels(ax, len(omics), width, 2.4)
     tables = {}
     for panel, omic in zip(panels, omics, strict=True):
         totals = member_values(data, groupby, slots.score_column(groupby, omic))

@@ -5,8 +5,8 @@ from typing import Literal, Unpack
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator
 
 from .. import get, results
@@ -19,40 +19,21 @@ from ..results.colors import LONELY, colored_groups
 from ..results.groupings import ungrouped_name
 from ..runs.corrected import corrected_like_run
 from ..runs.matrices import read_like
-from ._embedding import MOST_IN_LEGEND, flatten, name_axes, scatter
-from ._figure import Drawn, Look, figure
-from ._heatmaps import LARGEST_Z, group_strip, heatmap
+from ._coloring import MOST_IN_LEGEND, by_group
+from ._embedding import draw_plane
+from ._figure import Drawn, Look, figure, stacked, tidy
+from ._heatmaps import LARGEST_Z, group_strip, heatmap, tiles, z_scores
 from ._monti_evaluation import count_grid
+from ._panels import Panels, new_axes, new_panels, say_empty
 from ._sampling import sorted_by_group
-from ._style import (
-    INK,
-    SEQUENTIAL,
-    SMALL,
-    Panels,
-    boxes,
-    group_legend,
-    name_panel,
-    name_ticks,
-    new_axes,
-    new_panels,
-    say_empty,
-    stacked,
-    tidy,
-)
+from ._style import INK, SMALL, boxes, name_panel, name_ticks
+from ._tsne import flatten
 
 MOST_FEATURES = 30
 MOST_GENE_COLUMNS = 600
 
 
-def _groups(
-    data: Data, result: results.MontiResult, groupby: str | None
-) -> tuple[pd.Series, dict[str, str], str]:
-    """The groups (by default those that MONTI was given), their colours, and the word for the others."""
-    column = result.groupby if groupby is None else groupby
-    return *colored_groups(data, column), ungrouped_name(data, column)
-
-
-@figure
+@figure(of="monti")
 def monti_factors(
     data: Data,
     groupby: str | None = None,
@@ -67,8 +48,6 @@ def monti_factors(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.monti`.
     groupby
         The column that sorts the samples; by default the groups that MONTI was given.
     n_features
@@ -82,28 +61,26 @@ def monti_factors(
     and the `name` of its sample, group, gene or omic.
     """
     result = results.read(data, key, results.MontiResult)
-    groups, colors, ungrouped = _groups(data, result, groupby)
+    groups, colors = colored_groups(data, groupby := groupby or result.groupby)
     weights = get.monti_factors(data, "groups", key=key).where(result.selected)
     most = max(MOST_FEATURES, len(weights)) if n_features is None else whole_number(n_features, "n_features")
     features = _leading_features(weights, most)
     samples = get.monti_factors(data, key=key)[features].loc[groups.index].dropna()
-    samples = samples.iloc[sorted_by_group(groups[samples.index].cat.codes.to_numpy(), max_samples)]
-    z_scores = (samples - samples.mean()) / samples.std().where(lambda spread: spread > 0, 1)
+    groups = sorted_by_group(groups[samples.index], max_samples)
+    samples, largest = z_scores(samples.loc[groups.index]), weights.abs().max(axis=None)
 
     panels = new_panels(ax, 4, max(5.0, 1.6 + 0.13 * len(weights)), 1.5 + 0.13 * len(features), columns=2)
-    heatmap(panels[0], z_scores.to_numpy().T, LARGEST_Z, "z-score")
-    group_strip(panels[0], groups[samples.index], colors, ungrouped)
-    heatmap(panels[1], weights[features].to_numpy().T, weights.abs().max(axis=None), "Weight")
-    name_ticks(panels[1], "x", weights.index)
+    heatmap(panels[0], samples.to_numpy().T, Normalize(-LARGEST_Z, LARGEST_Z), "z-score")
+    group_strip(panels[0], groups, colors, ungrouped_name(data, groupby))
+    tiles(panels[1], weights[features].T, Normalize(-largest, largest), "Weight")
     loadings = _gene_loadings(data, key, features)
-    _shares(panels[2], loadings.to_numpy().T, "Relative loading")
+    heatmap(panels[2], loadings.to_numpy().T, Normalize(0, 1), "Relative loading")
     panels[2].set_xticks([])
     panels[2].set_xlabel(f"{len(loadings):,} genes, by feature", fontsize=SMALL)
     shares = _omic_shares(result)[features].set_axis(result.omics)
-    _shares(panels[3], shares.to_numpy().T, "Share")
-    name_ticks(panels[3], "x", result.omics)
+    tiles(panels[3], shares.T, Normalize(0, 1), "Share")
     drawn = {
-        "Samples": z_scores,
+        "Samples": samples,
         "Selected for": weights[features],
         "Feature genes": loadings,
         "Omics": shares,
@@ -111,9 +88,8 @@ def monti_factors(
     for panel, title in zip(panels, drawn, strict=True):
         name_ticks(panel, "y", features)
         panel.set_title(title, color=INK)
-    return panels, stacked(
-        {title: tidy(t, "name", "feature", "value") for title, t in drawn.items()}, "panel"
-    )
+    tables = {title: tidy(table, "name", "feature", "value") for title, table in drawn.items()}
+    return panels, stacked(tables, "panel")
 
 
 def _leading_features(weights: pd.DataFrame, most: int) -> pd.Index:
@@ -143,12 +119,7 @@ def _omic_shares(result: results.MontiResult) -> pd.DataFrame:
     return table / table.sum()
 
 
-def _shares(ax: Axes, values: np.ndarray, label: str) -> None:
-    heatmap(ax, values, 1, label)
-    ax.images[-1].set(cmap=colormaps[SEQUENTIAL], clim=(0, 1))
-
-
-@figure
+@figure(of="monti")
 def monti_embedding(
     data: Data,
     groupby: str | None = None,
@@ -164,8 +135,6 @@ def monti_embedding(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.monti`.
     groupby
         The column that colours the samples; by default the groups that MONTI was given.
     basis
@@ -179,28 +148,24 @@ def monti_embedding(
     The axes, unless the figure is shown. With `as_table`, `sample`, `group`, `x` and `y`.
     """
     one_of(basis, "basis", ("tsne", "pca"))
-    groups, colors, ungrouped = _groups(data, results.read(data, key, results.MontiResult), groupby)
+    coloring = by_group(data, groupby or results.read(data, key, results.MontiResult).groupby)
+    groups = coloring.values
     factors = get.monti_factors(data, selected=selected, key=key).loc[groups.index].dropna()
     factors = factors.iloc[draw_evenly(groups[factors.index].cat.codes.to_numpy(), max_samples)]
-    drawn = groups[factors.index]
-    left, lengths, _ = np.linalg.svd(factors - factors.mean(), full_matrices=False)
-    points, method = flatten(pd.DataFrame(left * lengths, factors.index), drawn.cat.codes.to_numpy(), basis)
-    panel = new_axes(ax, 5.2, 4.0)
-    table = scatter(panel, points.to_numpy(), drawn, colors)
-    name_axes(panel, method, f" ({factors.shape[1]} features, {len(points):,} samples shown)")
-    if len(colors) <= MOST_IN_LEGEND:
-        group_legend(panel, colors | ({ungrouped: LONELY} if drawn.hasnans else {}), rows=MOST_IN_LEGEND + 1)
+    points, method = flatten(factors, groups, basis)
+    panel, note = new_axes(ax, 5.2, 4.0), f" ({factors.shape[1]} features, {len(points):,} samples shown)"
+    table = draw_plane(panel, points, coloring, method, note)
+    if len(coloring.colors) <= MOST_IN_LEGEND:
+        coloring.explain([panel])
     return panel, table
 
 
-@figure
+@figure(of="monti")
 def monti_gene_overlap(data: Data, *, key: str = "monti", ax: Panels = None, **look: Unpack[Look]) -> Drawn:
     """Draw how many feature genes each group has to itself, and how many each pair of groups shares.
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.monti`.
     ax
         Two axes to draw on.
 
@@ -228,7 +193,7 @@ def monti_gene_overlap(data: Data, *, key: str = "monti", ax: Panels = None, **l
     return panels, tidy(shared.fillna(pd.DataFrame(np.diag(own), groups, groups)), "group", "other", "genes")
 
 
-@figure
+@figure(of="monti")
 def monti_gene(
     data: Data,
     gene: str,
@@ -243,16 +208,10 @@ def monti_gene(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.monti`.
     gene
         Any gene of the tensor.
     groupby
         The column of groups; by default the groups that MONTI was given.
-    max_samples
-        The most samples to use. Large groups are thinned first.
-    ax
-        The axes to draw on, one for each omic of the tensor.
 
     Returns
     -------
@@ -263,7 +222,7 @@ def monti_gene(
     if not (is_gene := scaler.genes == gene).any():
         alike = difflib.get_close_matches(str(gene).upper(), scaler.genes) or scaler.genes[:3]
         raise ValueError(f"The tensor has no gene {gene!r}. Its genes include {examples(alike)}.")
-    groups, colors, _ = _groups(data, result, groupby)
+    groups, colors = colored_groups(data, groupby or result.groupby)
     cohort = corrected_like_run(data, result.groupby, read_like(data, result.sources))
     scaler.require_comparable(cohort)
     drawn = draw_evenly(groups.cat.codes.to_numpy(), max_samples)
@@ -275,7 +234,7 @@ def monti_gene(
     table = tidy(pd.DataFrame(values, scaler.omics, groups.index[drawn]), "omic", "sample", "value")
     table["group"] = groups.array[np.tile(drawn, len(values))]
     width = max(2.6, 0.9 + 0.22 * len(colors))
-    panels = new_panels(ax, len(values), width, 2.8, columns=max(1, int(11 // width)))
+    panels = new_panels(ax, len(values), width, 2.8)
     for panel, omic, own in zip(panels, scaler.omics, values, strict=True):
         name_panel(panel, omic, gene)
         if np.isnan(own).all():

@@ -5,27 +5,17 @@ from typing import Unpack
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator
 
 from .. import get, results
 from ..inputs.reading import Data
 from ..results.colors import LONELY, PALETTE
-from ._figure import Drawn, Look, figure
-from ._heatmaps import heatmap
-from ._style import (
-    INK,
-    NOT_MEASURED,
-    SEQUENTIAL,
-    SMALL,
-    Panels,
-    name_ticks,
-    new_axes,
-    new_panels,
-    plain,
-    tidy,
-)
+from ._figure import Drawn, Look, figure, tidy
+from ._heatmaps import tiles
+from ._panels import Panels, new_axes, new_panels
+from ._style import INK, LEGEND, SMALL, plain
 
 MOST_ANNOTATED = 20
 MEASURES = {
@@ -37,28 +27,15 @@ MEASURES = {
 
 def count_grid(ax: Axes, shades: pd.DataFrame, counts: pd.DataFrame, darkest: float, label: str) -> None:
     """A heatmap of groups against groups, with the counts written in if there is room."""
-    heatmap(ax, shades.to_numpy(dtype=float), darkest, label)
-    ax.images[-1].set(cmap=colormaps[SEQUENTIAL].with_extremes(bad=NOT_MEASURED), clim=(0, darkest))
-    name_ticks(ax, "x", counts.columns)
-    name_ticks(ax, "y", counts.index)
-    size = SMALL if counts.max(axis=None) < 10_000 else SMALL - 3
-    for row, column in np.argwhere((counts > 0).to_numpy()) if len(counts) <= MOST_ANNOTATED else []:
-        ink = "white" if shades.iat[row, column] > 0.6 * darkest else INK
-        ax.text(
-            column, row, f"{counts.iat[row, column]:.0f}", ha="center", va="center", color=ink, fontsize=size
-        )
+    texts = counts.map(lambda n: f"{n:.0f}" if n > 0 else "").to_numpy()
+    tiles(ax, shades, Normalize(0, darkest), label, texts if len(counts) <= MOST_ANNOTATED else None)
 
 
-@figure
+@figure(of="monti_cv")
 def monti_confusion(
     data: Data, *, key: str = "monti_cv", ax: Axes | None = None, **look: Unpack[Look]
 ) -> Drawn:
     """Draw how each group's held-out samples were called.
-
-    Parameters
-    ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.monti_cv`.
 
     Returns
     -------
@@ -77,16 +54,11 @@ def monti_confusion(
     return panel, tidy(counts, "true", "called", "count").assign(share=shares.to_numpy().ravel())
 
 
-@figure
+@figure(of="monti_omic_subsets")
 def monti_omic_subsets(
     data: Data, *, key: str = "monti_omic_subsets", ax: Axes | None = None, **look: Unpack[Look]
 ) -> Drawn:
     """Draw each subset of omics' held-out F1, with its standard deviation between folds.
-
-    Parameters
-    ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.monti_omic_subsets`.
 
     Returns
     -------
@@ -97,16 +69,11 @@ def monti_omic_subsets(
     return _f1_bars(ax, table, "omics"), table
 
 
-@figure
+@figure(of="monti_screen")
 def monti_screen(
     data: Data, *, key: str = "monti_screen", ax: Axes | None = None, **look: Unpack[Look]
 ) -> Drawn:
     """Draw each clinical attribute's held-out F1, against that of calls by chance.
-
-    Parameters
-    ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.monti_screen`.
 
     Returns
     -------
@@ -133,14 +100,12 @@ def _f1_bars(ax: Axes | None, table: pd.DataFrame, name: str) -> Axes:
     return panel
 
 
-@figure
+@figure(of="monti_rank")
 def monti_rank(data: Data, *, key: str = "monti_rank", ax: Panels = None, **look: Unpack[Look]) -> Drawn:
     """Draw each measure of `mm.tl.monti_rank` against the rank, with the rank that it suggests.
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with that result.
     ax
         The axes to draw on: two, or three if the result has F1 scores.
 
@@ -162,16 +127,11 @@ def monti_rank(data: Data, *, key: str = "monti_rank", ax: Panels = None, **look
     return panels, table
 
 
-@figure
+@figure(of="monti_search")
 def monti_search(
     data: Data, *, key: str = "monti_search", ax: Axes | None = None, **look: Unpack[Look]
 ) -> Drawn:
     """Draw the held-out F1 against the rank, with a line for each penalty and alpha.
-
-    Parameters
-    ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.monti_search`.
 
     Returns
     -------
@@ -195,11 +155,4 @@ def _rank_curves(ax: Axes, curves: dict[str, pd.Series], colors: list[str], meas
     ax.set_xlabel(f"Rank (suggested: {best})", fontsize=SMALL)
     ax.set_ylabel(MEASURES[measure], fontsize=SMALL)
     if len(curves) > 1:
-        ax.legend(
-            loc="lower left",
-            bbox_to_anchor=(0, 1),
-            ncols=3,
-            fontsize=SMALL - 1,
-            frameon=False,
-            columnspacing=1,
-        )
+        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, **LEGEND | {"fontsize": SMALL - 1})

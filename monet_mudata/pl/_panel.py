@@ -8,17 +8,13 @@ from .. import results
 from ..inputs.reading import Data
 from ..results.colors import PALETTE
 from ._figure import Drawn, Look, figure
-from ._style import INK, SMALL, new_axes
+from ._panels import new_axes
+from ._style import INK, SMALL
 
 
-@figure
+@figure(of="panel")
 def panel(data: Data, *, key: str = "panel", ax: Axes | None = None, **look: Unpack[Look]) -> Drawn:
     """Draw the cross-validated accuracy, with its standard error, against the number of features.
-
-    Parameters
-    ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.panel`.
 
     Returns
     -------

@@ -1,25 +1,24 @@
 """Groups or values on the tissue."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import Normalize, to_rgba_array
 
 from .._runtime.messages import examples
 from .._runtime.options import as_list, whole_number
 from ..inputs.places import SectionKey
-from ..inputs.reading import Data, has_column, modalities, read_column, read_omic
-from ..omics.matrix import dense
-from ..results.colors import LONELY, colored_groups
-from ..results.groupings import ungrouped_name
+from ..inputs.reading import Data
 from ..runs.layout import layout_of
-from ._figure import Drawn, Look, figure
-from ._style import SMALL, Panels, group_legend, name_panel, new_panels, plain, size_in_inches, stacked
+from ._coloring import read_coloring
+from ._figure import Drawn, Look, figure, stacked
+from ._panels import Panels, new_panels
+from ._style import name_panel
 
 
-@figure
+@figure()
 def spatial(
     data: Data,
     color: str = "monet",
@@ -44,7 +43,7 @@ def spatial(
         As in :func:`monet_mudata.tl.monet`. By default those of the run, or else `"spatial"`. Of three
         dimensions, the first two are drawn.
     layer
-        The layer that holds the feature, in place of `X`.
+        The layer that holds the feature, in place of the run's or `X`. Counts are freed of depth and logged.
     max_samples
         The most samples to draw. More are thinned at random.
     ax
@@ -60,62 +59,22 @@ def spatial(
         raise ValueError(
             f"There is no section {examples(unknown)}, only {examples(labels.cat.categories, 20)}."
         )
-    values = read_column(data, color) if has_column(data, color) else _feature(data, color, layer)
-    values, colors = (values, {}) if values.dtype.kind in "iuf" else colored_groups(data, color)
     rows = np.flatnonzero(labels.isin(names) & np.isfinite(points).all(axis=1))
     rows = np.random.default_rng(0).permutation(rows)[: whole_number(max_samples, "max_samples")]
-    table = pd.DataFrame(
-        {
-            "sample": data.obs_names[rows],
-            "x": points[rows, 0],
-            "y": points[rows, 1],
-            "value": values.array[rows],
-        }
-    )
-    tables = {name: table[(labels.array[rows] == name)] for name in names}
-    side = 4.5 if len(names) == 1 else 3.0
-    panels, scale = (
-        new_panels(ax, len(names), side, side, columns=max(3, int(len(names) ** 0.5))),
-        Normalize(),
-    )
-    if not colors and table["value"].notna().any():  # a few extreme values would take the whole scale
-        low, high = table["value"].quantile([0.005, 0.995])
-        scale = Normalize(low, high if high > low else table["value"].max())
-    for panel, (name, part) in zip(panels, tables.items(), strict=True):
-        extent = np.nan_to_num((part[["x", "y"]].max() - part[["x", "y"]].min()).to_numpy()) + 1e-30
+    coloring = read_coloring(data, color, samples := data.obs_names[rows], layer, "monet")
+    coloring = replace(coloring, values=coloring.values.reindex(samples))
+    places, side = pd.DataFrame(points[rows, :2], samples, ["x", "y"]), 4.5 if len(names) == 1 else 3.0
+    panels, tables = new_panels(ax, len(names), side, side, columns=max(3, int(len(names) ** 0.5))), {}
+    for panel, name in zip(panels, names, strict=True):
+        part = places[labels.array[rows] == name]
+        tables[name] = part.assign(value=coloring.values[part.index]).reset_index(names="sample")
+        extent = np.nan_to_num((part.max() - part.min()).to_numpy()) + 1e-30
         # Dots are as large as fills the section.
-        area = (72 * size_in_inches(panel).min()) ** 2 * extent.min() / extent.max() / max(len(part), 1)
-        fills = (
-            {"c": to_rgba_array([*colors.values(), LONELY])[part["value"].cat.codes]}
-            if colors
-            else {"c": part["value"].to_numpy(float, na_value=np.nan), "norm": scale}
-        )
-        dots = panel.scatter(
-            part["x"], part["y"], np.clip(area, 0.5, 80), linewidths=0, rasterized=True, **fills
-        )
+        room = 72 * min(panel.bbox.size) / panel.figure.dpi
+        area = room**2 * extent.min() / extent.max() / max(len(part), 1)
+        coloring.scatter(panel, part, np.clip(area, 0.5, 80))
         panel.set(aspect="equal", xticks=[], yticks=[])
         panel.spines[:].set_visible(False)
         name_panel(panel, name)
-    last = max(panels, key=lambda panel: round(panel.get_position(original=True).x1, 3))
-    if colors:
-        group_legend(last, colors | ({ungrouped_name(data, color): LONELY} if values.hasnans else {}))
-    else:
-        last.figure.colorbar(dots, ax=last, shrink=0.6, label=plain(color)).ax.tick_params(labelsize=SMALL)
+    coloring.explain(panels)
     return panels, stacked(tables, "section")
-
-
-def _feature(data: Data, name: str, layer: str | None) -> pd.Series:
-    """Its values as they are stored, over `obs`."""
-    found = [
-        (omic, adata, at)
-        for omic, adata in modalities(data).items()
-        for at in np.flatnonzero(adata.var_names.isin([name, name.removeprefix(f"{omic}:")]))
-    ]
-    if len(found) != 1:
-        owners = (
-            f"{len(found)} features, in {examples([each[0] for each in found])}. Name one as 'omic:feature'"
-        )
-        raise ValueError(f"{name!r} is {owners if found else 'neither a column of obs nor a feature'}.")
-    [(omic, adata, at)] = found
-    values = dense(read_omic(omic, adata, layer).values[:, at : at + 1])
-    return pd.Series(np.ravel(values), adata.obs_names, float).reindex(data.obs_names)

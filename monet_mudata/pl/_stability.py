@@ -1,6 +1,6 @@
 """The stability experiments that have been run."""
 
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -10,18 +10,10 @@ from ..inputs.reading import Data
 from ..results.colors import LONELY, colored_groups
 from ..results.groupings import ungrouped_name
 from ..stats.stability import RECOVERED
-from ._figure import Drawn, Look, figure
+from ._figure import Drawn, Look, NothingToDraw, figure, stacked
+from ._panels import Panels, new_panels
 from ._sampling import grouping_of, member_values
-from ._style import (
-    INK,
-    NO_MODULES,
-    SMALL,
-    Panels,
-    boxes,
-    new_panels,
-    nothing_to_draw,
-    stacked,
-)
+from ._style import INK, LEGEND, NO_MODULES, SMALL, boxes
 
 EXPERIMENTS = (results.Stability, results.CrossValidation, results.OmicDropping)
 FOLD_SCORES = {
@@ -32,14 +24,13 @@ FOLD_SCORES = {
 }
 NEUTRAL = "#5b7183"
 NULL, NULL_NAME = "#b2452f", "Copy without groups"
-LEGEND: dict[str, Any] = {"frameon": False, "fontsize": SMALL - 1, "handletextpad": 0.4, "columnspacing": 1}
 BESIDE_NULL = {"auc": ("The best omic", "AUC against the rest"), "markers": ("Markers", "Raised features")}
 
 # A panel's title, the label of its axis, the values of each box, and the colours of those that have one.
 Panel = tuple[str, str, dict[str, pd.Series], dict[str, str]]
 
 
-@figure
+@figure()
 def stability(
     data: Data, groupby: str = "monet", *, key: str | None = None, ax: Panels = None, **look: Unpack[Look]
 ) -> Drawn:
@@ -68,7 +59,7 @@ def stability(
     groupby = grouping_of(data, groupby, results.Experiment, key)
     colors = colored_groups(data, groupby)[1]
     if not colors:
-        return nothing_to_draw(ax, NO_MODULES)
+        raise NothingToDraw(NO_MODULES)
     contents = [panel for kind in kinds or EXPERIMENTS[:1] for panel in _panels(data, groupby, kind, key)]
     summary = pd.DataFrame()
     if results.Stability in kinds:
@@ -83,7 +74,7 @@ def stability(
             contents.append((title, label, own, colors))
             measures[title] = name
     width = max(3.6, 0.8 + 0.24 * len(colors))
-    panels = new_panels(ax, len(contents), width, 2.8, columns=2 if width < 5 else 1)
+    panels = new_panels(ax, len(contents), width, 2.8)
     tables = {}
     for panel, (title, label, values, own_colors) in zip(panels, contents, strict=True):
         samples = [series.dropna().to_numpy() for series in values.values()]

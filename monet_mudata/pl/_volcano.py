@@ -10,25 +10,17 @@ from ..inputs.reading import Data
 from ..results.colors import LONELY, colored_groups
 from ..results.groupings import grouped_members
 from ..stats.numerals import ALPHA
-from ._figure import Drawn, Look, figure
+from ._coloring import MOST_VECTOR_DOTS
+from ._figure import Drawn, Look, NothingToDraw, figure
 from ._labels import PointNames
+from ._panels import Panels, new_panels
 from ._sampling import grouping_of
-from ._style import (
-    INK,
-    NO_COMPARISON,
-    SMALL,
-    Panels,
-    dot_size,
-    name_panel,
-    new_panels,
-    nothing_to_draw,
-    plain,
-)
+from ._style import INK, NO_COMPARISON, SMALL, dot_size, name_panel, plain
 
 SMALLEST_P = 1e-300
 
 
-@figure
+@figure(of="markers")
 def volcano(
     data: Data,
     groupby: str = "monet",
@@ -48,16 +40,12 @@ def volcano(
 
     Parameters
     ----------
-    data
-        A MuData or AnnData with a result of `mm.tl.markers`.
     group, within
         The group to draw, and the group of the option `within` in which it was tested; by default the first.
     mods
         The omics to draw; by default all in which the group was tested.
     n_labels
         The most markers to name in a panel.
-    ax
-        The axes to draw on, one for each omic.
 
     Returns
     -------
@@ -66,7 +54,7 @@ def volcano(
     """
     groupby = grouping_of(data, groupby, results.Markers, key)
     if len(grouped_members(data, groupby).cat.categories) < 2:
-        return nothing_to_draw(ax, NO_COMPARISON)
+        raise NothingToDraw(NO_COMPARISON)
     result = results.read(data, results.Markers.key_for(groupby, key), results.Markers)
     colors = {} if result.params.get("continuous") else colored_groups(data, groupby)[1]
     first = result.table.iloc[0]
@@ -78,8 +66,8 @@ def volcano(
     tested["is_marker"] = tested["q_value"] <= max_q
     by_omic = tested.groupby("omic", observed=True)
     if not len(by_omic):
-        return nothing_to_draw(ax, f"No feature was tested for {plain(group)}.")
-    panels = new_panels(ax, len(by_omic), 3.6, 3.3)
+        raise NothingToDraw(f"No feature was tested for {plain(group)}.")
+    panels = new_panels(ax, len(by_omic), 3.5, 3.3)
     for panel, (omic, table) in zip(panels, by_omic, strict=True):
         widest = table["difference"].abs().max() or 1
         points = table.assign(
@@ -94,7 +82,7 @@ def volcano(
                 color=colors.get(group, INK) if is_marker else LONELY,
                 marker="^" if is_capped else "o",
                 linewidths=0,
-                rasterized=len(part) > 2000,
+                rasterized=len(part) > MOST_VECTOR_DOTS,
             )
         panel.set(xlim=(-1.5 * widest, 1.5 * widest), ylim=(0, 1.15 * max(points["y"].max(), 2)))
         name_panel(panel, str(omic), group if within is None else f"{group} in {within}")

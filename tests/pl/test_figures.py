@@ -132,7 +132,7 @@ def test_embedding_puts_each_sample_at_its_own_place_and_the_lonely_in_grey(mdat
 def test_samples_beyond_the_landmarks_land_with_their_group(mdata, monkeypatch):
     from sklearn.metrics import silhouette_score
 
-    monkeypatch.setattr("monet_mudata.pl._embedding.LANDMARKS", 45)
+    monkeypatch.setattr("monet_mudata.pl._tsne.LANDMARKS", 45)
     (dots,) = mm.pl.embedding(mdata, mods="rna", show=False)[0].collections
     assert silhouette_score(dots.get_offsets().data, [to_hex(color) for color in dots.get_facecolors()]) > 0.5
 
@@ -162,4 +162,6 @@ def test_markers_refuse_features_that_have_moved(mdata):
 def test_thinning_keeps_small_groups_whole():
     codes = np.repeat([-1, 0, 1], [500, 100_000, 7])
     assert list(np.bincount(codes[draw_evenly(codes, 207)] + 1)) == [100, 100, 7]
-    assert list(pd.unique(codes[sorted_by_group(codes, 207)])) == [0, 1, -1]
+    assert list(
+        pd.unique(sorted_by_group(pd.Series(pd.Categorical.from_codes(codes, ["a", "b"])), 207).cat.codes)
+    ) == [0, 1, -1]

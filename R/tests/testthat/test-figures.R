@@ -72,6 +72,39 @@ test_that("tracks read an experiment that no result was fitted on", {
     expect_true("mutated" %in% table$track_KDR)
 })
 
+test_that("the joint map takes numbers and features", {
+    x <- plantedFit()
+    table <- plotEmbedding(x, "days", basis = "X_monet", asTable = TRUE)
+    expect_equal(table$value, colData(x)[as.character(table$sample), "days"])
+    name <- paste0(names(x)[1], ":", rownames(x[[1]])[1])
+    byGene <- plotEmbedding(x, name, basis = "X_monet", asTable = TRUE)
+    expect_equal(byGene$x, table$x)
+})
+
+test_that("mutations, gene sets and donors' shares are drawn", {
+    data(miniACC, envir = environment())
+    table <- plotOncoprint(miniACC, "COC",
+        mutations = "Mutations", genes = "KDR", asTable = TRUE
+    )
+    expect_equal(
+        sum(table$status == "mutated"),
+        sum(miniACC[["Mutations"]]["KDR", ] > 0)
+    )
+    x <- testMarkers(miniACC, "C1A.C1B", experiments = "RNASeq2GeneNorm")
+    best <- getMarkers(x, "C1A.C1B", groups = "C1A", nTop = 12)$feature
+    x <- testEnrichment(x, "C1A.C1B", geneSets = list(own = as.character(best)))
+    expectFigure(plotEnrichment, x, "C1A.C1B")
+
+    cells <- simulateCells(240)
+    cells$donor <- rep(letters[1:6], 40)
+    cells$ill <- cells$donor > "c"
+    cells <- testAbundance(cells, "cell_type",
+        condition = "ill", sampleKey = "donor"
+    )
+    shares <- plotAbundance(cells, "cell_type", asTable = TRUE)
+    expect_equal(sum(shares$share), 6)
+})
+
 test_that("the follow-up gives survival's own stratified test", {
     skip_if_not_installed("survival")
     x <- plantedFit()

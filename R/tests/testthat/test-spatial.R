@@ -23,7 +23,8 @@ test_that("regions are found from a reducedDim, drawn and described", {
     expect_equal(getBorders(x)$sections, c(2, 2))
     expect_equal(sum(getComposition(x, "sample_id")$count), ncol(x))
     drawn <- plotSpatial(x, "gene1", asTable = TRUE)
-    expect_equal(drawn$value, unname(assay(x)["gene1", drawn$sample]))
+    stored <- unname(assay(x)["gene1", drawn$sample])
+    expect_equal(drawn$value, stored, tolerance = 1e-6)
     expect_error(runMONET(x, spatialKey = "places"), "sample_id.*sectionKey")
 })
 

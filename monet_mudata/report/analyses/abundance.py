@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ... import get, results, tl
+from ... import get, pl, results, tl
 from ..._runtime.messages import logger
+from ...inputs.reading import has_column
 from ...stats.design import NothingToTest
-from ...stats.numerals import ALPHA
+from ...stats.numerals import ALPHA, number, percent
 from ..analysis import Analysis, Claim
-from ..blocks import P_VALUE, Q_VALUE, Block, Column, Table, count, design_sentence, listing, number, percent
+from ..blocks import P_VALUE, Q_VALUE, Block, Column, Table, count, design_sentence, figure, listing
 from ..study import Study
 
 FEATURES_LISTED = 5
@@ -71,7 +72,11 @@ def _claim(study: Study) -> Claim:
 
 
 def _blocks(study: Study) -> Iterator[Block]:
-    reference = study.read(results.Abundance).params.get("reference")
+    params = study.read(results.Abundance).params
+    if all(has_column(study.data, params[name]) for name in ("condition", "sample_key")):
+        caption = f"A dot is a donor. A star marks a change at q ≤ {ALPHA}."
+        yield figure(caption, pl.abundance, study.data, study.groupby)
+    reference = params.get("reference")
     change = Column("Log2 fold change" + " a unit" * (reference is None), "log2_fold_change", number)
     columns = [
         Column(study.group.capitalize(), "group"),

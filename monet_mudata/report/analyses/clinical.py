@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from ... import get, results, tl
-from ...stats.numerals import ALPHA, describe_p
+from ... import get, pl, results, tl
+from ...inputs.reading import modalities
+from ...stats.numerals import ALPHA, describe_p, number, percent, two_places
 from ..analysis import Analysis, Claim, Summary
 from ..blocks import (
     PERMUTATION_P,
@@ -16,10 +17,8 @@ from ..blocks import (
     Table,
     count,
     design_sentence,
+    figure,
     listing,
-    number,
-    percent,
-    two_places,
     with_p,
 )
 from ..study import Study
@@ -27,6 +26,7 @@ from ..study import Study
 MOST_ROWS = 200
 MOST_DESCRIBED = 80  # rows
 GROUPS_A_TABLE = 6
+MOST_GENES = 15
 METHODS = (
     "Labels and mutations were tested by chi-square and numbers by Kruskal-Wallis, both by permutation. "
     "The effect is Cramér's V or epsilon. Given covariates or the mutation burden, a variable of two values "
@@ -98,6 +98,12 @@ def _blocks(study: Study) -> Iterator[Block]:
         f"Each variable across all {study.group}s. The effect runs from 0 (no link) to 1.{_cut(tests, 25)}"
     )
     yield Table(caption, columns, with_p(tests.head(25)))
+    name = study.read(results.Clinical).params.get("mutations", "")
+    omic, genes = modalities(study.data).get(name), tests["variable"][_are_mutations(tests)]
+    # A stored test outlives the genes that it was about.
+    if omic is not None and (genes := list(genes[genes.isin(omic.var_names)][:MOST_GENES])):
+        caption = "Mutations in each sample (columns), for the genes with the smallest p-values first."
+        yield figure(caption, pl.oncoprint, study.data, study.groupby, mutations=name, genes=genes)
 
     clear = get.clinical(study.data, study.groupby, per_group=True).query(f"q_value <= {ALPHA}")
     if len(clear):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ... import get, results, tl
+from ... import get, pl, results, tl
 from ...stats.numerals import ALPHA
 from ..analysis import Analysis, Claim
-from ..blocks import Q_VALUE, Block, Column, Table, count, listing, number, plural
+from ..blocks import Q_VALUE, Block, Column, Table, count, figure, listing, number, plural
 from ..study import Study
 
 GENE_SETS_LISTED = 5
@@ -41,6 +41,8 @@ def _blocks(study: Study) -> Iterator[Block]:
     best = get.enrichment(study.data, study.groupby, max_q=ALPHA, n_top=GENE_SETS_LISTED)
     if best.empty:
         return
+    caption = f"The clearest sets of each {study.group}: red where they are higher, and blue where lower."
+    yield figure(caption, pl.enrichment, study.data, study.groupby, n_top=1 if study.is_crowded else 3)
     columns = [
         Column(study.group.capitalize(), "group"),
         Column("Omic", "omic"),
@@ -54,7 +56,7 @@ def _blocks(study: Study) -> Iterator[Block]:
     ]
     best["genes"] = [listing(genes.split(", "), 6) for genes in best["genes"]]
     caption = f"Up to {GENE_SETS_LISTED} gene sets for each {study.group} and omic, at q ≤ {ALPHA}."
-    yield Table(caption, columns, best, study.colors, folded=len(best) > 40)
+    yield Table(caption, columns, best, study.colors, folded=True)
 
 
 ANALYSIS = Analysis(

@@ -97,11 +97,13 @@ def _summary(study: Study) -> Iterator[Summary]:
 
 def _blocks(study: Study) -> Iterator[Block]:
     of = study.data, study.groupby
+    is_joint = slots.embedding(study.groupby) in study.data.obsm and len(modalities(study.data)) > 1
     yield figure(
-        f"Each omic on a plane: a dot is a {study.member}, and similar ones lie close together. "
-        "The sizes of islands and the distances between them mean little.",
+        f"{'All omics on one' if is_joint else 'Each omic on a'} plane: a dot is a {study.member}, and "
+        "similar ones lie close together. The sizes of islands and the distances between them mean little.",
         pl.embedding,
         *of,
+        basis=slots.embedding(study.groupby) if is_joint else None,
         legend=False,
         key_of=study.legend,
     )
@@ -140,6 +142,7 @@ def _single_members(study: Study) -> Iterator[Block]:
             "are not. A module is outlined where it covers the omic. Large modules are thinned to fit.",
             pl.graph,
             *of,
+            max_samples=250,  # a pixel each
         )
 
 

@@ -8,23 +8,11 @@ import pandas as pd
 
 from ... import get, pl, results, tl
 from ..._runtime.messages import logger
-from ...inputs.reading import has_column, modalities
+from ...inputs.reading import has_column
 from ...stats.design import NothingToTest
-from ...stats.numerals import ALPHA
+from ...stats.numerals import ALPHA, number, two_places
 from ..analysis import Analysis, Claim, Summary
-from ..blocks import (
-    Q_VALUE,
-    Block,
-    Column,
-    Figure,
-    Table,
-    design_sentence,
-    figure,
-    listing,
-    number,
-    plural,
-    two_places,
-)
+from ..blocks import Q_VALUE, Block, Column, Figure, Table, design_sentence, figure, listing, plural
 from ..study import Study
 
 MARKERS_NAMED = 4
@@ -101,7 +89,8 @@ def _blocks(study: Study) -> Iterator[Block]:
         f" The {study.group}s were found in {circular}, so those p-values are optimistic: they rank the "
         f"features, and do not prove that the {study.group}s are real."
     )
-    yield _dots(study) if study.is_crowded else _heatmap(study)
+    dots = f"The strongest markers. A dot's area is as in the legend, and its colour a {study.group}'s mean."
+    yield figure(dots, pl.dotplot, study.data, study.groupby) if study.is_crowded else _heatmap(study)
     columns = [
         Column(study.group.capitalize(), "group"),
         Column("Feature", "feature"),
@@ -116,29 +105,15 @@ def _blocks(study: Study) -> Iterator[Block]:
         yield Table(caption, columns, rows, study.colors, folded=True)
 
 
-def _dots(study: Study) -> Figure:
-    return figure(
-        f"The strongest markers in each {study.group}. A dot's area is the share of values that are not "
-        f"zero, and its colour their mean, from the feature's lowest {study.group} to its highest.",
-        pl.dotplot,
-        study.data,
-        study.groupby,
-    )
-
-
 def _heatmap(study: Study) -> Figure:
     """Under tracks of the annotations that differ between the groups."""
     tracks: dict[str, Any] = {}
     if study.has(results.Clinical):
         params = study.read(results.Clinical).params
-        clear = get.clinical(study.data, study.groupby).query(f"q_value <= {ALPHA}").head(MOST_TRACKS)
-        is_column = clear["source"] == "obs"
-        # A stored test outlives the columns and genes that it was about.
-        tracks["columns"] = [name for name in clear["variable"][is_column] if has_column(study.data, name)]
+        clear = get.clinical(study.data, study.groupby).query(f"q_value <= {ALPHA} and source == 'obs'")
+        # A stored test outlives the columns that it was about.
+        tracks["columns"] = [name for name in clear["variable"][:MOST_TRACKS] if has_column(study.data, name)]
         tracks["categorical"] = [name for name in params.get("categorical", ()) if name in tracks["columns"]]
-        omic = modalities(study.data).get(params.get("mutations", ""))
-        if omic is not None and (genes := [g for g in clear["variable"][~is_column] if g in omic.var_names]):
-            tracks |= {"mutations": params["mutations"], "genes": genes}
     has_tracks = any(tracks.values())
     return figure(
         f"The strongest markers (rows; the dot gives their {study.group}) in each sample (columns)"

@@ -23,7 +23,8 @@ MONTI_PAPER = (
 )
 
 
-def _current(study: Study, kind: type[R]) -> dict[str, R]:
+def current(study: Study, kind: type[R]) -> dict[str, R]:
+    """The stored results of a kind that still describe all their samples."""
     found = {key: results.find(study.data, key, kind) for key in results.keys_of(study.data, kind)}
     return {key: result for key, result in found.items() if result is not None and result.grouping.is_whole}
 
@@ -31,7 +32,7 @@ def _current(study: Study, kind: type[R]) -> dict[str, R]:
 def _claims(study: Study) -> Iterator[Claim]:
     from ...monti.scores import chance
 
-    for fit in _current(study, results.MontiResult).values():
+    for fit in current(study, results.MontiResult).values():
         selected, genes = fit.selected.any(axis=0), fit.feature_genes["gene"].nunique()
         yield (
             f"MONTI picked {plural(genes, 'gene')} for the groups of “{fit.groupby}”.",
@@ -40,7 +41,7 @@ def _claims(study: Study) -> Iterator[Claim]:
             + " It would for cuts through one cloud too."
             * _is_circular(study.data, fit.groupby),
         )
-    for test in _current(study, results.MontiCV).values():
+    for test in current(study, results.MontiCV).values():
         accuracy = percent(test.summary["accuracy"])
         score = (
             f"The weighted F1 score over {test.params['n_folds']} folds is {test.summary['weighted_f1']:.2f}"
@@ -64,9 +65,9 @@ def _is_circular(data: Data, groupby: str) -> bool:
 
 
 def _blocks(study: Study) -> Iterator[Block]:
-    for key, fit in _current(study, results.MontiResult).items():
+    for key, fit in current(study, results.MontiResult).items():
         yield from _decomposition(study.data, key, fit.groupby)
-    for key, test in _current(study, results.MontiCV).items():
+    for key, test in current(study, results.MontiCV).items():
         yield from _cross_validation(study.data, key, test.groupby)
 
 
@@ -106,7 +107,7 @@ def _cross_validation(data: Data, key: str, groupby: str) -> Iterator[Block]:
 
 
 def _shown(study: Study) -> dict[str, results.Record]:
-    return {**_current(study, results.MontiResult), **_current(study, results.MontiCV)}
+    return {**current(study, results.MontiResult), **current(study, results.MontiCV)}
 
 
 def _methods(study: Study) -> Iterator[Block]:

@@ -6,6 +6,7 @@ from ... import get, pl, results
 from ..analysis import Analysis, Claim
 from ..blocks import Block, Column, Table, count, figure, percent, plural, two_places
 from ..study import Study
+from .monti import current
 
 METHODS = (
     "A panel's features were chosen by the multinomial group lasso, and refitted by ridge regression. Its "
@@ -15,15 +16,7 @@ METHODS = (
 
 
 def _keys(study: Study) -> list[str]:
-    found = {
-        key: results.find(study.data, key, results.Panel)
-        for key in results.keys_of(study.data, results.Panel)
-    }
-    return [
-        key
-        for key, each in found.items()
-        if each and each.groupby == study.groupby and each.grouping.is_whole
-    ]
+    return [key for key, each in current(study, results.Panel).items() if each.groupby == study.groupby]
 
 
 def _claims(study: Study) -> Iterator[Claim]:
@@ -44,12 +37,8 @@ def _claims(study: Study) -> Iterator[Claim]:
 
 def _blocks(study: Study) -> Iterator[Block]:
     for key in _keys(study):
-        yield figure(
-            "Held-out accuracy against the panel's size. Bars are standard errors.",
-            pl.panel,
-            study.data,
-            key=key,
-        )
+        caption = "Held-out accuracy against the panel's size. Bars are standard errors."
+        yield figure(caption, pl.panel, study.data, key=key)
         columns = [
             Column("Features", "n_features", count),
             Column("Right", "accuracy", percent),

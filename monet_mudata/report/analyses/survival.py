@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ... import get, pl, results, tl
-from ...stats.numerals import ALPHA, describe_p
+from ...stats.numerals import ALPHA, describe_p, number, p_value
 from ..analysis import Analysis, Claim
 from ..blocks import (
     P_VALUE,
@@ -15,8 +15,6 @@ from ..blocks import (
     count,
     figure,
     listing,
-    number,
-    p_value,
     plural,
     with_p,
 )
@@ -113,9 +111,8 @@ def _claim(study: Study) -> Claim:
 
 def _blocks(study: Study) -> Iterator[Block]:
     of = study.data, study.groupby
-    yield figure(
-        "Kaplan-Meier curves. A tick marks the end of a follow-up without an event.", pl.survival, *of
-    )
+    caption = "Kaplan-Meier curves. A band is a 95% interval; a tick ends a follow-up without an event."
+    yield figure(caption, pl.survival, *of)
     columns = [
         Column(study.group.capitalize(), "group"),
         Column(f"{_unit(study).capitalize()}s", "n", count),
