@@ -347,7 +347,9 @@ def findings() -> Figure:
     mdata = mm.datasets.miniacc()
     mm.tl.monet(mdata)
     mm.tl.survival(mdata, time="os_time", event="os_event", covariates=["age", "stage"])
-    return np.ravel(mm.pl.survival(mdata, figsize=(6, 3.6), show=False))[0].figure
+    return np.ravel(mm.pl.survival(mdata, time_unit="days", axis_unit="years", figsize=(6, 3.6), show=False))[
+        0
+    ].figure
 
 
 FIGURES = (modules, components, agreement, clusters, separation, confirmation, weights, placement, weightings)
