@@ -1,5 +1,6 @@
 """What each omic says about the finished modules, from discriminants that never saw the sample they judge."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -168,16 +169,25 @@ class Assessor(NamedTuple):
 @kernel
 def _mixture_slope(odds: np.ndarray, n_first: int) -> float:
     """Of the log odds of two Gaussians of one width, fitted by EM from the first `n_first` and the rest."""
-    first, slope = (np.arange(len(odds)) < n_first) * 1.0, 1.0
+    n, slope = len(odds), 1.0
+    share = first = mean = square = 0.0  # `first` is the first Gaussian's part of the mean
+    for at in range(n):
+        share += (at < n_first) / n
+        first += (at < n_first) * odds[at] / n
+        mean += odds[at] / n
+        square += odds[at] ** 2 / n
     for _ in range(N_MIXTURE_STEPS):
-        share = first.mean()
-        if not 0 < share < 1:
+        if not 1e-9 < share < 1 - 1e-9:
             break
-        high, low = (first * odds).mean() / share, ((1 - first) * odds).mean() / (1 - share)
-        slope = (high - low) / ((first * (odds - high) ** 2 + (1 - first) * (odds - low) ** 2).mean() + 1e-9)
+        high, low = first / share, (mean - first) / (1 - share)
+        slope = (high - low) / (max(square - share * high**2 - (1 - share) * low**2, 0.0) + 1e-9)
         if slope * (high - low) > 100:  # ten deviations apart, where nothing overlaps
             return 1.0
-        first = 1 / (1 + (1 - share) / share * np.exp(np.minimum(slope * ((high + low) / 2 - odds), 50.0)))
+        against, share, first = (1 - share) / share, 0.0, 0.0
+        for value in odds:
+            part = 1 / (1 + against * math.exp(min(slope * ((high + low) / 2 - value), 50.0))) / n
+            share += part
+            first += part * value
     return min(max(slope, 0.0), 1.0)
 
 

@@ -37,7 +37,8 @@ def _run(
     task: tuple[float, int], network: Network, parents: np.ndarray, resolution: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """A partition, and its modularity in each parent up to a constant and a factor."""
-    labels = louvain(network, task[0] * resolution * network.degrees.sum(), np.random.default_rng(task[1]))
+    order = np.random.default_rng(task[1]).permutation(len(parents))
+    labels = louvain(network, task[0] * resolution * network.degrees.sum(), order)
     merged = contract(network, labels)
     cut = np.diff(np.r_[0, np.cumsum(merged.weights, dtype=float)][merged.indptr])
     parent = np.empty(len(cut), int)

@@ -26,59 +26,49 @@ class Network(NamedTuple):
         return sp.csr_matrix((self.weights, self.indices, self.indptr), shape=(len(self.degrees),) * 2)
 
 
-def louvain(network: Network, resolution: float, rng: np.random.Generator) -> np.ndarray:
-    """Communities numbered from 0 that locally maximise modularity at this resolution."""
-    penalty = resolution / max(network.degrees.sum(), 1e-30)
-    levels = []
+@kernel
+def louvain(network: Network, resolution: float, order: np.ndarray) -> np.ndarray:
+    """Communities numbered from 0 that locally maximise modularity. Nodes are visited in this random `order`.
+
+    It is compiled whole, since a cohort's many short runs would otherwise wait for each other in Python.
+    """
+    penalty, levels = resolution / max(network.degrees.sum(), 1e-30), []
     while True:
-        n_nodes = len(network.degrees)
-        labels = _improve(network, np.arange(n_nodes), penalty, rng)
-        if labels.max() + 1 == n_nodes:
+        labels = np.arange(len(network.degrees))
+        if _improve(network, labels, penalty, order) == len(labels):
             break
         levels.append((network, labels))
         network = contract(network, labels)
     # Going back down, each level may move nodes that were merged too early.
-    for network, groups in reversed(levels):
-        labels = _improve(network, labels[groups], penalty, rng)
+    while levels:
+        network, groups = levels.pop()
+        for node in range(len(groups)):
+            groups[node] = labels[groups[node]]
+        labels = groups
+        _improve(network, labels, penalty, order)
     return labels
 
 
-def contract(network: Network, labels: np.ndarray) -> Network:
-    """The network whose nodes are the communities."""
-    degrees = np.bincount(labels, network.degrees)
-    indptr = np.zeros(len(degrees) + 1, np.int32)
-    merged = Network(indptr, np.empty_like(network.indices), np.empty_like(network.weights), degrees)
-    _contract(network, labels, np.argsort(labels, kind="stable"), np.full(len(degrees), -1), merged)
-    return merged._replace(indices=merged.indices[: indptr[-1]], weights=merged.weights[: indptr[-1]])
-
-
-def _improve(network: Network, labels: np.ndarray, penalty: float, rng: np.random.Generator) -> np.ndarray:
-    n = len(labels)
-    volumes = np.bincount(labels, network.degrees, minlength=n)
-    scratch = np.ones(n, bool), np.zeros(n), np.empty(n + 1, np.int64)
-    _move_nodes(network, labels, volumes, penalty, rng.permutation(n), *scratch)
-    return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
-
-
 @kernel
-def _move_nodes(
-    network: Network,
-    labels: np.ndarray,
-    volumes: np.ndarray,
-    penalty: float,
-    queue: np.ndarray,
-    is_queued: np.ndarray,
-    links: np.ndarray,
-    linked: np.ndarray,
-) -> None:
-    """Move nodes to their best community, revisiting only the neighbours of those that moved."""
+def _improve(network: Network, labels: np.ndarray, penalty: float, order: np.ndarray) -> int:
+    """Move nodes to their best community, revisiting only the neighbours of those that moved.
+
+    The `labels` are changed in place, and numbered from 0. Returns their number.
+    """
     indptr, indices, weights, degrees = network
-    n = len(labels)
-    head, waiting = 0, n
+    n, waiting = len(labels), 0
+    volumes, links = np.zeros(n), np.zeros(n)
+    queue, is_settled, linked = np.zeros(n, np.int64), np.zeros(n, np.int64), np.zeros(n + 1, np.int64)
+    for node in order:
+        if node < n:  # a merged network has only the first nodes
+            volumes[labels[node]] += degrees[node]
+            queue[waiting] = node
+            waiting += 1
+    head = 0
     while waiting:
         node = queue[head]
         head, waiting = (head + 1) % n, waiting - 1
-        is_queued[node] = False
+        is_settled[node] = True
         n_linked = 0
         for edge in range(indptr[node], indptr[node + 1]):
             community = labels[indices[edge]]
@@ -98,27 +88,43 @@ def _move_nodes(
             continue
         labels[node] = best
         for edge in range(indptr[node], indptr[node + 1]):
-            if not is_queued[indices[edge]] and labels[indices[edge]] != best:
-                is_queued[indices[edge]] = True
+            if is_settled[indices[edge]] and labels[indices[edge]] != best:
+                is_settled[indices[edge]] = False
                 queue[(head + waiting) % n] = indices[edge]
                 waiting += 1
+    numbers, count = np.zeros(n, np.int64), 0
+    for node in range(n):
+        if not numbers[labels[node]]:
+            count += 1
+            numbers[labels[node]] = count
+        labels[node] = numbers[labels[node]] - 1
+    return count
 
 
 @kernel
-def _contract(
-    network: Network, labels: np.ndarray, by_label: np.ndarray, last_edge: np.ndarray, merged: Network
-) -> None:
-    n_edges = 0
-    for node in by_label:
-        community = labels[node]
-        for edge in range(network.indptr[node], network.indptr[node + 1]):
-            other = labels[network.indices[edge]]
-            if other == community:
-                continue
-            if last_edge[other] < merged.indptr[community]:
-                last_edge[other] = n_edges
-                merged.indices[n_edges] = other
-                merged.weights[n_edges] = 0.0
-                n_edges += 1
-            merged.weights[last_edge[other]] += network.weights[edge]
-        merged.indptr[community + 1] = n_edges
+def contract(network: Network, labels: np.ndarray) -> Network:
+    """The network whose nodes are the communities."""
+    n, count, n_edges = len(labels), labels.max() + 1, 0
+    # Each community's members are a linked list, of nodes counted from 1.
+    first, following, degrees = np.zeros(count, np.int64), np.zeros(n, np.int64), np.zeros(count)
+    for node in range(n):
+        following[node] = first[labels[node]]
+        first[labels[node]] = node + 1
+        degrees[labels[node]] += network.degrees[node]
+    indptr, ends = np.zeros(count + 1, np.int32), np.zeros(count, np.int64)  # of the last edge to each
+    indices, weights = np.empty(len(network.indices), np.int32), np.empty(len(network.indices), np.float32)
+    for community in range(count):
+        node = first[community] - 1
+        while node >= 0:
+            for edge in range(network.indptr[node], network.indptr[node + 1]):
+                other = labels[network.indices[edge]]
+                if other == community:
+                    continue
+                if ends[other] <= indptr[community]:
+                    indices[n_edges], weights[n_edges] = other, 0.0
+                    n_edges += 1
+                    ends[other] = n_edges
+                weights[ends[other] - 1] += network.weights[edge]
+            node = following[node] - 1
+        indptr[community + 1] = n_edges
+    return Network(indptr, indices[:n_edges], weights[:n_edges], degrees)

@@ -80,7 +80,7 @@ def test_louvain_finds_planted_communities_and_contracts_them(seed):
     rng, groups = np.random.default_rng(seed), np.arange(120) % 4
     edges = np.triu(rng.random((120, 120)) < np.where(groups[:, None] == groups, 0.5, 0.03), 1).astype(float)
     network = Network.of(sp.csr_matrix(edges + edges.T))
-    labels = louvain(network, 1, rng)
+    labels = louvain(network, 1.0, rng.permutation(len(network.degrees)))
     assert ari(groups, labels) == 1
     member = np.eye(4)[labels]
     between = member.T @ (edges + edges.T) @ member
