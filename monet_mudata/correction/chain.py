@@ -11,11 +11,10 @@ from ..omics.cohort import Cohort, per_omic
 from ..omics.matching import shared_omics
 from ..omics.prepare import prepare
 from ..omics.projection import Coordinates, Projection
-from ..omics.reduction import LEAST_SIGNAL
 from ..omics.space import View
 from ..omics.stored import read_projection, write_projection
 from ..omics.tissue import Tissue
-from .fitting import MOST_FITTED, fit_corrections
+from .fitting import fit_corrections
 from .mixing import Uncorrected
 from .model import Correction
 from .smoothing import Smoothing, tissue_of
@@ -63,17 +62,7 @@ class Chain:
             for view, own in zip(views, terms, strict=True)
             if own.batches and view.values.size
         }
-        is_corrected = any(own.removed for own in terms)
-        variances = [_variances(*each) for each in zip(views, stretches, strict=True)] if is_corrected else []
         corrections = fit_corrections(views, terms, stretches, len(nodes))
-        for at, view in enumerate(views):
-            if view.name in corrections and view.reliability > LEAST_SIGNAL:
-                # The effects counted as signal, so an omic would gain weight by having them.
-                after = _variances(view, stretches[at]) / corrections[view.name].scale ** 2
-                # A component that was all effect takes its noise with it.
-                noise = (1 - view.reliability) * np.mean(after / variances[at]) * variances[at].sum()
-                reliability = max(1 - float(noise / after.sum()), LEAST_SIGNAL)
-                views[at] = view._replace(reliability=min(reliability, view.reliability))
         return cls(projections, corrections, before), views
 
     def smoothed(self, views: list[View], tissue: Tissue, size: int | None) -> tuple["Chain", list[View]]:
@@ -119,9 +108,3 @@ class Chain:
             {name: Correction.read(each) for name, each in stored["corrections"].items()},
             smoothing=Smoothing(**stored["smoothing"]) if "smoothing" in stored else None,
         )
-
-
-def _variances(view: View, stretch: np.ndarray) -> np.ndarray:
-    """Of the components as they were before they were stretched, from evenly spaced samples."""
-    values = view.values[:: max(len(view.values) // MOST_FITTED, 1)]
-    return values.var(axis=0, dtype=float) / stretch**2 + 1e-30 if values.size else np.ones(1)

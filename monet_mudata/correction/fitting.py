@@ -7,7 +7,7 @@ import numpy as np
 
 from .._runtime.sampling import draw_evenly
 from ..omics.components import principal_components
-from ..omics.reduction import MOST_DIMENSIONS
+from ..omics.reduction import LEAST_SIGNAL, MOST_DIMENSIONS
 from ..omics.space import View, squared_lengths
 from ..omics.terms import Terms
 from .batches import refine
@@ -20,15 +20,15 @@ MOST_FITTED = 10_000
 
 
 def fit_corrections(
-    views: Sequence[View], terms: Sequence[Terms], stretches: Sequence[np.ndarray], n_samples: int
+    views: list[View], terms: Sequence[Terms], stretches: Sequence[np.ndarray], n_samples: int
 ) -> dict[str, Correction]:
-    """Also corrects the views' values, in place. `stretches` are what their dimensions were multiplied by."""
+    """Also corrects the views, in place. `stretches` are what their dimensions were multiplied by."""
     used = [omic for omic, view in enumerate(views) if view.values.size]
-    views, terms = [views[omic] for omic in used], [terms[omic].sorted() for omic in used]
+    terms = [terms[omic].sorted() for omic in used]
     if not any(own.removed for own in terms):
         return {}
     rng = np.random.default_rng(0)  # like the rest of the preparation, the same whatever seed a run has
-    fits, bases = _drawn(views, terms, n_samples, rng)
+    fits, bases = _drawn([views[omic] for omic in used], terms, n_samples, rng)
     kinds = np.zeros(fits[0].n, int)
     for fit in fits:
         for labels in fit.terms.batches.values():
@@ -41,11 +41,27 @@ def fit_corrections(
     fitted = refine(
         [fit.protecting(groups) for fit in fits], effects, groups * (kinds.max() + 1) + kinds, rng
     )
-    return {
-        view.name: _applied(correction if basis is None else correction.turned(basis), view.values, own)
-        for view, own, correction, basis in zip(views, terms, fitted, bases, strict=True)
-        if own.removed
-    }
+    corrections = {}
+    for omic, own, correction, basis in zip(used, terms, fitted, bases, strict=True):
+        if own.removed:
+            view, before = views[omic], _variances(views[omic].values, stretches[omic])
+            correction = _applied(correction if basis is None else correction.turned(basis), view.values, own)
+            after = _variances(view.values, stretches[omic]) / correction.scale**2
+            views[omic] = view._replace(reliability=_reliability(view.reliability, before, after))
+            corrections[view.name] = correction
+    return corrections
+
+
+def _variances(values: np.ndarray, stretch: np.ndarray) -> np.ndarray:
+    """Of the components as they were before they were stretched, from evenly spaced samples."""
+    return values[:: max(len(values) // MOST_FITTED, 1)].var(axis=0, dtype=float) / stretch**2 + 1e-30
+
+
+def _reliability(uncorrected: float, before: np.ndarray, after: np.ndarray) -> float:
+    """The effects counted as signal, so an omic would gain weight by having them."""
+    # A component that was all effect takes its noise with it.
+    noise = (1 - uncorrected) * np.mean(after / before) * before.sum()
+    return min(max(1 - float(noise / after.sum()), LEAST_SIGNAL), uncorrected)
 
 
 def _drawn(

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from .._runtime.compiled import kernel
 from ..omics.space import Space, squared_lengths
@@ -45,42 +46,35 @@ class Discriminant:
     @classmethod
     def fit(cls, points: np.ndarray, residuals: np.ndarray, labels: np.ndarray, count: int) -> "Discriminant":
         """Members beyond their cluster's outer limit are left out, which moves its centre, and so on."""
-        inside = labels != NO_CLUSTER
-        points, residuals, labels = points[inside], residuals[inside], labels[inside]
-        kept = np.ones(len(labels), bool)
+        kept, is_inside = labels, labels != NO_CLUSTER
         for _ in range(MOST_TRIMMINGS):
-            members = ((labels == np.arange(count)[:, None]) & kept).astype(np.float32)
-            counts = np.bincount(labels[kept], minlength=count)
-            centres = members @ points / np.maximum(counts, 1).astype(np.float32)[:, None]
-            offsets = points - centres[labels]
-            distances = squared_lengths(offsets) + residuals
+            sums, counts = np.zeros((count, points.shape[1])), np.zeros(count, np.int64)
+            _add_up(points, kept, sums, counts)
+            centres = (sums / np.maximum(counts, 1)[:, None]).astype(np.float32)
+            offsets, distances = _from_centres(points, residuals, labels, centres)
             # Identical samples have no spread, yet must not all be outliers. A mean squared length is 1.
-            spread = max(float(np.median(distances)), 1e-3) if len(labels) else 1.0
+            spread = max(_median(distances[is_inside]), 1e-3)
             # A cluster far from the omic's centre may be wide in proportion, and still be distinct.
-            limits = np.outer(OUTLIER_LIMITS, spread + squared_lengths(centres)).astype(np.float32)
-            offsets, within = offsets[kept], distances <= limits[1, labels]
-            if np.array_equal(within, kept):
+            limits = np.array(OUTLIER_LIMITS, np.float32)[:, None] * (spread + squared_lengths(centres))
+            offsets[kept != labels] = 0
+            within = np.where(distances <= limits[1, labels], labels, NO_CLUSTER)
+            if (within == kept).all():
                 break
             kept = within
-        width, freedom = points.shape[1], max(len(offsets) - int(np.count_nonzero(counts)), 1)
+        width, freedom = points.shape[1], max(int(counts.sum() - np.count_nonzero(counts)), 1)
         scatter, leverage = (offsets.T @ offsets).astype(float), (1 - SHRINKAGE) / freedom
-        sphere = (scatter.trace() / freedom + 1e-6) / max(width, 1) * np.eye(width)
-        covariance = leverage * scatter + SHRINKAGE * sphere
-        whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T.astype(np.float32)
+        covariance = leverage * scatter
+        covariance.flat[:: width + 1] += SHRINKAGE * (scatter.trace() / freedom + 1e-6) / max(width, 1)
+        # This is fitted hundreds of times a run, and NumPy's wrappers would cost more than LAPACK does.
+        whitening = dtrtri(dpotrf(covariance)[0])[0] if width else covariance
         # If most members are outliers, the few that remain say nothing about the cluster.
-        counts[(counts < FEWEST_MEMBERS) | (2 * counts < np.bincount(labels, minlength=count))] = 0
-        return cls(centres, counts, whitening, leverage, limits)
+        counts[(counts < FEWEST_MEMBERS) | (2 * counts < np.bincount(labels[is_inside], minlength=count))] = 0
+        return cls(centres, counts, whitening.astype(np.float32, order="C"), leverage, limits)
 
     def members(self, points: np.ndarray, residuals: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The labels that it was fitted with, without the samples that it left out."""
-        rows, own = np.flatnonzero(labels != NO_CLUSTER), np.full(len(labels), NO_CLUSTER)
-        clusters = labels[rows]
-        is_within = (
-            squared_lengths(points[rows] - self.centres[clusters]) + residuals[rows]
-            <= self.limits[1, clusters]
-        )
-        own[rows] = np.where(is_within & (self.counts[clusters] > 0), clusters, NO_CLUSTER)
-        return own
+        distances = _from_centres(points, residuals, labels, self.centres)[1]
+        return np.where((distances <= self.limits[1, labels]) & (self.counts[labels] > 0), labels, NO_CLUSTER)
 
     def calibrated(self, points: np.ndarray, own: np.ndarray) -> "Discriminant":
         """With the sharpness under which held-out samples' own clusters are most probable."""
@@ -207,6 +201,46 @@ def most_likely(
     known = np.array([model.counts > 0 for model in models])[:, :, None]
     scores = np.where(known, scores, scores.min(axis=1, keepdims=True))
     return np.where(allowed, (scores * space.measured.T[:, None]).sum(axis=0), -np.inf).argmax(axis=0)
+
+
+def _median(values: np.ndarray) -> float:
+    """1 if there are none."""
+    ordered = np.sort(values)
+    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2 if len(values) else 1.0
+
+
+def _from_centres(
+    points: np.ndarray, residuals: np.ndarray, labels: np.ndarray, centres: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each member's offset from its own centre, and its squared distance on and off the components."""
+    offsets, distances = np.zeros(points.shape, np.float32), residuals.astype(np.float32)
+    _subtract_centres(points, labels, centres, offsets, distances)
+    return offsets, distances
+
+
+@kernel
+def _add_up(points: np.ndarray, labels: np.ndarray, sums: np.ndarray, counts: np.ndarray) -> None:
+    for sample in range(len(labels)):
+        cluster = labels[sample]
+        if cluster != NO_CLUSTER:
+            counts[cluster] += 1
+            for column in range(points.shape[1]):
+                sums[cluster, column] += points[sample, column]
+
+
+@kernel
+def _subtract_centres(
+    points: np.ndarray, labels: np.ndarray, centres: np.ndarray, offsets: np.ndarray, distances: np.ndarray
+) -> None:
+    for sample in range(len(labels)):
+        cluster = labels[sample]
+        if cluster != NO_CLUSTER:
+            total = np.float32(0)
+            for column in range(points.shape[1]):
+                offset = points[sample, column] - centres[cluster, column]
+                offsets[sample, column] = offset
+                total += offset * offset
+            distances[sample] += total
 
 
 @kernel

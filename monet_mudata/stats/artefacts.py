@@ -31,13 +31,25 @@ def is_outlying(value: float, values: pd.Series) -> bool:
     return bool(value > max(median + 3 * (values - median).abs().median(), 2 * median))
 
 
-def are_parted_by_batch(is_second: np.ndarray, batches: pd.Categorical) -> bool:
-    """Whether next to no batch holds both groups, so that the second may be wholly its batches' doing.
+def batch_twins(labels: np.ndarray, batches: pd.Categorical, separations: np.ndarray) -> np.ndarray:
+    """For each group, another that it may differ from by its batches alone, or -1.
 
-    It is not if it spans far more batches than the first.
+    Next to no batch holds both. The twin is the nearest group of all or, if no group bridges their batches,
+    the nearest across them. The side with far more batches, or far more groups, is not blamed.
     """
-    counts = (
-        pd.crosstab(np.asarray(batches), is_second).reindex(columns=[False, True], fill_value=0).to_numpy()
+    known, counts = (
+        (labels >= 0) & (batches.codes >= 0),
+        np.zeros((len(separations), len(batches.categories))),
     )
-    first, second = np.count_nonzero(counts, axis=0)
-    return bool(0 < second <= 2 * first and (counts / counts.sum(axis=0)).min(axis=1).sum() < 0.05)
+    np.add.at(counts, (labels[known], batches.codes[known]), 1)
+    spans, twins = np.count_nonzero(counts, axis=1), np.full(len(counts), -1)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    are_parted = np.array([np.minimum(own, shares).sum(axis=1) < 0.05 for own in shares])
+    across = np.where(are_parted, separations, np.inf)
+    for group, twin in enumerate(across.argmin(axis=1)):
+        here, there = ~are_parted[group], ~are_parted[twin]
+        is_copy = not (here & there).any() and here.sum() <= 2 * there.sum()
+        is_twin = is_copy or twin == separations[group].argmin()
+        if is_twin and across[group, twin] < np.inf and 0 < spans[group] <= 2 * spans[twin]:
+            twins[group] = twin
+    return twins

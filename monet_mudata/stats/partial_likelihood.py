@@ -30,7 +30,7 @@ class RiskSets:
         parts = [
             each.likelihood(design[each.rows], coefficients, weights[:, each.rows]) for each in self.strata
         ]
-        return Likelihood(*(np.sum(each, axis=0) for each in zip(*parts, strict=True)))
+        return Likelihood._make(np.sum(each, axis=0) for each in zip(*parts, strict=True))
 
 
 class _Stratum:

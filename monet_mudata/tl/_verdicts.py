@@ -13,7 +13,7 @@ from ..monet.evidence import Assessor, ModuleEvidence
 from ..monet.mixtures import find_blends, find_doublets
 from ..monet.placement import Placement
 from ..omics.cohort import Cohort
-from ..stats.artefacts import are_parted_by_batch, explained_share, is_outlying
+from ..stats.artefacts import batch_twins, explained_share, is_outlying
 from ..weighting.clusters import CLEAR_GAP
 
 # In a reason, {0} and so on stand for the modules, whose names may change.
@@ -73,9 +73,9 @@ def _verdicts(
     count = len(evidence.gaps)
     separations = np.nan_to_num(evidence.separations, nan=np.inf) + np.diag(np.full(count, np.inf))
     found = {module: Verdict("mixture", reason) for module, reason in mixtures.items()}
-    for module in range(count):
-        other = _least(separations[module], {module, *mixtures})
-        for reason in _technical(placement, module, other, confounders) if module not in found else ():
+    to_types = np.where(np.isin(range(count), list(mixtures)), np.inf, separations)
+    for confounder in confounders:
+        for module, reason in _technical(placement, to_types, confounder):
             found.setdefault(module, Verdict("technical", reason))
     verdicts = []
     for module in range(count):
@@ -95,32 +95,31 @@ def _least(values: np.ndarray, excluded: set[int]) -> int:
 
 
 def _technical(
-    placement: Placement, module: int, other: int, confounders: Sequence[Confounder]
-) -> Iterator[str]:
-    """The reasons to think that the module is its neighbour, but for something technical."""
-    assert placement.embedding is not None
-    rows = (
-        np.flatnonzero((placement.labels == module) | (placement.labels == other))
-        if confounders
-        else np.empty(0, int)
+    placement: Placement, separations: np.ndarray, confounder: Confounder
+) -> Iterator[tuple[int, str]]:
+    """The modules that seem to be a neighbour but for this confounder, each with the reason."""
+    assert placement.embedding is not None and confounder.kind is not None
+    name, values, kind, labels = (
+        _literal(confounder.name),
+        confounder.values,
+        confounder.kind,
+        placement.labels,
     )
-    is_own, points = placement.labels[rows] == module, placement.embedding[rows]
-    for name, values, kind in ((_literal(each.name), each.values, each.kind) for each in confounders):
-        if kind == "batch":
-            is_explained = are_parted_by_batch(is_own, values.array[rows])
-        else:
-            numbers = values.to_numpy()[rows]
-            own, others = (pd.Series(numbers[side]).median() for side in (is_own, ~is_own))
-            if kind == "damage" and is_outlying(own, values):
-                yield DAMAGED.format(name=name, own=own, usual=values.median())
-            is_worse = {"damage": own > others, "depth": own < others}.get(kind, True)
-            is_explained = (
-                is_worse
-                and explained_share(points, is_own, np.log1p(numbers.clip(0)) if kind == "depth" else numbers)
-                > 0.5
-            )
-        if is_explained:
-            yield TECHNICAL[kind].format(name=name, other=other)
+    if kind == "batch":
+        twins = enumerate(batch_twins(labels, values.array, separations))
+        yield from ((at, TECHNICAL[kind].format(name=name, other=twin)) for at, twin in twins if twin >= 0)
+        return
+    for module, distances in enumerate(separations):
+        other = _least(distances, {module})
+        rows = np.flatnonzero((labels == module) | (labels == other))
+        is_own, numbers = labels[rows] == module, values.to_numpy()[rows]
+        own, others = (pd.Series(numbers[side]).median() for side in (is_own, ~is_own))
+        if kind == "damage" and is_outlying(own, values):
+            yield module, DAMAGED.format(name=name, own=own, usual=values.median())
+        is_worse = {"damage": own > others, "depth": own < others}.get(kind, True)
+        numbers = np.log1p(numbers.clip(0)) if kind == "depth" else numbers
+        if is_worse and explained_share(placement.embedding[rows], is_own, numbers) > 0.5:
+            yield module, TECHNICAL[kind].format(name=name, other=other)
 
 
 def _literal(text: str) -> str:

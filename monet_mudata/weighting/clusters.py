@@ -166,7 +166,10 @@ class Clustering:
             inside = np.flatnonzero(labels == cluster)
             branches[inside] = str(cluster + 1)
             if len(inside) >= 2 * self.min_size:
-                inner = replace(self, space=self.space[inside], rng=np.random.default_rng(seed))
+                n_jobs = self.n_jobs if len(inside) >= NODES_A_RESTART else 1  # threads would cost more
+                inner = replace(
+                    self, space=self.space[inside], rng=np.random.default_rng(seed), n_jobs=n_jobs
+                )
                 if (parts := inner._parts(holds)).any():
                     branches[inside] += "." + inner._branches(parts, holds)
         return branches

@@ -6,7 +6,7 @@ import pytest
 from planted_groups import ari, as_mudata, blobs
 
 import monet_mudata as mm
-from monet_mudata.stats.artefacts import are_parted_by_batch
+from monet_mudata.stats.artefacts import batch_twins
 from monet_mudata.stats.confounding import confounding
 
 
@@ -140,6 +140,14 @@ def test_the_report_leads_with_the_verdicts_and_confirms_nothing(tmp_path):
 
 def test_a_group_of_many_batches_is_not_blamed_for_one_of_a_single_batch():
     batches = pd.Categorical(np.r_[np.arange(100) % 10, np.full(12, 10)])
-    is_single = np.arange(112) >= 100
-    assert are_parted_by_batch(is_single, batches)
-    assert not are_parted_by_batch(~is_single, batches)
+    labels = (np.arange(112) >= 100).astype(int)
+    assert batch_twins(labels, batches, np.array([[np.inf, 5], [5, np.inf]])).tolist() == [-1, 0]
+
+
+@pytest.mark.parametrize(("is_bridged", "twins"), [(False, [2, 3, 0, 1, 2]), (True, [-1] * 5)])
+def test_batches_that_lie_further_apart_than_the_types_make_twins_unless_a_type_spans_them(is_bridged, twins):
+    centres = np.array([[0, 0], [4, 0], [0, 10], [4, 10], [-9, 0]])
+    separations = np.linalg.norm(centres[:, None] - centres, axis=2) + np.diag([np.inf] * 5)
+    batches = np.repeat([0, 0, 1, 1, 0], 20)
+    batches[-10:] = is_bridged
+    assert batch_twins(np.repeat(range(5), 20), pd.Categorical(batches), separations).tolist() == twins
