@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from .._runtime.messages import logger
 from . import r_memory, tasks, wire
-from .glossary import with_r_names
+from .wording import in_r
 
 Message = tuple[str, list[bytearray]]
 RFunction = Callable[[Message], Any]
@@ -50,19 +50,21 @@ def _borrowed(message: str) -> tuple[wire.Node, list[memoryview]]:
 
 def answer(tree: wire.Node, buffers: Sequence[Any], weighting: RFunction | None = None) -> Message:
     said: list[dict[str, str]] = []
+    values: dict[str, Any] = {}
     try:
-        with _listening(said):
+        with _listening(said, values):
             request = wire.decode(tree, buffers)
+            values |= request["values"]
             logger.setLevel(logging.INFO if request["verbose"] else logging.WARNING)
             if weighting is not None:
-                request["values"]["arguments"]["weighting"] = _calling(weighting)
-            value = getattr(tasks, request["task"])(**request["values"])
+                values["arguments"]["weighting"] = _calling(weighting)
+            value = getattr(tasks, request["task"])(**values)
             return _packed({"value": value, "said": said})
     except KeyboardInterrupt:
         return _packed({"interrupted": True})
     except Exception as error:
         failure = {
-            "message": with_r_names(str(error) or type(error).__name__),
+            "message": in_r(str(error) or type(error).__name__, values),
             "type": type(error).__name__,
             "traceback": traceback.format_exc(),
         }
@@ -84,28 +86,28 @@ def _calling(function: RFunction) -> Callable[[np.ndarray], Any]:
         if reply.get("interrupted"):
             raise KeyboardInterrupt
         if "error" in reply:
-            raise ValueError(f"The `weighting` function failed: {reply['error']}")
+            raise ValueError(f"The `weighting` function failed: {reply['error']!r}")
         return reply["weights"]
 
     return weighting
 
 
 class _Listener(logging.Handler):
-    def __init__(self, said: list[dict[str, str]]) -> None:
+    def __init__(self, said: list[dict[str, str]], values: dict[str, Any]) -> None:
         super().__init__()
-        self.said = said
+        self.said, self.values = said, values
 
     def emit(self, record: logging.LogRecord) -> None:
         self.note("warning" if record.levelno >= logging.WARNING else "message", record.getMessage())
 
     def note(self, kind: str, text: str) -> None:
-        if (entry := {"kind": kind, "text": with_r_names(text)}) not in self.said:
+        if (entry := {"kind": kind, "text": in_r(text, self.values)}) not in self.said:
             self.said.append(entry)
 
 
 @contextmanager
-def _listening(said: list[dict[str, str]]) -> Iterator[None]:
-    listener, handlers, level = _Listener(said), logger.handlers, logger.level
+def _listening(said: list[dict[str, str]], values: dict[str, Any]) -> Iterator[None]:
+    listener, handlers, level = _Listener(said, values), logger.handlers, logger.level
     logger.handlers = [listener]
     try:
         with warnings.catch_warnings():

@@ -85,7 +85,7 @@ def test_what_is_said_before_a_failure_arrives_with_it(monkeypatch, capsys):
     reply = ask("describe")
     assert reply["said"] == [
         {"kind": "message", "text": "Started."},
-        {"kind": "warning", "text": "Odd `n_modules`.\nIn R, n_modules is nModules."},
+        {"kind": "warning", "text": "Odd `nModules`."},
     ]
     assert reply["error"]["message"] == "MemoryError"
     assert len(ask("describe", verbose=False)["said"]) == 1

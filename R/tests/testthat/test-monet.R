@@ -117,12 +117,25 @@ test_that("messages, warnings and errors are R conditions with R's names", {
     expect_silent(runMONET(x))
     noise <- withr::with_seed(1, matrix(rnorm(3000), 50))
     expect_warning(runMONET(list(noise = noise)), "No modules")
-    expect_error(runMONET(x, nModules = 1.5), "n_modules is nModules",
+    expect_error(runMONET(x, nModules = 1.5), "^`nModules` must[^\n]*$",
         class = "monetMuDataError"
     )
-    expect_error(getSurvival(x), "is testSurvival()", fixed = TRUE)
+    expect_error(getSurvival(x), "Run testSurvival() first", fixed = TRUE)
     expect_error(testSurvival(x), "needs `time` and `event`")
     expect_error(plotScores(x, colour = 1), "no option 'colour'")
+})
+
+test_that("the user's own names are never reworded", {
+    x <- plantedMatrices()
+    expect_error(runMONET(x, batchKey = "batch_key"), "'batch_key'.*colData")
+    names(x) <- c("obs", "min_size=3")
+    withr::local_options(monetMuData.verbose = TRUE)
+    said <- capture_messages(x <- runMONET(x))
+    expect_match(said, "^obs: 60 samples; the first assay", all = FALSE)
+    expect_match(said, "^min_size=3: 60 samples", all = FALSE)
+    path <- withr::local_tempfile(pattern = "my obs ", fileext = ".h5mu")
+    file.create(path)
+    expect_error(exportH5MU(x, path), "my obs .* exists already")
 })
 
 test_that("batches are named, and removed on request", {
