@@ -72,10 +72,6 @@ thereAndBack <- function(value) {
     .unpack(echo(session, request$text))
 }
 
-inNewProcess <- function(code, ..., env = character()) {
-    callr::r(code, list(...), env = c(callr::rcmd_safe_env(), env))
-}
-
 fakePython <- function(script) {
     path <- withr::local_tempfile(.local_envir = parent.frame())
     writeLines(c("#!/bin/sh", script), path)
