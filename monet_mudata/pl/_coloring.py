@@ -97,9 +97,11 @@ def read_coloring(data: Data, name: str, samples: pd.Index, layer: str | None, r
     ]
     if is_grouping(data, name):
         return by_group(data, name)
-    if has_column(data, name, axis := grouping_axis(data, name)) or not found:
+    if has_column(data, name, axis := grouping_axis(data, name)):
         column = read_column(data, name, axis)
         return Coloring(as_numbers(column[~column.index.duplicated()]))
+    if not found:
+        raise ValueError(f"{name!r} is neither a feature nor a column of obs: {examples(data.obs, 20)}.")
     if len(found) > 1:
         omics = examples([omic for omic, _ in found])
         raise ValueError(f"{name!r} is {len(found)} features, in {omics}. Name one as 'omic:feature'.")

@@ -15,7 +15,18 @@ from ..stats.numerals import ALPHA
 from ._figure import Drawn, Look, NothingToDraw, figure, tidy
 from ._panels import Panels, new_axes, new_panels
 from ._stability import NULL, NULL_NAME
-from ._style import INK, LEGEND, NO_MODULES, NOT_MEASURED, SMALL, color_bar, name_ticks, plain, ramp_for
+from ._style import (
+    INK,
+    LEGEND,
+    NO_MODULES,
+    NOT_MEASURED,
+    SMALL,
+    color_bar,
+    inches_from,
+    name_ticks,
+    plain,
+    ramp_for,
+)
 
 LEVELS = "Level and its modules; * is the run's own"
 # The first three that a result has are drawn: older ones lack PAC and the silhouette.
@@ -125,9 +136,8 @@ def level_evidence(data: Data, groupby: str = "monet", *, ax: Panels = None, **l
             if measure in BARS:
                 column, label = BARS[measure]
                 panel.bar(range(len(table)), table[column], 0.6, color=NOT_MEASURED, label=label)
-            panel.legend(
-                loc="upper center", bbox_to_anchor=(0.5, -0.36), ncols=2, **LEGEND | {"fontsize": SMALL - 1}
-            )
+            below = {"bbox_to_anchor": (0, -0.55), "bbox_transform": inches_from(panel, 0.5, 0)}
+            panel.legend(loc="upper center", ncols=2, **LEGEND | below | {"fontsize": SMALL - 1})
         panel.set_xticks(range(len(table)), _level_labels(table))
         panel.set_ylim(min(0, panel.dataLim.y0), None if measure in ("separation", "silhouette") else 1)
         panel.set_title(MEASURES[measure], fontsize=10, color=INK)

@@ -183,3 +183,24 @@ def test_high_aucs_have_shades_that_differ(mdata):
     image = mm.pl.separation(mdata)[0].images[0]
     assert (np.diff(lightness(image.to_rgba(np.array([0.5, 0.91, 0.96, 0.985, 0.995, 1])))) < -0.08).all()
     assert image.get_clim() == (0.5, 1)
+
+
+def test_a_misspelt_or_ambiguous_feature_is_named(mdata):
+    with pytest.raises(ValueError, match="'CD4' is neither a feature nor a column"):
+        mm.pl.embedding(mdata, "CD4")
+    data = mdata.copy()
+    data["protein"].var_names = data["rna"].var_names[:12]
+    with pytest.raises(ValueError, match="'g0' is 2 features, in 'rna', 'protein'"):
+        mm.pl.embedding(data, "g0")
+
+
+def test_the_report_has_the_joint_map_shares_gene_sets_and_mutations(mdata, tmp_path):
+    data, sets = mdata.copy(), {"first": [f"g{j}" for j in range(10)]}
+    data.obs["donor"] = (np.arange(90) // 15).astype(str)
+    data.obs["ill"] = np.arange(90) >= 45
+    mm.tl.abundance(data, condition="ill", sample_key="donor")
+    options = {"gene_sets": sets, "mutations": "mutations", "sample_key": False, "n_resamples": 0}
+    mm.write_report(data, tmp_path / "report.html", **options)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    for caption in ("All omics on one", "A dot is a donor", "The clearest sets", "Mutations in each sample"):
+        assert f'alt="Panel 1. {caption}' in page
