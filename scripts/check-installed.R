@@ -24,25 +24,26 @@ checks$loading <- function() {
     NULL
 }
 
-# Before R's default packages are attached, which would hide a missing import.
+printed <- function(...) utils::capture.output(for (x in list(...)) print(x))
+
 checks$code <- function() {
-    c(
-        format(tools:::.check_code_usage_in_package(package)),
-        format(tools:::.check_packages_used(package)),
-        format(tools::checkS3methods(package)),
-        format(tools::checkReplaceFuns(package)),
-        format(tools::checkFF(package))
+    printed(
+        tools:::.check_code_usage_in_package(package),
+        tools:::.check_packages_used(package),
+        tools::checkS3methods(package),
+        tools::checkReplaceFuns(package),
+        tools::checkFF(package)
     )
 }
 
 checks$help <- function() {
-    c(
-        format(tools::undoc(package)),
-        format(tools::codoc(package)),
-        format(tools::checkDocFiles(package)),
-        format(tools:::.check_Rd_xrefs(package)),
-        format(tools:::.check_packages_used_in_examples(package)),
-        format(tools:::.check_packages_used_in_vignettes(package))
+    printed(
+        tools::undoc(package),
+        tools::codoc(package),
+        tools::checkDocFiles(package),
+        tools:::.check_Rd_xrefs(package),
+        tools:::.check_packages_used_in_examples(package),
+        tools:::.check_packages_used_in_vignettes(package)
     )
 }
 
@@ -52,7 +53,6 @@ checks$examples <- function() {
     }
     withr::local_pdf(NULL)
     withr::local_output_sink(nullfile())
-    withr::local_options(monetMuData.verbose = FALSE)
     unlist(lapply(Sys.glob(file.path(unpacked, "man/*.Rd")), runExample))
 }
 
@@ -61,10 +61,14 @@ runExample <- function(page) {
     tools::Rd2ex(page, code)
     if (!file.exists(code)) return()
     set.seed(1)
-    on.exit(rm(list = intersect("miniACC", ls(globalenv())), pos = globalenv()))
+    # No example may rely on the data that another has loaded.
+    before <- ls(globalenv())
+    on.exit(rm(list = setdiff(ls(globalenv()), before), pos = globalenv()))
     tryCatch(
         {
-            suppressWarnings(source(code, new.env(), print.eval = TRUE))
+            suppressWarnings(suppressMessages(
+                source(code, new.env(), print.eval = TRUE)
+            ))
             NULL
         },
         error = function(e) paste0(basename(page), ": ", conditionMessage(e))
@@ -83,9 +87,7 @@ checks$vignette <- function() {
     NULL
 }
 
-checks$lintr <- function() {
-    utils::capture.output(print(lintr::lint_package(checkout)))
-}
+checks$lintr <- function() printed(lintr::lint_package(checkout))
 
 # BiocCheck accepts a NEWS.md in which R finds no entry for this version.
 checks$news <- function() {

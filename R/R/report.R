@@ -25,7 +25,7 @@
 #' @return `path`, invisibly.
 #' @examples
 #' cells <- runMONET(simulateCells(100))
-#' page <- writeReport(cells, tempfile(fileext = ".html"))
+#' page <- writeReport(cells, tempfile(fileext = ".html"), nResamples = 2)
 #' if (interactive()) browseURL(page)
 #' @export
 writeReport <- function(

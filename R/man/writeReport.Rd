@@ -108,6 +108,6 @@ groups, as is a result of MONTI.
 }
 \examples{
 cells <- runMONET(simulateCells(100))
-page <- writeReport(cells, tempfile(fileext = ".html"))
+page <- writeReport(cells, tempfile(fileext = ".html"), nResamples = 2)
 if (interactive()) browseURL(page)
 }

@@ -68,7 +68,7 @@ test_that("reruns find clear modules stable, and are drawn", {
 test_that("the report is written, and replaces no file unasked", {
     path <- withr::local_tempfile(fileext = ".html")
     writeReport(plantedFit(), path,
-        time = "days", event = "dead", title = "Trial"
+        time = "days", event = "dead", title = "Trial", nResamples = 2
     )
     expect_match(readLines(path, warn = FALSE), "Trial", all = FALSE)
     expect_error(writeReport(plantedFit(), path), "overwrite")
