@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..inputs.reading import COLUMN_NAME
 from .names import AXES, EMBEDDINGS, FUNCTIONS, r_option
 
 TERMS = {
@@ -64,11 +65,11 @@ def in_r(message: str, request: Mapping[str, Any]) -> str:
 
 
 def _texts(value: Any) -> Iterator[str]:
-    """What the user wrote in a request. Stored results are in the core's words, and features are quoted."""
+    """What the user wrote in a request, but for samples and features, which messages always quote."""
     if isinstance(value, str):
         yield from (value, str(PurePath(value).parent)) if "/" in value else (value,)
     elif isinstance(value, pd.DataFrame):
-        yield from _texts([value.columns, *(column for _, column in value.items())])
+        yield from _texts([value.columns, *(column for name, column in value.items() if name != COLUMN_NAME)])
     elif isinstance(value, Mapping):
         names = [name for part in ("omics", "assays", "reducedDims") for name in value.get(part, ())]
         yield from _texts(names + [item for key, item in value.items() if key not in ("uns", "features")])
