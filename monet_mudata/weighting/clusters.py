@@ -147,7 +147,8 @@ class Clustering:
         if start is None:
             start = self._communities(self.networks.mixed, RESOLUTION, self.n_runs)
         top = self._join(renumber(start), holds)
-        branches = self._branches(top, lambda splits: holds(splits) & inner(splits))
+        n_runs = -(-max(self.n_runs, self.n_restarts) // 5)  # inside each cluster
+        branches = self._branches(top, lambda splits: holds(splits) & inner(splits), n_runs)
         labels = np.unique(branches, return_inverse=True)[1]
         if labels.max() > top.max():
             # A type may have been shared between communities, and so have a part in each.
@@ -159,7 +160,7 @@ class Clustering:
             labels = renumber(2 * labels + is_part)
         return labels, branches
 
-    def _branches(self, labels: np.ndarray, holds: Criterion) -> np.ndarray:
+    def _branches(self, labels: np.ndarray, holds: Criterion, n_runs: int) -> np.ndarray:
         """Each cluster is clustered again, and so are its parts, until none has any."""
         branches = np.full(len(labels), "", dtype=object)
         for cluster, seed in enumerate(draw_seeds(self.rng, labels.max() + 1)):
@@ -170,16 +171,16 @@ class Clustering:
                 inner = replace(
                     self, space=self.space[inside], rng=np.random.default_rng(seed), n_jobs=n_jobs
                 )
-                if (parts := inner._parts(holds)).any():
-                    branches[inside] += "." + inner._branches(parts, holds)
+                if (parts := inner._parts(holds, n_runs)).any():
+                    branches[inside] += "." + inner._branches(parts, holds, n_runs)
         return branches
 
-    def _parts(self, holds: Criterion) -> np.ndarray:
+    def _parts(self, holds: Criterion, n_runs: int) -> np.ndarray:
         """Communities in these samples' own components that a gap parts, even if only one omic shows it."""
         networks = neighbour_networks(
             own_components(self.space), self.weights, self.height, self.n_jobs, mix=False
         )
-        communities = self._communities(networks.joint, 1, -(-self.n_restarts // 5))
+        communities = self._communities(networks.joint, 1, n_runs)
         # Links can miss a small type, whose members are then among the far ones.
         is_far = _far_members(self.space)
         labels = self._likeliest(renumber(np.where(is_far, 0, communities + 1)))
