@@ -74,11 +74,12 @@ def _assess(
 ) -> tuple[Assessor, ModuleEvidence, SampleEvidence]:
     samples, count = np.argsort(nodes), placement.covers.shape[1]
     labels, own = placement.labels[samples], np.full(len(nodes), LONELY)
-    # Lonely samples count with their nearest module: those between two would leave a false gap.
-    own[scheme.landmarks] = placement.nearest[samples[scheme.landmarks]]
-    fitted = np.flatnonzero(own != LONELY)
     # On a tissue an omic is judged by samples' own values, since neighbours' means share their noise.
-    whole = scheme.own if isinstance(scheme, Regions) else scheme.space
+    whole, landmarks = scheme.own if isinstance(scheme, Regions) else scheme.space, scheme.landmarks
+    # Lonely samples count with their nearest module: those between two would leave a false gap.
+    own[landmarks] = placement.nearest[samples[landmarks]]
+    own[landmarks[_are_swapped(whole[landmarks], labels[landmarks], count, scheme.used)]] = LONELY
+    fitted = np.flatnonzero(own != LONELY)
     space, sizes = whole[fitted], np.bincount(labels[labels != LONELY])
     assessor = Assessor(fit_calibrated(space, own[fitted], count, scheme.used), sizes / sizes.sum())
     assessor = assessor.with_fitted_shares(whole, labels, own)
@@ -91,6 +92,16 @@ def _assess(
         of_samples = of_samples._replace(probability=np.where(labels == LONELY, np.nan, scheme.probability))
     in_order = SampleEvidence(*(values[nodes] for values in of_samples))
     return assessor, of_modules, in_order
+
+
+def _are_swapped(space: Space, labels: np.ndarray, count: int, used: np.ndarray) -> np.ndarray:
+    """The lonely samples whose omics conflict. As members they would blunt the evidence that shows it."""
+    is_swapped = labels == LONELY
+    if is_swapped.any():
+        members = Assessor(fit_calibrated(space, labels, count, used), np.full(count, 1 / count))
+        lonely = labels[is_swapped]
+        is_swapped[labels == LONELY] = members.assess_samples(space[is_swapped], lonely, lonely, 1).conflicts
+    return is_swapped
 
 
 def with_gaps_of_regions(

@@ -16,6 +16,7 @@ def null_omics(kind, n, seed):
     return {
         "white": lambda: [rng.normal(size=(n, 300)), rng.normal(size=(n, 12))],
         "correlated": lambda: [correlated_noise(n, seed=seed), correlated_noise(n, seed=seed + 1)],
+        "shared": lambda: np.hsplit(correlated_noise(n, 160, seed), 2),
         "skewed": lambda: [rng.exponential(size=(n, 40)), rng.random((n, 60)) < 0.1],
         "counts": lambda: [
             rng.poisson(depth * rng.lognormal(-1, 1, 800)),
@@ -30,6 +31,11 @@ def test_data_without_groups_gives_no_modules(kind):
         len(fit(*null_omics(kind, n, seed)).modules_) > 0 for n in (100, 400) for seed in range(0, 20, 2)
     )
     assert invented <= (2 if kind == "correlated" else 1)
+
+
+def test_one_cloud_that_the_omics_share_is_cut_into_slices_without_a_gap():
+    found = [fit(*null_omics("shared", n, seed)).modules_ for n in (100, 400) for seed in range(5)]
+    assert all((each["p_value"] > 0.01).all() for each in found)
 
 
 @pytest.mark.parametrize("n", [60, 1500])
@@ -149,10 +155,11 @@ def test_an_unrelated_grouping_does_not_multiply_the_modules():
     assert not found.coverage_["omic2"].any()
 
 
-def test_many_samples_swapped_alike_conflict_and_are_no_module():
+@pytest.mark.parametrize("seed", range(3))
+def test_many_samples_swapped_alike_conflict_and_are_no_module(seed):
     groups = np.arange(900) % 3
     tubes = np.where((groups == 0) & (np.arange(900) < 60), 1, groups)
-    found = fit(blobs(groups), blobs(tubes, seed=1))
+    found = fit(blobs(groups), blobs(tubes, seed=1), rng=seed)
     assert len(found.modules_) == 3
     assert np.array_equal(found.placement_.evidence.conflicts, groups != tubes)
 
