@@ -18,7 +18,7 @@ from .evidence import Assessor
 from .placement import Placement
 
 FEWEST_SAMPLES, MOST_SIMULATED = 200, 3000
-N_NEIGHBOURS = 30
+N_NEIGHBOURS, THINNING = 30, 4
 DOUBLET_SCORE = 0.6
 # A blend is off the line between its parents by at most this share of its squared distance from the nearer.
 MOST_OFF_LINE = 0.2
@@ -59,7 +59,7 @@ def find_doublets(
     places = embed(
         model["embedding"], Space.of(chain.transform(simulated, n_jobs, projected), n), np.arange(n)
     )
-    neighbours = closest(placement.embedding, np.vstack([places, real]), N_NEIGHBOURS, n_jobs)
+    neighbours = _neighbours(placement.embedding, places, real, n_jobs)
     scores, sizes, parents = (neighbours < n).mean(axis=1), np.bincount(labels[labels >= 0]), {}
     for module in range(len(sizes)):
         if np.median(scores[labels == module]) >= DOUBLET_SCORE:
@@ -70,6 +70,23 @@ def find_doublets(
             if kinds.shape[1] > np.count_nonzero(near < n) / 2:
                 parents[module] = pd.Series(list(map(tuple, kinds.T.tolist()))).mode()[0]
     return Doublets(scores, parents)
+
+
+def _neighbours(
+    points: np.ndarray, simulated: np.ndarray, real: np.ndarray, n_jobs: int | None
+) -> np.ndarray:
+    """Each point's, numbered with the simulated first.
+
+    Most cells are nowhere near a doublet, as a search among fewer shows, and get any real neighbours.
+    """
+    candidates, found = (
+        np.vstack([simulated, real]),
+        np.full((len(points), N_NEIGHBOURS), len(simulated), np.int32),
+    )
+    thinned = closest(points, candidates[::THINNING], -(-N_NEIGHBOURS // THINNING), n_jobs)
+    if (is_near := (thinned * THINNING < len(simulated)).any(axis=1)).any():
+        found[is_near] = closest(points[is_near], candidates, N_NEIGHBOURS, n_jobs)
+    return found
 
 
 def _draw_pairs(cohort: Cohort, placement: Placement) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples
+from .._runtime.parallel import one_blas_thread
 from .gaps import GapRules
 from .matrix import (
     Block,
@@ -204,6 +205,8 @@ def fit_normalisation(
 
 def normalisation_of(omic: Omic, recipe: str | None = None) -> Normalisation:
     """For those who need no more of the preparation than this first step."""
-    normalisation = fit_normalisation(omic.name, omic.features, omic.drawn(SAMPLES_JUDGED), recipe)[0]
+    block = omic.drawn(SAMPLES_JUDGED)
+    with one_blas_thread:  # as in a run, whatever the number of cores
+        normalisation = fit_normalisation(omic.name, omic.features, block, recipe)[0]
     describe_gap_rules(omic, np.asarray(omic.features), normalisation.gap_rules)
     return normalisation
