@@ -14,7 +14,7 @@ from ..groups.factor_model import FEWEST_MEMBERS
 from ..omics.cohort import Cohort
 from ..omics.matching import in_reference_order, match_features
 from ..omics.matrix import Omic, name_order, without
-from ..omics.notes import name_wild_samples
+from ..omics.notes import name_outliers
 from ..omics.projection import Coordinates, Projection
 from .adaptation import Adaptation, Raw, adapt_to, standardised
 from .agreement import shows_groups
@@ -157,7 +157,7 @@ def map_query(
         for name, (at, *rest) in placed.items():
             outputs[name].add(reader.rows[name][samples[at]], *rest)
     for name, output in outputs.items():
-        name_wild_samples(cohort.omics[name], np.flatnonzero(output.is_outlier))
+        name_outliers(cohort.omics[name], np.flatnonzero(output.is_outlier))
     coordinates = {name: output.coordinates() for name, output in outputs.items() if onward is not None}
     return Mapped(verdict.among(n_groups), coordinates, found, verdict.nearest >= n_groups, reader.read)
 
@@ -172,14 +172,14 @@ def _judge(
         projection, columns = adaptation.projections[name], adaptation.columns.get(name, columns)
         part = projection.standardise(in_reference_order(block, columns))
         at = at[part.rows]
-        placed[name] = (at, part.is_wild)
+        placed[name] = (at, part.is_outlier)
         if onward is not None:
             found = projection.project(part, columns)
             placed[name] += (
                 onward[name].project(onward[name].standardise(found[0])) if name in onward else found
             )
         if model := adaptation.classifier.omics.get(name):
-            is_odd = part.is_wild | (name in adaptation.unlike)
+            is_odd = part.is_outlier | (name in adaptation.unlike)
             usual, new_means = without(part.block, is_odd), adaptation.new_means.get(name)
             evidence[name] = Evidence(
                 at[~is_odd], model.groups.distances(usual, projection.centre, new_means)

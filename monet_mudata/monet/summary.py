@@ -1,6 +1,7 @@
 """From the search's labels to the finished result: filtered, numbered by size, and scored."""
 
 from dataclasses import replace
+from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -117,9 +118,8 @@ def with_gaps_of_regions(
 def _branches(branches: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
     """Each module's place in the tree, which is most of its members', with forks numbered as they are met."""
     known = (branches != "") & (labels != LONELY)
-    commonest = (
-        pd.Series(branches[known]).groupby(labels[known]).agg(lambda each: each.value_counts().idxmax())
-    )
+    branches, labels = branches[known], labels[known]
+    commonest = {module: mode(branches[labels == module]) for module in np.unique(labels)}
     # A module of its own, such as a rare type, hangs from the root, and two of one branch from its end.
     paths = [(*commonest.get(module, f"-{module}").split("."), module) for module in range(count)]
     return np.array([_numbered(path, paths) for path in paths], dtype=object)

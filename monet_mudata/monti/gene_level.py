@@ -28,7 +28,7 @@ from ..omics.normalise import (
     Normalisation,
     fit_normalisation,
 )
-from ..omics.notes import describe_gap_rules, name_wild_samples
+from ..omics.notes import describe_gap_rules, name_outliers
 from ..omics.scales import Scale
 from ..omics.scaling import fit_scaling
 
@@ -167,14 +167,14 @@ def fit_gene_level(
     if has_depth and (mostly_zero or (recipe.quantile is None and not wants_quantiles)):
         level = replace(level, depth=Depth.fit(block))
     values = level.averaged(block)
-    is_wild = fit_scaling(values, is_stray, Normalisation(judged.scale, "zscore"), select=True)[2]
-    name_wild_samples(omic, rows[order][is_wild])
+    is_outlier = fit_scaling(values, is_stray, Normalisation(judged.scale, "zscore"), select=True)[2]
+    name_outliers(omic, rows[order][is_outlier])
     describe_gap_rules(omic, features, judged.gap_rules)
     # Ranks would make a constant gene vary with the others.
-    varies = _varies(without(values, is_wild))
+    varies = _varies(without(values, is_outlier))
     if wants_quantiles and varies.any():
-        level = replace(level, quantiles=_mean_quantiles(without(values, is_wild)))
-    ranked = without(level.ranked(values), is_wild)
+        level = replace(level, quantiles=_mean_quantiles(without(values, is_outlier)))
+    ranked = without(level.ranked(values), is_outlier)
     low, high = np.fmin.reduce(ranked), np.fmax.reduce(ranked)
     low, span = rounded_range(low, np.where(varies & _varies(ranked), high - low, np.float32(np.nan)))
     level = replace(level, low=low, span=span)

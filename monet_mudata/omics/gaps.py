@@ -17,7 +17,7 @@ SUMMARY_FEATURES = (*STAR_ROWS, *(f"__{name}" for name in HTSEQ_ROWS))
 # A value this many times the omic's range outside it is a code such as -999, or a slip.
 STRAY_RANGES = 30
 MOST_CODES = 2
-WILD_SHARE = 0.5  # of stray values in a sample
+OUTLIER_SHARE = 0.5  # of stray values in a sample
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ class GapRules:
     def apply(self, block: Block) -> tuple[Block, np.ndarray]:
         """A private block with NaN for these values, in place if it can be; and its rows of mostly strays."""
         values, (low, high) = stored_values(block), self.valid_range
-        is_wild = np.zeros(block.shape[0], bool)
+        is_outlier = np.zeros(block.shape[0], bool)
         if np.fmin.reduce(values, None, initial=0) < low or np.fmax.reduce(values, None, initial=0) > high:
             stray = (values < low) | (values > high)
             n_strays, n_gaps = (totals(with_values(block, marks), 1) for marks in (stray, np.isnan(values)))
-            is_wild = n_strays > np.maximum(WILD_SHARE * (block.shape[1] - n_gaps), 1)
+            is_outlier = n_strays > np.maximum(OUTLIER_SHARE * (block.shape[1] - n_gaps), 1)
             values[stray] = np.nan
         if self.zeros_are_missing:
             block = dense(block)
@@ -62,7 +62,7 @@ class GapRules:
         for lacking in self.zero_filled:
             found = with_values(block, np.abs(stored_values(block)) > 0) @ lacking.astype(np.float32)
             block = _with_gaps(block, np.flatnonzero(found == 0), np.flatnonzero(lacking))
-        return _with_gaps(block, np.arange(block.shape[0]), self.ignored), is_wild
+        return _with_gaps(block, np.arange(block.shape[0]), self.ignored), is_outlier
 
 
 def _valid_range(shown: np.ndarray, is_amount: bool) -> np.ndarray:

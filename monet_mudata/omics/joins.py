@@ -38,14 +38,14 @@ def zero_filled_features(block: Block, features: pd.Index) -> np.ndarray:
     columns = columns[name_order(features[columns])]
     columns = columns[np.argsort(-np.minimum(counts[columns], n / 10), kind="stable")[:FEATURES_SEARCHED]]
     found = [
-        _lacking_features(detected, np.isin(np.arange(p), columns[suspects]), counts, depths)
-        for suspects in _suspects(dense(take_columns(detected, columns))[depths > 0], depths[depths > 0])
+        _lacking_features(detected, np.isin(np.arange(p), columns[absent]), counts, depths)
+        for absent in _absent_together(dense(take_columns(detected, columns))[depths > 0], depths[depths > 0])
     ]
     found = [lacking for lacking in found if lacking.any()]
     return np.array(list({lacking.tobytes(): lacking for lacking in found}.values())) if found else none
 
 
-def _suspects(detected: np.ndarray, depths: np.ndarray) -> list[np.ndarray]:
+def _absent_together(detected: np.ndarray, depths: np.ndarray) -> list[np.ndarray]:
     """Sets of columns that are absent together, grown from both ends of each main pattern of detection."""
     n, counts = len(detected), detected.sum(axis=0)
     if n < 2 * FEWEST_SAMPLES or not (counts < n).any():
@@ -68,7 +68,7 @@ def _suspects(detected: np.ndarray, depths: np.ndarray) -> list[np.ndarray]:
 def _lacking_features(
     detected: Block, lacking: np.ndarray, counts: np.ndarray, depths: np.ndarray
 ) -> np.ndarray:
-    """All features that are absent with the suspects, if their zeros are too clean to be real."""
+    """All features that are absent with the `lacking` ones, if their zeros are too clean to be real."""
     none = np.zeros(len(counts), bool)
     for tolerance in (0.1, 0):  # at first a few shallow samples pass for lacking ones
         found = detected @ lacking.astype(np.float32)

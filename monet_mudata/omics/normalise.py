@@ -190,7 +190,7 @@ def fit_normalisation(
     if recipe in LOGGED and not scale.can_be_logged:
         raise ValueError(f"Omic {omic!r} has negative values, so preprocessing={recipe!r} cannot log it.")
     gap_rules = GapRules.fit(block, shown, scale, features)
-    block, is_wild = gap_rules.apply(block)
+    block, is_outlier = gap_rules.apply(block)
     if scale.is_linear:
         shown = preview(block, features)
     recipe = recipe or choose_recipe(block, shown, scale, features)
@@ -200,7 +200,7 @@ def fit_normalisation(
     elif recipe == "panel":
         profile = feature_moments(with_values(block, np.log1p(stored_values(block).clip(0) / unit)))[0]
         depth = Depth(profile.astype(np.float32), np.ones(len(profile), np.float32))
-    return Normalisation(scale, recipe, gap_rules, unit, depth), block, is_wild
+    return Normalisation(scale, recipe, gap_rules, unit, depth), block, is_outlier
 
 
 def normalisation_of(omic: Omic, recipe: str | None = None) -> Normalisation:

@@ -7,8 +7,8 @@ from .gaps import GapRules
 from .matrix import Omic
 
 
-def name_wild_samples(omic: Omic, rows: np.ndarray) -> None:
-    if names := [name for name in omic.samples[np.sort(rows)] if _is_news(omic, ("wild", name))]:
+def name_outliers(omic: Omic, rows: np.ndarray) -> None:
+    if names := [name for name in omic.samples[np.sort(rows)] if _is_news(omic, ("outlier", name))]:
         logger.warning(
             "%s: the values of %s are far from all others, and say nothing about any group. "
             "Look for a code such as -999, or another scale.",

@@ -9,7 +9,7 @@ from .clr import as_counts, geometric_means
 from .imputation import factors_of, fill_gaps, fit_factors, fit_gap_offsets
 from .matrix import Block, Omic, by_column, has_gaps, name_order, stored_values, totals, without
 from .normalise import SCALED_TO_TOTAL, fit_normalisation
-from .notes import describe_gap_rules, name_wild_samples
+from .notes import describe_gap_rules, name_outliers
 from .projection import Coordinates, Projection, Standardised, is_measured
 from .reduction import fit_components, log_depth
 from .scales import judge_scale, preview
@@ -34,7 +34,7 @@ def prepare(omic: Omic, recipe: str | None, *, reduce: bool) -> Prepared:
     projection, fitted, depth = _fit_standardisation(omic, omic.rows(rows), recipe, select=True)
     is_correlated, reliability = True, 1.0
     if reduce and len(projection.centre):
-        tame = without(fitted.block, fitted.is_wild)
+        tame = without(fitted.block, fitted.is_outlier)
         loadings, stretch, is_correlated, reliability = fit_components(
             tame,
             projection.centre,
@@ -54,7 +54,7 @@ def prepare(omic: Omic, recipe: str | None, *, reduce: bool) -> Prepared:
         del fitted
         return Prepared(projection, projection.transform(omic), is_correlated, reliability)
     rows = rows[fitted.rows]
-    name_wild_samples(omic, rows[fitted.is_wild])
+    name_outliers(omic, rows[fitted.is_outlier])
     order = np.argsort(rows)
     values, residuals = projection.project(fitted)
     coordinates = Coordinates(rows[order], values[order], residuals[order])
@@ -65,7 +65,7 @@ def features_as_samples(omic: Omic, recipe: str | None) -> tuple[Omic, str]:
     """The omic transposed, and the recipe by which features were first made patterns rather than levels."""
     block = omic.drawn(_most_rows(omic, is_sparse=False))
     projection, fitted, _ = _fit_standardisation(omic, block, recipe, select=False)
-    patterns = projection.project(fitted)[0][~fitted.is_wild].T
+    patterns = projection.project(fitted)[0][~fitted.is_outlier].T
     if not len(patterns):
         raise ValueError(f"Every feature of omic {omic.name!r} is constant. Leave it out with `mods`.")
     features = omic.features[projection.scaling.kept]
@@ -93,7 +93,7 @@ def _fit_standardisation(
     rows = np.flatnonzero(is_measured(block, normalisation.recipe) | is_stray)
     block = block if len(rows) == block.shape[0] else block[rows]
     depth = log_depth(block) if normalisation.recipe in SCALED_TO_TOTAL else None
-    scaling, scaled, is_wild = fit_scaling(
+    scaling, scaled, is_outlier = fit_scaling(
         normalisation.rescale(block), is_stray[rows], normalisation, select
     )
     if omic.deviations is not None and normalisation.recipe == "embedding":
@@ -108,11 +108,13 @@ def _fit_standardisation(
         clr_divisors=divisors,
     )
     describe_gap_rules(omic, projection.features, normalisation.gap_rules)
-    if has_gaps(tame := without(scaled, is_wild)):
+    if has_gaps(tame := without(scaled, is_outlier)):
         factors = fit_factors(tame, scaling.centre, np.random.default_rng(0))
         offsets = fit_gap_offsets(tame, scaling, factors)
         projection = replace(projection, factors=factors, gap_offsets=offsets)
     n_gaps = fill_gaps(scaled, scaling.centre, projection.factors, projection.gap_offsets)
-    centre = (totals(without(scaled, is_wild), 0) / max(np.count_nonzero(~is_wild), 1)).astype(np.float32)
-    fitted = Standardised(rows, scaled, n_gaps, is_wild)
-    return replace(projection, centre=centre), fitted, None if depth is None else depth[~is_wild]
+    centre = (totals(without(scaled, is_outlier), 0) / max(np.count_nonzero(~is_outlier), 1)).astype(
+        np.float32
+    )
+    fitted = Standardised(rows, scaled, n_gaps, is_outlier)
+    return replace(projection, centre=centre), fitted, None if depth is None else depth[~is_outlier]

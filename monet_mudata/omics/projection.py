@@ -11,7 +11,7 @@ from .imputation import fill_gaps
 from .matching import LEAST_SHARE_PRESENT, in_reference_order, match_query
 from .matrix import Block, Omic, dense, has_gaps, stored_values, totals, with_values
 from .normalise import DEPTH_REMOVED, Normalisation
-from .notes import name_wild_samples
+from .notes import name_outliers
 from .scaling import Scaling, squared_distances
 
 
@@ -27,7 +27,7 @@ class Standardised(NamedTuple):
     rows: np.ndarray
     block: Block
     n_gaps: np.ndarray
-    is_wild: np.ndarray
+    is_outlier: np.ndarray
 
 
 def _no_values() -> np.ndarray:
@@ -67,12 +67,12 @@ class Projection:
 
         def coordinates(first: int, block: Block) -> tuple[np.ndarray, ...]:
             part = self.standardise(block if columns is None else in_reference_order(block, columns))
-            return first + part.rows, *self.project(part, columns), part.is_wild
+            return first + part.rows, *self.project(part, columns), part.is_outlier
 
         work = [Deferred(coordinates, span.start, block) for span, block in omic.blocks()]
         parts = results(work, label=f"Preparing {omic.name}")
-        rows, values, residuals, is_wild = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-        name_wild_samples(omic, rows[is_wild])
+        rows, values, residuals, is_outlier = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        name_outliers(omic, rows[is_outlier])
         return Coordinates(rows, values, residuals)
 
     def shifted(self, scale: np.ndarray, offset: np.ndarray) -> "Projection":
@@ -94,27 +94,29 @@ class Projection:
 
     def standardise(self, block: Block) -> Standardised:
         """The measured rows of a private block."""
-        block, is_wild = self.normalisation.gap_rules.apply(as_counts(block, self.clr_divisors))
-        rows = np.flatnonzero(is_measured(block, self.recipe) | is_wild)
+        block, is_outlier = self.normalisation.gap_rules.apply(as_counts(block, self.clr_divisors))
+        rows = np.flatnonzero(is_measured(block, self.recipe) | is_outlier)
         block = block if len(rows) == block.shape[0] else block[rows]
         scaled = self.scaling.apply(self.normalisation.rescale(block))
-        is_wild = is_wild[rows] | (squared_distances(scaled, self.scaling.centre) > self.scaling.farthest)
+        is_outlier = is_outlier[rows] | (
+            squared_distances(scaled, self.scaling.centre) > self.scaling.farthest
+        )
         n_gaps = fill_gaps(scaled, self.scaling.centre, self.factors, self.gap_offsets)
-        return Standardised(rows, scaled, n_gaps, is_wild)
+        return Standardised(rows, scaled, n_gaps, is_outlier)
 
     def project(
         self, standardised: Standardised, columns: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Coordinates and residuals. A wild sample has no scores, and lies far off the components.
+        """Coordinates and residuals. A gross outlier has no scores, and lies far off the components.
 
         `columns` are those of `match_features`, if the samples are new.
         """
-        _, block, n_gaps, is_wild = standardised
+        _, block, n_gaps, is_outlier = standardised
         n_features = block.shape[1]
         far = self.scaling.farthest if np.isfinite(self.scaling.farthest) else 25.0 * n_features
         if not self.loadings.size:
             values = dense(block) - self.centre
-            values[is_wild] = np.sqrt(far / max(n_features, 1))
+            values[is_outlier] = np.sqrt(far / max(n_features, 1))
             return values, np.zeros(len(values), np.float32)
         scores = block @ self.loadings - self.centre @ self.loadings
         residuals = np.maximum(
@@ -126,7 +128,7 @@ class Projection:
             # Absent features stand at their means, which would pull every sample towards the centre.
             absent = self.loadings[columns[self.scaling.kept] < 0]
             scores /= np.maximum(1 - (absent**2).sum(axis=0), LEAST_SHARE_PRESENT)
-        scores[is_wild], residuals[is_wild] = 0, far
+        scores[is_outlier], residuals[is_outlier] = 0, far
         return scores * self.stretch, (residuals * self.stretch.min() ** 2).astype(np.float32)
 
 

@@ -27,7 +27,7 @@ class Reduction(NamedTuple):
 def fit_components(
     block: Block, centre: np.ndarray, depth: np.ndarray | None, *, is_embedding: bool, is_binary: bool
 ) -> Reduction:
-    """From the standardised matrix, which has no gaps and no wild samples and is left unchanged."""
+    """From the standardised matrix, which has no gaps and no gross outliers and is left unchanged."""
     rng = np.random.default_rng(0)  # preprocessing is the same whatever seed a run has
     block = sp.csr_matrix(block) if is_thin(block) else dense(block)  # so that storage changes nothing
     if isinstance(block, np.ndarray):

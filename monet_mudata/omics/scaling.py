@@ -1,4 +1,4 @@
-"""The features that are kept, their z-scores, and the wild samples that have no part in either."""
+"""The features that are kept, their z-scores, and the gross outliers that have no part in either."""
 
 from dataclasses import dataclass, replace
 
@@ -21,12 +21,12 @@ from .normalise import Normalisation
 MOST_FEATURES = 3000
 MOST_PEAKS = 50_000
 CAP_IN_DEVIATIONS = 10
-# A wild sample is this many times as far from the centre as the upper quartile. Without a cap on each
+# A gross outlier is this many times as far from the centre as the upper quartile. Without a cap on each
 # feature, as in an embedding, a rare cell type can be much farther out.
-WILD_DISTANCE = 5
-WILD_UNCAPPED_DISTANCE = 50
+OUTLIER_DISTANCE = 5
+OUTLIER_UNCAPPED_DISTANCE = 50
 SMALLEST_GROUP = 5
-MOST_WILD_SHARE = 0.05
+MOST_OUTLIER_SHARE = 0.05
 FEWEST_TO_DIFFER = 20  # features, in which two real samples are never exact copies
 
 
@@ -39,7 +39,7 @@ class Scaling:
     spreads: np.ndarray
     floors: np.ndarray
     ceilings: np.ndarray
-    farthest: float = np.inf  # the squared distance from the centre beyond which a sample is wild
+    farthest: float = np.inf  # the squared distance from the centre beyond which a sample is a gross outlier
 
     @property
     def centre(self) -> np.ndarray:
@@ -63,25 +63,27 @@ class Scaling:
 def fit_scaling(
     normalised: Block, is_stray: np.ndarray, normalisation: Normalisation, select: bool
 ) -> tuple[Scaling, Block, np.ndarray]:
-    """The scaling, the block that it makes, and the wild rows, of which `is_stray` are known beforehand."""
-    is_wild = is_stray.copy()
-    for remaining in (2, 1, 0):  # one wild sample can hide a lesser one
-        scaling = _moments(without(normalised, is_wild), normalisation, select)
+    """The scaling, the block that it makes, and the outliers, of which `is_stray` are known beforehand."""
+    is_outlier = is_stray.copy()
+    for remaining in (2, 1, 0):  # one gross outlier can hide a lesser one
+        scaling = _moments(without(normalised, is_outlier), normalisation, select)
         scaled = scaling.apply(normalised)
         distances = squared_distances(scaled, scaling.centre)
         if normalisation.scale.kind == "binary" or not len(scaling.kept):
             break
         usual = float(np.quantile(distances, 0.75))
-        farthest = usual * (WILD_DISTANCE if scaling.is_capped else WILD_UNCAPPED_DISTANCE) ** 2 or np.inf
+        farthest = (
+            usual * (OUTLIER_DISTANCE if scaling.is_capped else OUTLIER_UNCAPPED_DISTANCE) ** 2 or np.inf
+        )
         far = np.flatnonzero(distances > farthest)
-        if 0 < len(far) <= max(MOST_WILD_SHARE * len(distances), 2):
+        if 0 < len(far) <= max(MOST_OUTLIER_SHARE * len(distances), 2):
             far = far[_have_company(scaled[far], distances[far], scaling.centre)]
         if len(far):  # a long tail or a rare group, which the limit must take in
             farthest = 2 * float(distances[far].max())
         scaling = replace(scaling, farthest=farthest)
-        if not remaining or not (distances[~is_wild] > farthest).any():
+        if not remaining or not (distances[~is_outlier] > farthest).any():
             break
-        is_wild |= distances > farthest
+        is_outlier |= distances > farthest
     return scaling, scaled, is_stray | (distances > scaling.farthest)
 
 
@@ -124,7 +126,7 @@ def squared_distances(scaled: Block, centre: np.ndarray) -> np.ndarray:
 
 
 def _have_company(far: Block, distances: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """Which of the far samples form groups. Those are a rare kind of sample, and not wild."""
+    """Which of the far samples form groups. Those are a rare kind of sample, and no outliers."""
     if len(distances) < SMALLEST_GROUP:
         return np.zeros(len(distances), bool)
     points = np.nan_to_num(dense(far) - centre)

@@ -111,7 +111,7 @@ def scale_from_format_1(kind: str, lowest: float, highest: float) -> dict[str, A
 
 
 def projection_from_format_1(old: Mapping[str, Any]) -> dict[str, Any]:
-    """Format 1 knew no lower cap, wild samples or imputation: each gets its neutral value."""
+    """Format 1 knew no lower cap, gross outliers or imputation: each gets its neutral value."""
     profile = old["profile"]
     stored = {
         "features": old["features"],

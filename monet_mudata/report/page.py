@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib.resources import files
 from pathlib import Path
 
 import jinja2
+import joblib
 import pandas as pd
 
 from .. import io, results
@@ -135,8 +137,9 @@ def write_report(
     if not study.of_samples and (time or request.clinical or mutations or sample_key):
         raise ValueError(f"{study.groupby!r} groups features, which have no survival or clinical data.")
 
-    for analysis in ANALYSES:
-        analysis.run(study)
+    with nullcontext() if n_jobs is None else joblib.parallel_config(n_jobs=n_jobs):
+        for analysis in ANALYSES:
+            analysis.run(study)
     page = _render(study, title)
     with io.atomic_write(path, overwrite=overwrite) as draft:
         draft.write_text(page, encoding="utf-8")

@@ -36,10 +36,10 @@ def test_scanpys_nk_cells_are_a_module_though_no_gap_parts_them_from_t_cells():
 def test_scattered_outliers_make_no_module(seed):
     rng, types = np.random.default_rng(seed), np.arange(900) % 3
     centres, noise = 5 * rng.normal(size=(3, 10)), rng.normal(size=(900, 10))
-    is_wild = rng.random(900) < 0.08
-    found = found_in(centres[types] + noise * np.where(is_wild, 12, 1)[:, None])
+    is_outlier = rng.random(900) < 0.08
+    found = found_in(centres[types] + noise * np.where(is_outlier, 12, 1)[:, None])
     assert found.max() == 2
-    assert adjusted_rand_score(types[~is_wild], found[~is_wild]) == 1
+    assert adjusted_rand_score(types[~is_outlier], found[~is_outlier]) == 1
 
 
 @pytest.mark.parametrize("seed", range(3))
