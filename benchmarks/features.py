@@ -69,6 +69,19 @@ FEATURES = {
         "runMONET(x, batchKey = 'stage')",
         f"{RUN} --batch-key stage",
     ),
+    "regions": Feature(
+        "tissue",
+        lambda x: mm.tl.monet(x, spatial_key="spatial"),
+        "runMONET(x, spatialKey = 'spatial')",
+        f"{RUN} --spatial-key spatial",
+    ),
+    "swaps": Feature("cohort", lambda x: mm.get.swaps(x), "getSwaps(x)"),
+    "panel": Feature(
+        "cohort",
+        lambda x: mm.tl.panel(x, "truth"),
+        "choosePanel(x, 'truth')",
+        "panel data.h5mu --groupby truth --output out.h5mu",
+    ),
     "monet_consensus": _weighting("consensus"),
     "monet_gmm": _weighting("gmm"),
     "monet_genes": Feature(
@@ -184,6 +197,11 @@ FEATURES = {
         ("separation", "plotSeparation"),
         ("markers", "plotMarkerHeatmap"),
         ("volcano", "plotVolcano"),
+    ),
+    "joint_map": Feature(
+        "cells",
+        lambda x: mm.pl.embedding(x, basis="X_monet", file="map.png", overwrite=True),
+        "plotEmbedding(x, basis = 'X_monet', file = 'map.png', overwrite = TRUE)",
     ),
     "monti_figures": _figures(
         "trial",

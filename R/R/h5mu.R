@@ -46,11 +46,7 @@ importH5MU <- function(path) {
 # Add the metadata that is not a result, as far as h5mu can store it.
 .withMetadata <- function(parts, x) {
     entries <- metadata(x)
-    joint <- entries[["reducedDims"]]
-    if (rlang::is_dictionaryish(joint) && all(vapply(joint, is.matrix, TRUE))) {
-        parts$obsm <- c(parts$obsm, .byName(joint, rownames(parts$obs)))
-        entries$reducedDims <- NULL
-    }
+    if (length(.jointMatrices(x))) entries$reducedDims <- NULL
     ours <- parts$uns[!vapply(parts$uns, identical, TRUE, .taken)]
     others <- .storable(entries[!rlang::names2(entries) %in% names(ours)])
     parts$uns <- c(ours, others$kept)

@@ -40,7 +40,8 @@
 #'   and folds keep whole. Later analyses inherit this and the three options
 #'   before it, and so does `restrictTo`.
 #' @param spatialKey Find regions of tissue from these coordinates: the name of
-#'   a `reducedDim`, two or three columns of `colData`, or `"spatial"` for those
+#'   a `reducedDim` (also in `metadata(x)$reducedDims`, as [importH5MU()] leaves
+#'   it), two or three columns of `colData`, or `"spatial"` for those
 #'   of a SpatialExperiment. See [plotSpatial()].
 #' @param sectionKey The column of sections, within which neighbours are sought;
 #'   `FALSE` if there is only one. By default a SpatialExperiment's `sample_id`.

@@ -24,7 +24,15 @@
         omic[names(values)] <- values
         omic
     }, names(found), found, owners)
+    matrices <- c(matrices, .byName(.jointMatrices(x), rownames(obs)))
     list(obs = obs, omics = omics, obsm = matrices, uns = .uns(x))
+}
+
+# The embeddings and coordinates of all experiments, as importH5MU() keeps them.
+.jointMatrices <- function(x) {
+    joint <- metadata(x)[["reducedDims"]]
+    isNamed <- function(each) is.matrix(each) && !is.null(rownames(each))
+    if (rlang::is_dictionaryish(joint) && all(vapply(joint, isNamed, TRUE))) joint
 }
 
 .sampleTable <- function(x, exact = FALSE) {

@@ -81,7 +81,8 @@ and folds keep whole. Later analyses inherit this and the three options
 before it, and so does \code{restrictTo}.}
 
 \item{spatialKey}{Find regions of tissue from these coordinates: the name of
-a \code{reducedDim}, two or three columns of \code{colData}, or \code{"spatial"} for those
+a \code{reducedDim} (also in \code{metadata(x)$reducedDims}, as \code{\link[=importH5MU]{importH5MU()}} leaves
+it), two or three columns of \code{colData}, or \code{"spatial"} for those
 of a SpatialExperiment. See \code{\link[=plotSpatial]{plotSpatial()}}.}
 
 \item{sectionKey}{The column of sections, within which neighbours are sought;

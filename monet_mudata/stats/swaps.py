@@ -1,7 +1,5 @@
 """Profiles that fit another sample's omics better than their own."""
 
-from itertools import product
-
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -86,10 +84,13 @@ def _log_densities(
     own, shared = squared_lengths(basis[samples])[:, None], hat * is_fitted[samples, None]
     both = free[samples, None] * free[profiles] - shared**2
     a, b = (own * free[profiles] + hat * shared) / both, (own * shared + hat * free[samples, None]) / both
-    terms = [(-1, predicted[samples, None]), (a, left[samples, None])]
-    terms += [(1, (y @ whiten)[None, profiles]), (b, left[None, profiles])]
-    # The square of their sum, without an array of samples x profiles x components.
-    distances = sum(c * d * np.einsum("ijk,ijk->ij", u, v) for (c, u), (d, v) in product(terms, terms))
+    # The square of p - y - a * own_left - b * r, without an array of samples x profiles x components.
+    (p, own_left), (y, r) = (predicted[samples], left[samples]), (y[profiles] @ whiten, left[profiles])
+    distances = squared_lengths(p)[:, None] + squared_lengths(y) - 2 * p @ y.T
+    distances += a * (
+        a * squared_lengths(own_left)[:, None] + 2 * (own_left @ y.T - np.vecdot(p, own_left)[:, None])
+    )
+    distances += b * (b * squared_lengths(r) + 2 * (np.vecdot(y, r) - p @ r.T + a * (own_left @ r.T)))
     return np.asarray(-distances / 2 - log_size)
 
 

@@ -28,6 +28,17 @@ test_that("regions are found from a reducedDim, drawn and described", {
     expect_error(runMONET(x, spatialKey = "places"), "sample_id.*sectionKey")
 })
 
+test_that("the joint coordinates of an imported file serve", {
+    cells <- bands()
+    places <- SingleCellExperiment::reducedDim(cells, "places")
+    x <- MultiAssayExperiment(list(rna = assay(cells)), colData(cells),
+        metadata = list(reducedDims = list(spatial = places[1200:1, ]))
+    )
+    x <- runMONET(x, spatialKey = "spatial", sectionKey = "sample_id")
+    counts <- table(x$monet, x$band)
+    expect_gt(sum(apply(counts, 1, max)) / sum(counts), 0.95)
+})
+
 test_that("a SpatialExperiment gives its coordinates and sections", {
     # A stand-in that keeps them where that class does.
     where <- new.env()
