@@ -16,7 +16,6 @@ from ..correction.chain import Chain
 from ..correction.mixing import measure_mixing
 from ..correction.smoothing import tissue_of
 from ..omics.cohort import Cohort, cohort_from_matrices
-from ..omics.matrix import name_order
 from ..omics.space import View
 from ..weighting.adaptive import Adaptive
 from ..weighting.dense import require_room_for_pairs
@@ -101,6 +100,8 @@ class Monet(ClusterMixin, BaseEstimator):
         seed = as_seed(self.rng)
         views, settings, order, chain = self.prepare(cohort, init)
         scheme, rng = self._scheme(views, settings, seed), np.random.default_rng([seed, 1])
+        # The scheme has its own copy, and two would set the peak of memory.
+        views = [view.own or view for view in views if view.name in chain.uncorrected]
         nodes = np.argsort(order)
         found = summarise(scheme, scheme.search(rng), sorted(cohort.omics), nodes, rng)
         columns = list(cohort.omics)
@@ -113,9 +114,7 @@ class Monet(ClusterMixin, BaseEstimator):
         self.ignored_, self.min_size_, self.seed_ = list(scheme.ignored), settings.min_size, seed
         self.model_ = {"weighting": weighting_name(self.weighting), **chain.write(), **found.model}
         self.evidence_ = found.evidence
-        self.mixing_ = measure_mixing(
-            chain.uncorrected, [view.own or view for view in views], self.labels_[order]
-        )
+        self.mixing_ = measure_mixing(chain.uncorrected, views, self.labels_[order])
         self.aucs_ = (
             {} if found.evidence is None else dict(zip(sorted(columns), found.evidence.aucs, strict=True))
         )
@@ -140,7 +139,7 @@ class Monet(ClusterMixin, BaseEstimator):
     def embed(self, X: Mapping[str, Any] | Cohort) -> dict[str, pd.DataFrame]:
         """Each omic's measured samples in the components that the adaptive weighting works on."""
         cohort = cohort_from_matrices(X)
-        order = name_order(cohort.samples)
+        order = cohort.order
         _, views = Chain.fit(cohort, np.argsort(order), self.preprocessing, True, self.n_jobs)
         found = {
             view.name: pd.DataFrame(view.values, cohort.samples[order[view.positions]]) for view in views
@@ -161,7 +160,7 @@ class Monet(ClusterMixin, BaseEstimator):
     ) -> tuple[list[View], Settings, np.ndarray, Chain]:
         """What a weighting starts from, which sample each node is, and the fitted chain."""
         scheme_type = scheme_named(self.weighting)
-        order = name_order(cohort.samples)
+        order = cohort.order
         start = None if init is None else np.asarray(init, dtype=np.int64)[order]
         settings = check_options(self.get_params(), cohort, start)
         cohort.require_overlap()

@@ -10,7 +10,6 @@ import pandas as pd
 from ..correction.chain import Chain
 from ..groups.neighbours import closest
 from ..omics.cohort import Cohort
-from ..omics.matrix import name_order
 from ..omics.normalise import DEPTH_REMOVED
 from ..omics.space import Space
 from .embedding import embed
@@ -96,7 +95,7 @@ def _draw_pairs(cohort: Cohort, placement: Placement) -> np.ndarray:
         for column, batches in omic.terms.batches.items():
             strata[f"{name}/{column}"] = np.full(len(cohort.samples), -1)
             strata[f"{name}/{column}"][cohort.positions[name]] = batches.codes
-    drawn = (order := name_order(cohort.samples))[placement.labels[order] >= 0][:MOST_SIMULATED]
+    drawn = cohort.order[placement.labels[cohort.order] >= 0][:MOST_SIMULATED]
     members = pd.DataFrame(strata).iloc[drawn].groupby(list(strata)).indices.values()
     partners = np.arange(len(drawn))
     for rows in members:

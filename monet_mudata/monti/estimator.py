@@ -15,7 +15,6 @@ from .._runtime.seeds import Seed, as_seed
 from ..groups.folds import deal
 from ..omics.cohort import Cohort, cohort_from_matrices
 from ..omics.matching import named_like
-from ..omics.matrix import name_order
 from .decomposition import TOL, Solver
 from .feature_genes import feature_gene_table, gene_weights
 from .fitting import (
@@ -171,7 +170,7 @@ class Monti(BaseEstimator):
         require_groups(codes, groups.categories)
 
         if donors is not None:  # a row without a donor is its own
-            donors = np.where(donors < 0, donors.max() + 1 + np.argsort(name_order(cohort.samples)), donors)
+            donors = np.where(donors < 0, donors.max() + 1 + np.argsort(cohort.order), donors)
         folds = deal(codes, units_of(cohort, donors), N_FOLDS, settings.seed)
 
         def both_phases(label: str) -> tuple[Factorisation, Explanation, np.ndarray, HeldOut]:

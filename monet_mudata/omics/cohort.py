@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.messages import examples
-from .matrix import Omic
+from .matrix import Omic, name_order
 
 T = TypeVar("T")
 
@@ -25,6 +25,11 @@ class Cohort:
     def positions(self) -> dict[str, np.ndarray]:
         """For each omic, where each of its rows stands in `samples`."""
         return {name: self.samples.get_indexer(omic.samples) for name, omic in self.omics.items()}
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The samples' `name_order`."""
+        return name_order(self.samples)
 
     def subset(self, keep: np.ndarray) -> "Cohort":
         """The cohort of the samples marked in `keep`, without the omics that none of them has."""

@@ -214,7 +214,10 @@ def _stored_rows(values: Any, where: np.ndarray | slice) -> Any:
 
 def name_order(names: pd.Index) -> np.ndarray:
     """A shuffle that depends on the names alone, so that no result depends on the order of rows."""
-    return np.argsort(pd.util.hash_array(names.to_numpy(dtype=object), categorize=False), kind="stable")
+    hashes = pd.util.hash_array(names.to_numpy(dtype=object), categorize=False)
+    order = np.argsort(hashes)
+    # Only repeated names need the stable sort, which is several times slower.
+    return order if np.diff(hashes[order]).all() else np.argsort(hashes, kind="stable")
 
 
 def stored_values(block: Block) -> np.ndarray:

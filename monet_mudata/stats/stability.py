@@ -16,7 +16,6 @@ from .._runtime.messages import progress
 from .._runtime.seeds import draw_seeds
 from ..groups.folds import deal
 from ..omics.cohort import Cohort
-from ..omics.matrix import name_order
 
 # Hennig's (2007) readings of the Jaccard index.
 RECOVERED = 0.75
@@ -201,7 +200,7 @@ def drop_omics(
         measured[at, column] = True
     if measured.sum(axis=1).max() < 2:
         raise ValueError("No sample has two omics, so none can lose one.")
-    rows, order = [], name_order(cohort.samples)
+    rows, order = [], cohort.order
     for repeat, run_seed in enumerate(progress(draw_seeds(rng, n_repeats), "Repeats")):
         losses = choose_losses(measured[order], fraction, independent, rng)[np.argsort(order)]
         lost = dict(zip(cohort.omics, losses.T, strict=True))

@@ -15,7 +15,7 @@ from .._runtime.parallel import one_blas_thread
 from ..inputs.reading import Data
 from ..monet.estimator import Monet
 from ..omics.cohort import Cohort, per_omic
-from ..omics.matrix import Block, Omic, name_order
+from ..omics.matrix import Block, Omic
 from ..omics.reduction import FLATTENING
 from ..omics.space import Space
 from ..results.store import load
@@ -37,7 +37,7 @@ def beside_null(
 ) -> pd.DataFrame:
     """A row a module: its `markers`, and the figures of the copy's module of the same rank in size."""
     run, count = load(data, key, results.MonetResult), labels.max() + 1
-    drawn = name_order(cohort.samples)[:MOST_COPIED]
+    drawn = cohort.order[:MOST_COPIED]
     min_size = max(round(run.params["min_size"] * len(drawn) / len(labels)), min(run.params["min_size"], 5))
     min_size = min(min_size, int(params["fraction"] * (len(drawn) - 1)) // count)
     if count < 2 or min_size < 2 or estimator.weighting == "precomputed" or estimator.n_neighbors:

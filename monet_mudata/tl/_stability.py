@@ -13,7 +13,6 @@ from .._runtime.seeds import Seed, as_seed
 from ..inputs.donors import SampleKey
 from ..inputs.reading import Data
 from ..omics.cohort import Cohort
-from ..omics.matrix import name_order
 from ..results.groupings import grouped_members, grouping_axis
 from ..runs.design import donor_finder, inherited_design
 from ..runs.refitting import restore
@@ -239,7 +238,7 @@ def _stored_run(data: Data, key: str, n_jobs: int | None) -> tuple[Any, Cohort, 
 def _units(data: Data, key: str, sample_key: SampleKey, cohort: Cohort) -> np.ndarray:
     """What is drawn as a whole, numbered without gaps."""
     if (donors := donor_finder(data, sample_key or False, key).donors_for()) is None:
-        return np.argsort(name_order(cohort.samples))
+        return np.argsort(cohort.order)
     if grouping_axis(data, key) == "var":
         raise ValueError(f"{key!r} groups features, which have no donors. Leave out `sample_key`.")
     codes = donors.codes[data.obs_names.get_indexer(cohort.samples)]
