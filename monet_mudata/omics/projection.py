@@ -70,8 +70,15 @@ class Projection:
             return first + part.rows, *self.project(part, columns), part.is_outlier
 
         work = [Deferred(coordinates, span.start, block) for span, block in omic.blocks()]
-        parts = results(work, label=f"Preparing {omic.name}")
-        rows, values, residuals, is_outlier = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        n, count = len(omic.samples), 0
+        # Filled as they come, since joining the parts would take twice the memory.
+        values, residuals = np.empty((n, self.n_dimensions), np.float32), np.empty(n, np.float32)
+        whole = np.empty(n, int), values, residuals, np.empty(n, bool)
+        for part in results(work, label=f"Preparing {omic.name}"):
+            for array, own in zip(whole, part, strict=True):
+                array[count : count + len(own)] = own
+            count += len(part[0])
+        rows, values, residuals, is_outlier = (array[:count] for array in whole)
         name_outliers(omic, rows[is_outlier])
         return Coordinates(rows, values, residuals)
 
