@@ -32,7 +32,8 @@
 .jointMatrices <- function(x) {
     joint <- metadata(x)[["reducedDims"]]
     isNamed <- function(each) is.matrix(each) && !is.null(rownames(each))
-    if (rlang::is_dictionaryish(joint) && all(vapply(joint, isNamed, TRUE))) joint
+    if (!rlang::is_dictionaryish(joint)) return(NULL)
+    if (all(vapply(joint, isNamed, TRUE))) joint
 }
 
 .sampleTable <- function(x, exact = FALSE) {

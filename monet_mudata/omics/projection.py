@@ -73,7 +73,7 @@ class Projection:
         n, count = len(omic.samples), 0
         # Filled as they come, since joining the parts would take twice the memory.
         values, residuals = np.empty((n, self.n_dimensions), np.float32), np.empty(n, np.float32)
-        whole = np.empty(n, int), values, residuals, np.empty(n, bool)
+        whole: tuple[np.ndarray, ...] = np.empty(n, int), values, residuals, np.empty(n, bool)
         for part in results(work, label=f"Preparing {omic.name}"):
             for array, own in zip(whole, part, strict=True):
                 array[count : count + len(own)] = own
